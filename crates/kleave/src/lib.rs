@@ -1,0 +1,1 @@
+//! Divide rows into k compact groups, the same way every time.
