@@ -1,0 +1,85 @@
+//! What a method finds, and how that becomes a model.
+
+use crate::cells::{Cells, squared};
+use crate::{Data, Error, ExactSum, Fit, Group, Model, Options, Rule, Tree};
+
+/// Centres and boundaries, with the groups in their final order.
+#[derive(Clone, Debug)]
+pub(crate) struct Solution {
+    pub cells: Cells,
+    pub tree: Option<Tree>,
+    /// The least and most weight of each group; empty without limits.
+    pub limits: Vec<[Option<f64>; 2]>,
+    pub iterations: usize,
+    pub converged: bool,
+}
+
+impl Solution {
+    pub fn into_model(self, options: &Options, mut groups: Vec<Group>, sse: f64, weighted: bool) -> Model {
+        for (group, &[min, max]) in groups.iter_mut().zip(&self.limits) {
+            (group.min, group.max) = (min, max);
+        }
+        let Self { cells, tree, iterations, converged, .. } = self;
+        let options = options.clone();
+        Model {
+            options,
+            columns: None,
+            names: None,
+            weighted,
+            sse,
+            iterations,
+            converged,
+            groups,
+            cells,
+            tree,
+        }
+    }
+
+    /// Completes the fit of a method that labels the rows itself.
+    pub fn with_labels(self, options: &Options, data: &Data, labels: Vec<u32>) -> Result<Fit, Error> {
+        let blank = vec![Group::default(); self.cells.k()];
+        let mut model = self.into_model(options, blank, 0.0, data.weights.is_some());
+        (model.groups, model.sse) = model.measure(data, &labels)?;
+        let placed = model.predict(data, Rule::Boundary)?;
+        let off_boundary = placed.iter().zip(&labels).filter(|(a, b)| a != b).count() as u64;
+        Ok(Fit { model, labels, off_boundary })
+    }
+}
+
+impl Model {
+    /// The groups that `labels` make of `data`, and their squared error about this model's centres.
+    pub fn measure(&self, data: &Data, labels: &[u32]) -> Result<(Vec<Group>, f64), Error> {
+        data.expect_one_a_row("the labels", labels.len())?;
+        if let Some(label) = labels.iter().find(|&&label| label as usize >= self.k()) {
+            let expected = "below the number of groups";
+            return Err(Error::BadOption { name: "a label", value: label.to_string(), expected });
+        }
+        self.expect_columns(data)?;
+        let points = self.metric().embed(data)?;
+        let mut sse = ExactSum::default();
+        let mut reaches = vec![0.0f64; self.k()];
+        let mut weights = vec![Vec::new(); self.k()];
+        for (row, (point, &label)) in points.chunks_exact(self.cells.dims).zip(labels).enumerate() {
+            let (group, weight) = (label as usize, data.weights.map_or(1.0, |weights| weights[row]));
+            let cost = squared(point, self.cells.centre(group));
+            sse.add(weight * cost);
+            reaches[group] = reaches[group].max(cost);
+            weights[group].push(weight);
+        }
+        let groups = self.groups.iter().zip(weights).zip(reaches).map(|((limits, weights), reach)| Group {
+            size: weights.len() as u64,
+            weight: weights.into_iter().collect::<ExactSum>().value(),
+            radius: Some(self.metric().distance(reach)),
+            ..*limits
+        });
+        Ok((groups.collect(), sse.value()))
+    }
+
+    pub(crate) fn expect_columns(&self, data: &Data) -> Result<(), Error> {
+        if data.dims == self.dims() {
+            Ok(())
+        } else {
+            Err(Error::Columns { found: data.dims, expected: self.dims() })
+        }
+    }
+}
