@@ -1,0 +1,126 @@
+//! One cell, and the interface through which every format gives its cells.
+
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8};
+
+use crate::Place;
+
+/// A cell as its format holds it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Cell<'a> {
+    /// Nothing, or a null.
+    #[default]
+    Empty,
+    /// Text in the table's encoding, which may spell a number.
+    Text(Cow<'a, [u8]>),
+    /// A floating-point number.
+    Number(f64),
+    /// A number in JSON's notation, kept as digits because an `f64` might round it.
+    Digits(Box<str>),
+    /// True or false.
+    Bool(bool),
+    /// A date, a time or both, in ISO 8601.
+    Date(Box<str>),
+}
+
+impl Cell<'_> {
+    /// A cell of UTF-8 text.
+    pub fn text(text: impl Into<String>) -> Cell<'static> {
+        Cell::Text(Cow::Owned(text.into().into_bytes()))
+    }
+
+    pub(crate) fn is_blank(&self) -> bool {
+        match self {
+            Self::Empty => true,
+            Self::Text(bytes) => bytes.trim_ascii().is_empty(),
+            _ => false,
+        }
+    }
+
+    /// The cell as a text file would hold it.
+    pub(crate) fn bytes(&self) -> Cow<'_, [u8]> {
+        match self {
+            Self::Empty => Cow::Borrowed(b""),
+            Self::Text(bytes) => Cow::Borrowed(bytes),
+            Self::Number(value) if *value == 0.0 || (1e-7..1e21).contains(&value.abs()) => {
+                Cow::Owned(value.to_string().into_bytes())
+            }
+            Self::Number(value) => Cow::Owned(format!("{value:e}").into_bytes()),
+            Self::Digits(text) | Self::Date(text) => Cow::Borrowed(text.as_bytes()),
+            Self::Bool(value) => Cow::Borrowed(if *value { b"true" } else { b"false" }),
+        }
+    }
+
+    /// The cell's text, or `None` if its bytes are not valid in the encoding.
+    pub(crate) fn decode(&self, encoding: &'static Encoding) -> Option<String> {
+        let bytes = self.bytes();
+        encoding.decode_without_bom_handling_and_without_replacement(&bytes).map(Cow::into_owned)
+    }
+
+    /// The cell's text for a message or a comparison, with undecodable bytes replaced.
+    pub(crate) fn lossy(&self, encoding: &'static Encoding) -> String {
+        encoding.decode_without_bom_handling(&self.bytes()).0.into_owned()
+    }
+
+    pub(crate) fn borrowed(&self) -> Cell<'_> {
+        match self {
+            Self::Text(bytes) => Cell::Text(Cow::Borrowed(bytes)),
+            other => other.clone(),
+        }
+    }
+}
+
+/// A file's records: its rows of data, and any titles, headers and blank rows among them.
+pub(crate) trait Records: Sync {
+    fn count(&self) -> usize;
+
+    /// Replaces `cells` with the record's first `most` cells, or as many as it has. Cells in
+    /// columns that `wanted` declines may be left empty.
+    fn read<'a>(
+        &'a self,
+        record: usize,
+        most: usize,
+        wanted: &dyn Fn(usize) -> bool,
+        cells: &mut Vec<Cell<'a>>,
+    );
+
+    fn place(&self, record: usize) -> Place;
+
+    /// The encoding of [`Cell::Text`].
+    fn encoding(&self) -> &'static Encoding {
+        UTF_8
+    }
+
+    /// Replaces `cells` with the whole record, or with just enough to show that it is too wide.
+    fn read_all<'a>(&'a self, record: usize, cells: &mut Vec<Cell<'a>>) {
+        self.read(record, crate::limits::COLUMNS + 1, &|_| true, cells);
+    }
+
+    fn cells(&self, record: usize) -> Vec<Cell<'_>> {
+        let mut cells = Vec::new();
+        self.read_all(record, &mut cells);
+        cells
+    }
+}
+
+/// Records held as cells.
+pub(crate) struct Grid {
+    pub rows: Vec<Vec<Cell<'static>>>,
+    pub place: fn(usize) -> Place,
+}
+
+impl Records for Grid {
+    fn count(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn read<'a>(&'a self, record: usize, most: usize, _: &dyn Fn(usize) -> bool, cells: &mut Vec<Cell<'a>>) {
+        cells.clear();
+        cells.extend(self.rows[record].iter().take(most).map(Cell::borrowed));
+    }
+
+    fn place(&self, record: usize) -> Place {
+        (self.place)(record + 1)
+    }
+}

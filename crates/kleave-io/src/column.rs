@@ -1,0 +1,309 @@
+//! Whole columns as numbers: read in parallel, in one style a column.
+
+use rayon::prelude::*;
+
+use crate::error::undecodable;
+use crate::number::{self, Decimal, Reading, Unit, Value};
+use crate::{Cell, Error, Result, Table};
+
+/// The rows that one task reads.
+pub(crate) const BLOCK: usize = 8192;
+
+/// A column read as numbers.
+#[derive(Debug)]
+pub struct Numbers {
+    values: Vec<f64>,
+    tally: Tally,
+    fault: Option<Error>,
+}
+
+impl Numbers {
+    /// How many cells are empty, or hold a mark such as `NA`.
+    pub fn empty_cells(&self) -> usize {
+        self.values.len() - self.tally.numbers - self.tally.texts.count
+    }
+
+    /// Whether the column has numbers, and no fewer of them than texts.
+    pub fn is_numeric(&self) -> bool {
+        self.tally.numbers >= self.tally.texts.count.max(1)
+    }
+
+    /// One finite value a row, with NaN for an empty cell, or the first cell that is neither.
+    pub fn into_values(self) -> Result<Vec<f64>> {
+        self.fault.map_or(Ok(self.values), Err)
+    }
+}
+
+/// How often something was seen, and in which row first.
+#[derive(Clone, Copy, Debug, Default)]
+struct Seen {
+    count: usize,
+    first: Option<usize>,
+}
+
+impl Seen {
+    fn add(&mut self, row: usize) {
+        self.count += 1;
+        self.first.get_or_insert(row);
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.count += other.count;
+        self.first = self.first.into_iter().chain(other.first).min();
+    }
+}
+
+/// The first unit of some kind in a column, and the first row that has another.
+#[derive(Clone, Debug, Default)]
+struct Units {
+    seen: Seen,
+    unit: Option<Unit>,
+    differing: Option<usize>,
+}
+
+impl Units {
+    fn add(&mut self, row: usize, unit: Unit) {
+        self.merge(Self { seen: Seen { count: 1, first: Some(row) }, unit: Some(unit), differing: None });
+    }
+
+    fn merge(&mut self, later: Self) {
+        self.seen.merge(later.seen);
+        let clash = later.seen.first.filter(|_| self.unit.is_some() && self.unit != later.unit);
+        self.differing = self.differing.or(clash).or(later.differing);
+        self.unit = self.unit.take().or(later.unit);
+    }
+}
+
+/// What the cells of a column say about its style. Arrays are indexed by [`Decimal`].
+#[derive(Clone, Debug, Default)]
+struct Tally {
+    numbers: usize,
+    texts: Seen,
+    undecodable: Seen,
+    infinite: Seen,
+    styled: [Seen; 2],
+    ambiguous: [Seen; 2],
+    /// Ambiguous cells such as `1,230`, and cells such as `214`. A writer of fractions either
+    /// drops the zero from the first or pads the second, so both together mean thousands.
+    zero_ended: usize,
+    unmarked: usize,
+    /// Numbers other than zero with nothing beside them.
+    bare: Seen,
+    percents: Seen,
+    currencies: Units,
+    words: Units,
+}
+
+impl Tally {
+    /// Counts a cell, and stores its value. Texts leave `slot` alone, so that the untouched pages
+    /// of a column of names cost no memory.
+    #[inline]
+    fn add(&mut self, row: usize, reading: Reading, style: Decimal, slot: &mut f64) {
+        let (value, unit) = match reading {
+            Reading::Number(value, unit) => (value, unit),
+            Reading::Empty => return *slot = f64::NAN,
+            Reading::Text => return self.texts.add(row),
+            Reading::Undecodable => {
+                self.numbers += 1;
+                return self.undecodable.add(row);
+            }
+        };
+        self.numbers += 1;
+        *slot = value.in_style(style);
+        match value {
+            _ if slot.is_infinite() => self.infinite.add(row),
+            Value::Certain(value) => self.unmarked += usize::from(value != 0.0),
+            Value::Styled(style, _) => self.styled[style as usize].add(row),
+            Value::Ambiguous { mark, whole, .. } => {
+                self.ambiguous[mark as usize].add(row);
+                self.zero_ended += usize::from(whole as i64 % 10 == 0);
+            }
+        }
+        match unit {
+            Unit::None if *slot == 0.0 => {}
+            Unit::None => self.bare.add(row),
+            Unit::Percent => self.percents.add(row),
+            Unit::Currency(_) => self.currencies.add(row, unit),
+            Unit::Word(_) => self.words.add(row, unit),
+        }
+    }
+
+    fn merge(&mut self, later: Self) {
+        self.numbers += later.numbers;
+        self.texts.merge(later.texts);
+        self.undecodable.merge(later.undecodable);
+        self.infinite.merge(later.infinite);
+        for style in 0..2 {
+            self.styled[style].merge(later.styled[style]);
+            self.ambiguous[style].merge(later.ambiguous[style]);
+        }
+        self.zero_ended += later.zero_ended;
+        self.unmarked += later.unmarked;
+        self.bare.merge(later.bare);
+        self.percents.merge(later.percents);
+        self.currencies.merge(later.currencies);
+        self.words.merge(later.words);
+    }
+
+    /// `12 kg` is a number among other kilograms, and text beside `3 lb` or a bare `5`.
+    fn settle_words(&mut self) {
+        let others = self.bare.count + self.percents.count + self.currencies.seen.count;
+        if self.words.differing.is_some() || others > 0 || self.words.seen.count <= self.texts.count {
+            self.numbers -= self.words.seen.count;
+            self.texts.merge(self.words.seen);
+        }
+    }
+
+    /// The style that most of the telling cells have.
+    fn proven_style(&self) -> Option<Decimal> {
+        match self.styled.map(|seen| seen.count) {
+            [0, 0] => None,
+            [point, comma] => Some(if point >= comma { Decimal::Point } else { Decimal::Comma }),
+        }
+    }
+
+    fn looks_like_thousands(&self, mark: Decimal) -> bool {
+        self.ambiguous[mark as usize].count >= 10 && self.zero_ended > 0 && self.unmarked > 0
+    }
+
+    /// The first cell that spoils the column, and why.
+    fn fault(&self, table: &Table, style: Option<Decimal>) -> Option<(usize, String)> {
+        let because = |row: Option<usize>, problem: &str| row.map(|row| (row, problem.to_owned()));
+        let styles = "--decimal point reads 1,234.5 and --decimal comma reads 1.234,5";
+        let misstyled = || match style {
+            Some(style) => because(
+                self.styled[style.other() as usize].first,
+                match (table.decimal, style) {
+                    (Some(_), _) => "does not have the decimal mark that --decimal names",
+                    (None, Decimal::Point) => "has a decimal comma, but the column has decimal points",
+                    (None, Decimal::Comma) => "has a decimal point, but the column has decimal commas",
+                },
+            ),
+            None => because(
+                self.ambiguous.iter().filter_map(|seen| seen.first).min(),
+                &format!("is ambiguous: its mark may be decimal or separate thousands ({styles})"),
+            ),
+        };
+        let unlike_percents =
+            self.bare.first.or(self.currencies.seen.first).filter(|_| self.percents.count > 0);
+        because(self.texts.first, "is not a number")
+            .or_else(|| because(self.undecodable.first, &undecodable(table.records().encoding())))
+            .or_else(|| because(self.infinite.first, "is not a finite number"))
+            .or_else(misstyled)
+            .or_else(|| because(self.currencies.differing, "is in another currency than the cells above it"))
+            .or_else(|| because(unlike_percents, "has no percent sign, but other cells of the column do"))
+    }
+}
+
+impl Table {
+    /// Reads columns as numbers, in one pass over the rows.
+    pub fn numbers(&self, columns: &[usize]) -> Vec<Numbers> {
+        self.read_columns(columns, false)
+    }
+
+    /// Reads columns as angles in degrees, which may be written like `73.99° W`.
+    pub fn degrees(&self, columns: &[usize]) -> Vec<Numbers> {
+        self.read_columns(columns, true)
+    }
+
+    fn read_columns(&self, columns: &[usize], degrees: bool) -> Vec<Numbers> {
+        let assumed = self.decimal.unwrap_or(Decimal::Point);
+        let mut read = self.scan(self.len(), columns, assumed, degrees);
+        let file_style = std::cell::LazyCell::new(|| self.file_style());
+        let mut again = Vec::new();
+        for (index, numbers) in read.iter_mut().enumerate() {
+            let tally = &mut numbers.tally;
+            tally.settle_words();
+            let is_ambiguous = tally.ambiguous.iter().any(|seen| seen.count > 0);
+            let style = self.decimal.or(tally.proven_style()).or_else(|| match is_ambiguous {
+                true => self.likely_style(tally, degrees, || *file_style),
+                false => Some(assumed),
+            });
+            match tally.fault(self, style) {
+                Some((row, problem)) => numbers.fault = Some(self.cell_error(row, columns[index], problem)),
+                None if is_ambiguous && style != Some(assumed) => again.push(index),
+                None => {}
+            }
+        }
+        let columns: Vec<usize> = again.iter().map(|&index| columns[index]).collect();
+        for (index, numbers) in
+            again.into_iter().zip(self.scan(self.len(), &columns, assumed.other(), degrees))
+        {
+            read[index].values = numbers.values;
+        }
+        read
+    }
+
+    /// The style of a column in which every mark could be either, where something else settles it.
+    fn likely_style(
+        &self,
+        tally: &Tally,
+        degrees: bool,
+        file_style: impl Fn() -> Option<Decimal>,
+    ) -> Option<Decimal> {
+        let mark = match tally.ambiguous.map(|seen| seen.count) {
+            [_, 0] => Decimal::Point,
+            [0, _] => Decimal::Comma,
+            _ => return None,
+        };
+        let separator = self.separator();
+        if degrees {
+            Some(mark)
+        } else if mark == Decimal::Point && separator != Some(b';') && !tally.looks_like_thousands(mark) {
+            // Three decimals are ordinary wherever nothing speaks of decimal commas.
+            file_style().or(Some(mark))
+        } else if matches!(tally.currencies.unit, Some(Unit::Currency("$" | "£"))) {
+            file_style().or(Some(Decimal::Point))
+        } else {
+            file_style().or(tally.looks_like_thousands(mark).then_some(mark.other()))
+        }
+    }
+
+    /// The one style, if there is just one, that the numeric columns prove in the first rows.
+    fn file_style(&self) -> Option<Decimal> {
+        let columns: Vec<usize> = (0..self.width()).collect();
+        let sample = self.scan(self.len().min(1000), &columns, Decimal::Point, false);
+        let clean =
+            sample.iter().filter(|numbers| numbers.tally.texts.count + numbers.tally.words.seen.count == 0);
+        let mut styles = clean.filter_map(|numbers| numbers.tally.proven_style());
+        let first = styles.next()?;
+        styles.all(|style| style == first).then_some(first)
+    }
+
+    fn scan(&self, rows: usize, columns: &[usize], style: Decimal, degrees: bool) -> Vec<Numbers> {
+        let Some(&last) = columns.iter().max() else {
+            return Vec::new();
+        };
+        let mut wanted = vec![false; last + 1];
+        columns.iter().for_each(|&column| wanted[column] = true);
+        let mut values: Vec<Vec<f64>> = columns.iter().map(|_| vec![0.0; rows]).collect();
+        let mut blocks: Vec<Vec<&mut [f64]>> = (0..rows.div_ceil(BLOCK)).map(|_| Vec::new()).collect();
+        for column in &mut values {
+            blocks.iter_mut().zip(column.chunks_mut(BLOCK)).for_each(|(block, part)| block.push(part));
+        }
+
+        let (records, blank) = (self.records(), || vec![Tally::default(); columns.len()]);
+        let encoding = records.encoding();
+        let read_block = |(block, mut parts): (usize, Vec<&mut [f64]>)| {
+            let (mut tallies, mut cells) = (blank(), Vec::new());
+            for (offset, row) in (block * BLOCK..rows).take(BLOCK).enumerate() {
+                records.read(self.record(row), last + 1, &|column| wanted[column], &mut cells);
+                for ((&column, tally), part) in columns.iter().zip(&mut tallies).zip(&mut parts) {
+                    let reading = number::read(cells.get(column).unwrap_or(&Cell::Empty), encoding, degrees);
+                    tally.add(row, reading, style, &mut part[offset]);
+                }
+            }
+            tallies
+        };
+        let tallies =
+            blocks.into_par_iter().enumerate().map(read_block).reduce(blank, |mut earlier, later| {
+                earlier.iter_mut().zip(later).for_each(|(tally, later)| tally.merge(later));
+                earlier
+            });
+        values
+            .into_iter()
+            .zip(tallies)
+            .map(|(values, tally)| Numbers { values, tally, fault: None })
+            .collect()
+    }
+}

@@ -1,0 +1,85 @@
+//! Which separator a text uses.
+
+use encoding_rs::Encoding;
+
+use super::split::{SPACES, Spans, next_record, split_line_end, unquote};
+use crate::limits::COLUMNS;
+use crate::number::{self, Decimal, Value};
+
+/// In order of preference, for a tie.
+const SEPARATORS: [u8; 5] = [b'\t', b';', b'|', b',', SPACES];
+const SAMPLE_RECORDS: usize = 200;
+const SAMPLE_BYTES: usize = 1 << 20;
+
+/// The separator under which the first records have most alike a shape, and most numbers.
+pub(super) fn separator(bytes: &[u8], encoding: &'static Encoding) -> u8 {
+    let bytes = &bytes[..bytes.len().min(SAMPLE_BYTES)];
+    if is_one_column(bytes, encoding) {
+        return b';';
+    }
+    let mut best = (b',', 0.0);
+    for separator in SEPARATORS {
+        let score = score(bytes, separator, encoding);
+        if score > best.1 {
+            best = (separator, score);
+        }
+    }
+    best.0
+}
+
+fn lines(bytes: &[u8], separator: u8) -> impl Iterator<Item = &[u8]> {
+    let mut start = 0;
+    let records = std::iter::from_fn(move || {
+        let end = next_record(bytes, start, separator).ok().filter(|&end| end > start)?;
+        Some(split_line_end(&bytes[std::mem::replace(&mut start, end)..end]).0)
+    });
+    records.filter(|line| !line.trim_ascii().is_empty()).take(SAMPLE_RECORDS)
+}
+
+/// Whether the text is one column of numbers such as `12,5` or `1,234`, not two columns. Either a
+/// name stands above them, or only some of them have a comma.
+fn is_one_column(bytes: &[u8], encoding: &'static Encoding) -> bool {
+    let value = |line| number::read(&unquote(line), encoding, false).value();
+    let lines: Vec<&[u8]> = lines(bytes, b';').collect();
+    let Some((first, rest)) = lines.split_first() else {
+        return false;
+    };
+    let has_bare_comma = |line: &&[u8]| line.contains(&b',') && !line.contains(&b'"');
+    let is_whole_column = |line| match value(line) {
+        Some(Value::Styled(Decimal::Point, _)) if has_bare_comma(&line) => value(first).is_none(),
+        value => value.is_some(),
+    };
+    !first.iter().any(|byte| SEPARATORS[..4].contains(byte))
+        && rest.iter().any(has_bare_comma)
+        && rest.iter().all(|line| is_whole_column(line))
+}
+
+fn score(bytes: &[u8], separator: u8, encoding: &'static Encoding) -> f64 {
+    let mut widths = Vec::new();
+    let (mut numbers, mut filled) = (0, 0);
+    for line in lines(bytes, separator) {
+        let cells: Vec<_> =
+            Spans::new(line, separator).take(COLUMNS + 1).map(|span| unquote(&line[span])).collect();
+        let found = cells.iter().filter(|cell| number::read(cell, encoding, false).value().is_some()).count();
+        if found > 0 {
+            numbers += found;
+            filled += cells.iter().filter(|cell| !cell.is_blank()).count();
+        }
+        widths.push(cells.len());
+    }
+    let count = widths.len();
+    widths.retain(|&width| width > 1);
+    widths.sort_unstable();
+    let Some(alike) = widths.chunk_by(|a, b| a == b).map(<[usize]>::len).max() else {
+        return 0.0;
+    };
+    // Ragged rows count for half, and a separator in a few rows only is part of their text.
+    let regularity = (alike + widths.len()) as f64 / (2 * count) as f64;
+    let numeric = numbers as f64 / filled.max(1) as f64;
+    match separator {
+        SPACES if widths.len() * 2 <= count || numbers == 0 => 0.0,
+        // Spaces also stand between the words of a cell, so they need better evidence.
+        SPACES if numbers < filled => regularity * numeric * 0.2,
+        _ => regularity * (0.2 + numeric),
+    }
+}

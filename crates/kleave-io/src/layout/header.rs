@@ -1,0 +1,149 @@
+//! Where the table starts below any titles, and whether it starts with a header.
+
+use std::collections::HashSet;
+
+use super::filled_width;
+use crate::Cell;
+use crate::cell::Records;
+use crate::number::{self, Decimal, Reading};
+
+const SAMPLE_RECORDS: usize = 200;
+const SAMPLE_CELLS: usize = 2_000_000;
+
+pub(super) struct Top {
+    /// The table's first record.
+    pub record: usize,
+    pub is_header: bool,
+    /// How many records above it are not blank.
+    pub titles: usize,
+    pub usual_width: usize,
+    /// Which columns hold numbers in the first rows.
+    pub numeric: Vec<bool>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Blank,
+    /// A mark such as `NA`.
+    Missing,
+    Number(f64),
+    Text,
+}
+
+/// A record that is not blank.
+struct Line<'a> {
+    record: usize,
+    cells: Vec<Cell<'a>>,
+    kinds: Vec<Kind>,
+}
+
+impl Line<'_> {
+    fn filled(&self) -> usize {
+        self.kinds.iter().filter(|&&kind| kind != Kind::Blank).count()
+    }
+
+    fn has_number(&self) -> bool {
+        self.kinds.iter().any(|kind| matches!(kind, Kind::Number(_)))
+    }
+
+    /// How many of the numeric columns hold a number here, and how many a text.
+    fn in_numeric(&self, numeric: &[bool]) -> (usize, usize) {
+        let kinds = self.kinds.iter().zip(numeric).filter(|(_, numeric)| **numeric).map(|(kind, _)| *kind);
+        (
+            kinds.clone().filter(|kind| matches!(kind, Kind::Number(_))).count(),
+            kinds.filter(|&kind| kind == Kind::Text).count(),
+        )
+    }
+
+    fn distinct(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.is_blank()).map(Cell::bytes).collect::<HashSet<_>>().len()
+    }
+
+    /// Whether this is `,0,1,2`, which pandas writes above an index and unnamed columns.
+    fn numbers_the_columns(&self) -> bool {
+        let mut rest = self.kinds.iter().skip(1).enumerate();
+        self.kinds[0] == Kind::Blank && rest.all(|(index, &kind)| kind == Kind::Number(index as f64))
+    }
+}
+
+fn sample(records: &dyn Records) -> Vec<Line<'_>> {
+    let kind = |cell: &Cell<'_>| match number::read(cell, records.encoding(), false) {
+        _ if cell.is_blank() => Kind::Blank,
+        Reading::Empty => Kind::Missing,
+        Reading::Undecodable => Kind::Number(f64::NAN),
+        reading => reading.value().map_or(Kind::Text, |value| Kind::Number(value.in_style(Decimal::Point))),
+    };
+    let (mut lines, mut total) = (Vec::new(), 0);
+    for record in 0..records.count() {
+        let cells = records.cells(record);
+        if filled_width(&cells) > 0 {
+            total += cells.len();
+            lines.push(Line { record, kinds: cells.iter().map(kind).collect(), cells });
+        }
+        if lines.len() == SAMPLE_RECORDS || total > SAMPLE_CELLS {
+            break;
+        }
+    }
+    lines
+}
+
+fn median(values: impl Iterator<Item = usize>) -> usize {
+    let mut values: Vec<usize> = values.collect();
+    values.sort_unstable();
+    values.get(values.len() / 2).copied().unwrap_or(0)
+}
+
+/// `None` if every record is blank. `forced` is the user's word on whether there is a header.
+pub(super) fn find(records: &dyn Records, forced: Option<bool>) -> Option<Top> {
+    let lines = sample(records);
+    let body = &lines[lines.iter().position(Line::has_number).unwrap_or(0)..];
+    let mut balance = vec![(0, 0); body.iter().map(|line| line.kinds.len()).max()?];
+    for line in body {
+        for (kind, (numbers, texts)) in line.kinds.iter().zip(&mut balance) {
+            *numbers += usize::from(matches!(kind, Kind::Number(_)));
+            *texts += usize::from(*kind == Kind::Text);
+        }
+    }
+    let numeric: Vec<bool> = balance.iter().map(|&(numbers, texts)| numbers >= texts.max(1)).collect();
+    let usual_filled = median(body.iter().map(Line::filled));
+    let usual_numbers = median(body.iter().map(|line| line.in_numeric(&numeric).0));
+
+    let is_title = |line: &Line<'_>| {
+        let is_index_header = line.kinds[0] == Kind::Blank && numeric[0];
+        usual_filled > 1 && line.filled() == 1 && !line.has_number() && !is_index_header
+    };
+    let is_whole_row = |line: &Line<'_>| {
+        let (numbers, texts) = line.in_numeric(&numeric);
+        texts == 0 && numbers >= usual_numbers.max(1) && line.filled() * 2 > usual_filled
+    };
+    let first = lines.iter().position(|line| !is_title(line)).unwrap_or(0);
+    let first_whole = lines.iter().position(is_whole_row).unwrap_or(first + 1);
+
+    // The header names most numeric columns. Of equals, take the first after the last blank row:
+    // details of an export stand apart above it, and units come right below.
+    let mut best: Option<(usize, (usize, usize))> = None;
+    let mut passed_numbers = false;
+    for (index, line) in lines.iter().enumerate().take(first_whole).skip(first) {
+        let (numbers, texts) = line.in_numeric(&numeric);
+        let score = (texts, line.distinct());
+        let follows_blank = index > 0 && lines[index - 1].record + 1 < line.record;
+        let is_better = best.is_none_or(|(_, best)| score > best || (score == best && follows_blank));
+        // Nothing with a number in it is dropped as a title on the word of one stray text.
+        let is_credible = !passed_numbers || (numbers == 0 && texts >= usual_numbers);
+        if (texts > 0 || usual_numbers == 0) && !is_title(line) && is_better && is_credible {
+            best = Some((index, score));
+        }
+        passed_numbers |= numbers > 0;
+    }
+    let found =
+        best.map(|(index, _)| index).or((numeric[0] && lines[first].numbers_the_columns()).then_some(first));
+    let index = found.unwrap_or(first);
+    let widths = lines[index..].iter();
+    Some(Top {
+        record: lines[index].record,
+        is_header: forced.unwrap_or(found.is_some()),
+        titles: index,
+        usual_width: median(widths.map(|line| line.cells.len())),
+        numeric,
+    })
+}

@@ -1,0 +1,89 @@
+//! From a path to a table: the bytes, their compression and their format.
+
+use std::io::Read;
+use std::path::Path;
+
+use encoding_rs::Encoding;
+
+use crate::delimited::{Delimited, split::SPACES};
+use crate::layout::{Alignment, Layout};
+use crate::table::Body;
+use crate::{Decimal, Error, Result, Table, limits};
+
+/// What a file cannot always say about itself. `None` leaves the matter to the reader.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// The separator of delimited text. A space stands for any run of spaces and tabs.
+    pub delimiter: Option<u8>,
+    /// The encoding of text without a byte-order mark, if not UTF-8.
+    pub encoding: Option<&'static Encoding>,
+    /// Whether the table's first row is a header.
+    pub header: Option<bool>,
+    /// The decimal mark of every column.
+    pub decimal: Option<Decimal>,
+}
+
+/// A whole file in memory, with any gzip undone.
+pub struct Input {
+    /// The file's name, as messages give it.
+    pub file: String,
+    /// Its contents.
+    pub bytes: Vec<u8>,
+}
+
+impl Input {
+    /// Reads a file, or standard input for `-`.
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut bytes = Vec::new();
+        let (file, read) = match path.to_str() {
+            Some("-") => ("standard input".to_owned(), std::io::stdin().read_to_end(&mut bytes)),
+            _ => (
+                path.display().to_string(),
+                std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
+            ),
+        };
+        match read {
+            Ok(_) => Self::new(&file, bytes),
+            Err(cause) => Err(Error::Read { file, cause }),
+        }
+    }
+
+    /// Takes bytes that were read elsewhere.
+    pub fn new(file: &str, mut bytes: Vec<u8>) -> Result<Self> {
+        if bytes.starts_with(&[0x1f, 0x8b]) {
+            let mut unpacked = Vec::new();
+            flate2::bufread::MultiGzDecoder::new(&bytes[..])
+                .take(limits::expanded(bytes.len()) as u64 + 1)
+                .read_to_end(&mut unpacked)
+                .map_err(|cause| {
+                    Error::file(file, format!("its gzip data is damaged or cut short ({cause})"))
+                })?;
+            limits::check_expansion(file, bytes.len(), unpacked.len())?;
+            bytes = unpacked;
+        }
+        Ok(Self { file: file.to_owned(), bytes })
+    }
+
+    /// Reads the table, in the format that its first bytes show.
+    pub fn into_table(self, options: &ReadOptions) -> Result<Table> {
+        let Self { file, bytes } = self;
+        let mut table = delimited(&file, bytes, options)?;
+        table.decimal = options.decimal;
+        Ok(table)
+    }
+}
+
+fn delimited(file: &str, bytes: Vec<u8>, options: &ReadOptions) -> Result<Table> {
+    let size = bytes.len();
+    let text = Delimited::parse(file, bytes, options)?;
+    let alignment = if text.separator == SPACES { Alignment::Spaces } else { Alignment::Separators };
+    let layout = Layout::find(file, size, &text, options.header, alignment)?;
+    Table::new(file, Body::Text(text), layout, None)
+}
+
+impl Table {
+    /// Reads a table from a file, or from standard input for `-`.
+    pub fn read(path: &Path, options: &ReadOptions) -> Result<Self> {
+        Input::open(path)?.into_table(options)
+    }
+}

@@ -1,0 +1,245 @@
+//! The one table type that stands between the formats and the rest.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use crate::cell::{Grid, Records};
+use crate::delimited::Delimited;
+use crate::error::{excerpt, listed, undecodable};
+use crate::layout::Layout;
+use crate::{Cell, Decimal, Error, Place, Result};
+
+/// The records, in whatever form lets their own format be written back faithfully.
+pub(crate) enum Body {
+    Text(Delimited),
+    Cells(Grid),
+}
+
+impl Body {
+    pub fn records(&self) -> &dyn Records {
+        match self {
+            Self::Text(text) => text,
+            Self::Cells(grid) => grid,
+        }
+    }
+}
+
+/// Rows of cells under an optional header. Rows and columns are counted from 0.
+pub struct Table {
+    pub(crate) file: String,
+    pub(crate) body: Body,
+    pub(crate) layout: Layout,
+    /// The header's cells as written.
+    pub(crate) headers: Option<Vec<String>>,
+    names: Vec<String>,
+    by_name: HashMap<String, usize>,
+    pub(crate) decimal: Option<Decimal>,
+}
+
+/// A name as it is compared: in lower case, with each run of spaces as one.
+fn folded(name: &str) -> String {
+    name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+}
+
+impl Table {
+    /// A table of cells that were read elsewhere. `file` names it in messages, and text is UTF-8.
+    pub fn from_rows(file: &str, headers: Vec<String>, rows: Vec<Vec<Cell<'static>>>) -> Result<Self> {
+        crate::limits::check_shape(file, usize::MAX, rows.len(), headers.len())?;
+        let layout = Layout::plain(rows.len(), headers.len());
+        Self::new(file, Body::Cells(Grid { rows, place: Place::Row }), layout, Some(headers))
+    }
+
+    /// `headers` are for a format that keeps them apart from its records.
+    pub(crate) fn new(
+        file: &str,
+        body: Body,
+        layout: Layout,
+        mut headers: Option<Vec<String>>,
+    ) -> Result<Self> {
+        if let Some(record) = layout.header {
+            let records = body.records();
+            let encoding = records.encoding();
+            let decode = |cell: &Cell<'_>| {
+                cell.decode(encoding).ok_or_else(|| {
+                    let problem =
+                        format!("the header {:?} {}", excerpt(&cell.lossy(encoding)), undecodable(encoding));
+                    Error::row(file, records.place(record), problem)
+                })
+            };
+            let mut cells = records.cells(record);
+            cells.resize(layout.width, Cell::Empty);
+            headers = Some(cells.iter().map(decode).collect::<Result<_>>()?);
+        }
+        if layout.rows.is_empty() {
+            return Err(Error::file(file, "it has no rows of data"));
+        }
+
+        let (mut names, mut by_name, mut repeats) = (Vec::new(), HashMap::new(), HashMap::new());
+        for column in 0..layout.width {
+            let header =
+                headers.as_ref().map(|headers| headers[column].trim()).filter(|header| !header.is_empty());
+            let stem = header.map_or_else(|| (column + 1).to_string(), str::to_owned);
+            let mut name = stem.clone();
+            while by_name.contains_key(&folded(&name)) {
+                let count = repeats.entry(folded(&stem)).or_insert(1);
+                *count += 1;
+                name = format!("{stem} ({count})");
+            }
+            by_name.insert(folded(&name), column);
+            names.push(name);
+        }
+        Ok(Self { file: file.to_owned(), body, layout, headers, names, by_name, decimal: None })
+    }
+
+    /// The file's name, as messages give it.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// The number of rows of data.
+    pub fn len(&self) -> usize {
+        self.layout.rows.len()
+    }
+
+    /// Never true of a table that was read: a file without rows is refused.
+    pub fn is_empty(&self) -> bool {
+        self.layout.rows.is_empty()
+    }
+
+    /// The number of columns.
+    pub fn width(&self) -> usize {
+        self.layout.width
+    }
+
+    /// Whether the columns have a header.
+    pub fn has_header(&self) -> bool {
+        self.headers.is_some()
+    }
+
+    /// A column's header without its padding, unless it has none.
+    pub fn header(&self, column: usize) -> Option<&str> {
+        self.headers.as_ref().map(|headers| headers[column].trim()).filter(|header| !header.is_empty())
+    }
+
+    /// A distinct name for each column: its header, followed by `(2)` if that is a repeat, or else
+    /// its position from 1.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The column with this among [`Table::names`], in any case and with any padding.
+    pub fn named(&self, name: &str) -> Option<usize> {
+        self.by_name.get(&folded(name)).copied()
+    }
+
+    /// The column that a user means by a header or a position from 1.
+    pub fn column(&self, wanted: &str) -> Result<usize> {
+        let key = folded(wanted);
+        let fail = |problem: String| Err(Error::file(&self.file, problem));
+        if let Some(column) = self.named(wanted) {
+            if self.named(&format!("{key} (2)")).is_none() {
+                return Ok(column);
+            }
+            let same = (0..self.width())
+                .filter(|&column| self.header(column).is_some_and(|header| folded(header) == key));
+            let positions: Vec<String> = same.map(|column| (column + 1).to_string()).collect();
+            return match positions.len() {
+                0 | 1 => Ok(column),
+                _ => fail(format!(
+                    "columns {} are all named {wanted:?}; give a position instead",
+                    listed(positions)
+                )),
+            };
+        }
+        match key.parse::<usize>() {
+            Ok(position) if (1..=self.width()).contains(&position) => Ok(position - 1),
+            Ok(position) => {
+                fail(format!("it has no column {position}; positions run from 1 to {}", self.width()))
+            }
+            Err(_) if !self.has_header() => fail(format!(
+                "it has no header, so no column {wanted:?}; give a position from 1 to {}, or --header",
+                self.width()
+            )),
+            Err(_) => match self.nearest_name(wanted) {
+                Some(name) => fail(format!("it has no column {wanted:?}; did you mean {name:?}?")),
+                None => fail(format!("it has no column {wanted:?}; its columns are {}", listed(&self.names))),
+            },
+        }
+    }
+
+    /// The name that `wanted` is most likely a misspelling of.
+    pub fn nearest_name(&self, wanted: &str) -> Option<&str> {
+        let wanted = folded(&excerpt(wanted));
+        let scored =
+            self.names.iter().map(|name| (strsim::jaro_winkler(&wanted, &folded(&excerpt(name))), name));
+        scored
+            .rev()
+            .filter(|(score, _)| *score > 0.8)
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, name)| name.as_str())
+    }
+
+    /// A column's cells as text, without their padding.
+    pub fn texts(&self, column: usize) -> Result<Vec<String>> {
+        let mut cells = Vec::new();
+        let text = |row| {
+            self.records().read(self.record(row), column + 1, &|at| at == column, &mut cells);
+            let text = self.decode(row, column, cells.get(column).unwrap_or(&Cell::Empty))?;
+            Ok(text.trim().to_owned())
+        };
+        (0..self.len()).map(text).collect()
+    }
+
+    /// Where a row is in the file.
+    pub fn place(&self, row: usize) -> Place {
+        self.records().place(self.record(row))
+    }
+
+    /// What was set aside in reading, such as titles and totals: one sentence each.
+    pub fn notes(&self) -> &[String] {
+        &self.layout.notes
+    }
+
+    /// An error that names the file, line, column and value. `problem` continues a sentence that
+    /// starts with the value.
+    pub fn cell_error(&self, row: usize, column: usize, problem: impl fmt::Display) -> Error {
+        self.record_error(self.record(row), column, problem)
+    }
+
+    pub(crate) fn record_error(&self, record: usize, column: usize, problem: impl fmt::Display) -> Error {
+        let records = self.records();
+        let value =
+            records.cells(record).get(column).map(|cell| cell.lossy(records.encoding())).unwrap_or_default();
+        Error::Cell {
+            file: self.file.clone(),
+            place: records.place(record),
+            column: self.names.get(column).map_or_else(|| (column + 1).to_string(), |name| listed([name])),
+            value: excerpt(value.trim()),
+            problem: problem.to_string(),
+        }
+    }
+
+    pub(crate) fn decode(&self, row: usize, column: usize, cell: &Cell<'_>) -> Result<String> {
+        let encoding = self.records().encoding();
+        cell.decode(encoding).ok_or_else(|| self.cell_error(row, column, undecodable(encoding)))
+    }
+
+    pub(crate) fn records(&self) -> &dyn Records {
+        self.body.records()
+    }
+
+    pub(crate) fn record(&self, row: usize) -> usize {
+        self.layout.rows[row] as usize
+    }
+
+    pub(crate) fn delimited(&self) -> Option<&Delimited> {
+        match &self.body {
+            Body::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn separator(&self) -> Option<u8> {
+        self.delimited().map(|text| text.separator)
+    }
+}
