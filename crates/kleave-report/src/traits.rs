@@ -1,0 +1,46 @@
+//! What sets each group apart from the average row.
+
+use kleave::ExactSum;
+
+use crate::Outcome;
+
+/// A gap below this share of the group's widest is not worth a mention.
+const LEAST_SHARE: f64 = 0.25;
+
+/// How far each centre lies from the average, column by column.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Traits {
+    /// The centre of all rows, in the input's units.
+    pub average: Vec<f64>,
+    /// For each group and column, centre − average in the units that the fit measured distance in.
+    pub gaps: Vec<Vec<f64>>,
+}
+
+impl Traits {
+    pub fn of(outcome: &Outcome) -> Self {
+        let data = &outcome.data;
+        let mut sums = vec![ExactSum::default(); data.dims()];
+        for row in 0..data.rows() {
+            let weight = data.weights().map_or(1.0, |weights| weights[row]);
+            sums.iter_mut().enumerate().for_each(|(column, sum)| sum.add(weight * data.get(row, column)));
+        }
+        let total: f64 = outcome.groups.iter().map(|group| group.weight).sum();
+        let mean: Vec<_> =
+            sums.iter().map(|sum| if total > 0.0 { sum.value() / total } else { 0.0 }).collect();
+        let centres = outcome.model.working_centres().chunks_exact(data.dims());
+        Self {
+            average: mean.iter().enumerate().map(|(column, &x)| outcome.unscale(column, x)).collect(),
+            gaps: centres.map(|centre| centre.iter().zip(&mean).map(|(c, m)| c - m).collect()).collect(),
+        }
+    }
+
+    /// Up to `most` columns in which a group stands out, the clearest first.
+    pub fn leading(&self, group: usize, most: usize) -> Vec<usize> {
+        let gaps = &self.gaps[group];
+        let mut columns: Vec<_> = (0..gaps.len()).collect();
+        columns.sort_by(|&a, &b| gaps[b].abs().total_cmp(&gaps[a].abs()));
+        // A lone group is the average, but for rounding.
+        let least = if self.gaps.len() > 1 { LEAST_SHARE * gaps[columns[0]].abs() } else { f64::INFINITY };
+        columns.into_iter().take(most).filter(|&column| gaps[column].abs() > least).collect()
+    }
+}
