@@ -28,6 +28,8 @@ pub enum Error {
     BadValue { row: usize, column: usize, value: f64 },
     #[error("row {row} has latitude {latitude} and longitude {longitude}: they must lie within ±90 and ±360")]
     BadPosition { row: usize, latitude: f64, longitude: f64 },
+    #[error("row {row}, column {column} is {value:?}: the textbook balance needs whole numbers within ±2^63")]
+    NotWhole { row: usize, column: usize, value: f64 },
     #[error("row {row} has weight {value}: a weight must be a finite number, not negative")]
     BadWeight { row: usize, value: f64 },
     #[error("a link names row {row}, but there are only {rows} rows")]

@@ -34,6 +34,7 @@ mod options;
 mod plan;
 mod predict;
 mod solution;
+pub mod textbook;
 mod tree;
 
 pub use columns::Column;

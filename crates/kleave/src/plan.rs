@@ -29,6 +29,9 @@ impl Plan {
         if data.rows() == 0 {
             return Err(Error::NoRows);
         }
+        if self.options.method.is_textbook() {
+            return crate::textbook::fit(&self.options, data, monitor);
+        }
         Err(Error::Needs { option: self.options.method.name(), needs: "the engine's core" })
     }
 }

@@ -1,0 +1,120 @@
+//! The textbook rules on a table, with a model as the result.
+
+use super::balance::{balance, round_limit};
+use super::bisect::bisect;
+use super::exact::Grid;
+use crate::cells::{Cells, ranks};
+use crate::metric::MAX_MAGNITUDE;
+use crate::options::forbid;
+use crate::solution::Solution;
+use crate::{Data, Error, Fit, Method, Monitor, Options, Plane, Split, Tree};
+
+/// Dividing by two to this power brings every finite `f64` within the range that models work in.
+const HEADROOM_BITS: i32 = 560;
+
+/// Fits by the rule that `options.method` names.
+pub(crate) fn fit(options: &Options, data: &Data, monitor: &dyn Monitor) -> Result<Fit, Error> {
+    forbid(data.weights.is_some(), "the textbook method", "weights")?;
+    forbid(data.previous.is_some(), "the textbook method", "earlier groups")?;
+    let k = options.k.ok_or(Error::MissingK)?;
+    if k > data.rows() && matches!(options.method, Method::Balance(_)) {
+        return Err(Error::TooFewRows { rows: data.rows() as u64, k });
+    }
+    match options.method {
+        Method::Balance(_) => fit_balance(options, data, k, monitor),
+        _ => fit_bisect(options, data, k, monitor),
+    }
+}
+
+/// The values, row after row, as `convert` takes them from (row, column, value).
+fn read<T>(data: &Data, convert: impl Fn(usize, usize, f64) -> Result<T, Error>) -> Result<Vec<T>, Error> {
+    let cells = (0..data.rows()).flat_map(|row| (0..data.dims).map(move |column| (row, column)));
+    cells.map(|(row, column)| convert(row, column, data.get(row, column))).collect()
+}
+
+fn fit_balance(options: &Options, data: &Data, k: usize, monitor: &dyn Monitor) -> Result<Fit, Error> {
+    // 2⁶³ is allowed because it is what the largest 64-bit integer becomes as an `f64`.
+    let values = read(data, |row, column, value| match value {
+        _ if value.fract() == 0.0 && value.abs() <= i64::MAX as f64 => Ok(value as i64),
+        _ => Err(Error::NotWhole { row, column, value }),
+    })?;
+    // The rule has its own end, often far beyond the usual limit on iterations, so only a changed limit counts.
+    let limit_changed = options.max_iter != Options::balance(k).max_iter;
+    let rounds = if limit_changed { options.max_iter } else { round_limit(data.rows(), data.dims, k) };
+    let found = balance(&values, data.dims, k, rounds, monitor)?;
+
+    let cells = Cells::free(found.centres.iter().map(|&x| x as f64).collect(), data.dims);
+    let order = cells.sorted_order(options.metric);
+    let ranks = ranks(&order);
+    let labels = found.labels.iter().map(|&group| ranks[group as usize]).collect();
+    let solution = Solution {
+        cells: cells.select(&order),
+        tree: None,
+        limits: Vec::new(),
+        iterations: found.rounds,
+        converged: found.cycle.is_some(),
+    };
+    solution.with_labels(options, data, labels)
+}
+
+fn fit_bisect(options: &Options, data: &Data, k: usize, monitor: &dyn Monitor) -> Result<Fit, Error> {
+    let values =
+        read(
+            data,
+            |row, column, value| {
+                if value.is_finite() { Ok(value) } else { Err(Error::BadValue { row, column, value }) }
+            },
+        )?;
+    let huge = values.iter().any(|value| value.abs() > MAX_MAGNITUDE);
+    let found = bisect(&Grid::of_floats(&values, data.dims), values, k, monitor)?;
+
+    let tree_at = |bits: i32| {
+        let shrink = |point: &[f64]| point.iter().map(|&x| libm::scalbn(x, -bits)).collect::<Vec<_>>();
+        let splits = found.splits.iter().map(|split| Split {
+            node: split.node,
+            plane: Plane::between(&shrink(&split.poles[0]), &shrink(&split.poles[1])),
+            gain: split.gain,
+        });
+        let centres = found.nodes.iter().flat_map(|node| shrink(&node.centre)).collect();
+        Tree::new(splits.collect(), centres, options.metric)
+    };
+    let tree = tree_at(0);
+    let mut labels = vec![0; data.rows()];
+    for (&leaf, group) in tree.leaves.iter().zip(0..) {
+        found.rows[found.nodes[leaf].range.clone()].iter().for_each(|&row| labels[row as usize] = group);
+    }
+    let finish = |tree: Tree, data: &Data| {
+        let (cells, iterations) = (tree.cells(), found.most_rounds);
+        Solution { cells, tree: Some(tree), limits: Vec::new(), iterations, converged: true }
+            .with_labels(options, data, labels)
+    };
+    if !huge {
+        return finish(tree, data);
+    }
+
+    // Squares of these values overflow, so boundaries are checked on a smaller copy and distances use `hypot`.
+    let shrunk = read(data, |_, _, value| Ok(libm::scalbn(value, -HEADROOM_BITS)))?;
+    let mut fit = finish(
+        Tree { leaves: tree.leaves.clone(), ..tree_at(HEADROOM_BITS) },
+        &Data::new(&shrunk, data.dims)?,
+    )?;
+    let model = &mut fit.model;
+    model.cells = tree.cells();
+    model.groups.iter_mut().for_each(|group| group.radius = Some(0.0));
+    let mut sse = Vec::with_capacity(data.rows());
+    for (row, &group) in fit.labels.iter().enumerate() {
+        let offsets = model
+            .cells
+            .centre(group as usize)
+            .iter()
+            .enumerate()
+            .map(|(column, centre)| data.get(row, column) - centre);
+        let distance = offsets.fold(0.0, libm::hypot);
+        let radius = &mut model.groups[group as usize].radius;
+        *radius = radius.map(|radius| radius.max(distance));
+        sse.push(distance * distance);
+    }
+    sse.sort_unstable_by(f64::total_cmp);
+    (model.sse, model.tree) = (sse.iter().sum(), Some(tree));
+    Ok(fit)
+}
