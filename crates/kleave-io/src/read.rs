@@ -64,6 +64,11 @@ impl Input {
         Ok(Self { file: file.to_owned(), bytes })
     }
 
+    /// The contents as text: UTF-8, or UTF-16 with a byte-order mark. Other bytes become U+FFFD.
+    pub fn text(&self) -> std::borrow::Cow<'_, str> {
+        encoding_rs::UTF_8.decode(&self.bytes).0
+    }
+
     /// Reads the table, in the format that its first bytes show.
     pub fn into_table(self, options: &ReadOptions) -> Result<Table> {
         let Self { file, bytes } = self;

@@ -126,7 +126,8 @@ pub(crate) fn unquote(span: &[u8]) -> Cell<'_> {
 /// Appends a cell, in quotes if it needs them.
 pub(crate) fn push_quoted(out: &mut Vec<u8>, text: &[u8], separator: u8) {
     let is_special = |&byte: &u8| separates(byte, separator) || b"\"\r\n".contains(&byte);
-    if !text.iter().any(is_special) && !(text.is_empty() && separator == SPACES) {
+    let would_vanish = text.is_empty() && separator == SPACES;
+    if !would_vanish && !text.iter().any(is_special) {
         return out.extend_from_slice(text);
     }
     out.push(b'"');

@@ -1,0 +1,97 @@
+//! Finding and checking a pair of latitude and longitude columns.
+
+use std::collections::HashMap;
+
+use anyhow::{Result, bail};
+use kleave_io::{Numbers, Table, listed};
+
+use super::names::{Axis, axis};
+use crate::args::Selection;
+
+/// The columns that `--lat` and `--lon` name.
+pub fn given(table: &Table, selection: &Selection) -> Result<Option<[usize; 2]>> {
+    let (Some(lat), Some(lon)) = (&selection.lat, &selection.lon) else {
+        return Ok(None);
+    };
+    let pair = [table.column(lat)?, table.column(lon)?];
+    if pair[0] == pair[1] {
+        bail!("--lat and --lon both name column {}", table.names()[pair[0]]);
+    }
+    Ok(Some(pair))
+}
+
+/// The one pair among `columns` that is named like latitude and longitude. Values never decide.
+pub fn named(table: &Table, columns: &[usize]) -> Result<Option<[usize; 2]>> {
+    let mut found: [Vec<(usize, String)>; 2] = Default::default();
+    for &column in columns {
+        if let Some((axis, rest)) = table.header(column).and_then(axis) {
+            found[usize::from(axis == Axis::Longitude)].push((column, rest));
+        }
+    }
+    if found.iter().any(Vec::is_empty) {
+        return Ok(None);
+    }
+    if found.iter().any(|named| named.len() > 1) {
+        // A second pair in words, such as 40°26'46"N, is no rival to one in numbers.
+        for named in &mut found {
+            let read = table.degrees(&named.iter().map(|(column, _)| *column).collect::<Vec<_>>());
+            if read.iter().any(Numbers::is_numeric) {
+                let mut numeric = read.iter().map(Numbers::is_numeric);
+                named.retain(|_| numeric.next() == Some(true));
+            }
+        }
+    }
+
+    let [lats, lons] = &found;
+    let mut by_rest: HashMap<&str, Vec<usize>> = HashMap::new();
+    lons.iter().for_each(|(column, rest)| by_rest.entry(rest).or_default().push(*column));
+    let partners = |(lat, rest): &(usize, String)| {
+        let lat = *lat;
+        by_rest.get(rest.as_str()).into_iter().flatten().map(move |&lon| [lat, lon])
+    };
+    let pairs: Vec<[usize; 2]> = lats.iter().flat_map(partners).take(2).collect();
+    match (&lats[..], &lons[..], &pairs[..]) {
+        ([(lat, _)], [(lon, _)], _) => Ok(Some([*lat, *lon])),
+        // `long_term_debt` beside `lat` and `lon` has no partner.
+        ([_], _, [pair]) | (_, [_], [pair]) => Ok(Some(*pair)),
+        _ => {
+            let [lats, lons] =
+                [lats, lons].map(|named| listed(named.iter().map(|(column, _)| &table.names()[*column])));
+            bail!(
+                "{}: several columns look like coordinates (latitude: {lats}; longitude: {lons}); \
+                 choose a pair with --lat and --lon, or other columns with --columns",
+                table.file()
+            )
+        }
+    }
+}
+
+/// Refuses an angle that is off the globe. Returns a note if the pair is valid but looks swapped.
+pub fn check(table: &Table, pair: [usize; 2], [lats, lons]: [&[f64]; 2]) -> Result<Option<String>> {
+    let [lat, lon] = pair.map(|column| &table.names()[column]);
+    let beyond = |values: &[f64], limit: f64| values.iter().position(|value| value.abs() > limit);
+    let swap_fits = || beyond(lons, 90.0).is_none() && beyond(lats, 360.0).is_none();
+    let swap = format!("latitude and longitude look swapped: try --lat {lon:?} --lon {lat:?}");
+    for (values, column, limit, what) in
+        [(lats, pair[0], 90.0, "latitude"), (lons, pair[1], 360.0, "longitude")]
+    {
+        if let Some(row) = beyond(values, limit) {
+            let hint =
+                if limit == 90.0 && lons[row].abs() <= 90.0 && values[row].abs() <= 360.0 && swap_fits() {
+                    format!("; {swap}")
+                } else if values[row].abs() > 360.0 {
+                    "; for projected coordinates, use --columns with --scale none".to_owned()
+                } else {
+                    String::new()
+                };
+            bail!(table.cell_error(
+                row,
+                column,
+                format_args!("is not a {what}, which lies within ±{limit}{hint}")
+            ));
+        }
+    }
+    let polar = lats.iter().filter(|lat| !(-60.0..=72.0).contains(*lat) && !lat.is_nan()).count();
+    Ok((polar * 2 > lats.len() && swap_fits())
+        .then(|| format!("most rows lie near a pole; if they should not, {swap}")))
+}

@@ -1,0 +1,229 @@
+//! From a table to the numbers that the engine sees: chosen, completed and scaled.
+
+mod choose;
+mod coordinates;
+mod names;
+mod recall;
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use kleave::{Column, Data, Metric, Model};
+use kleave_io::{Table, listed};
+use kleave_report::{Filled, Preparation, Skipped};
+use rayon::prelude::*;
+
+use self::choose::{Choice, Reason, looks_like_codes};
+use crate::args::{Fitting, Missing, Scale, Selection};
+
+/// The rows that can be placed, as a matrix, and an account of how it was made.
+pub struct Features {
+    /// The columns' names and scalings.
+    pub columns: Vec<Column>,
+    /// Where each of them is in the table.
+    pub sources: Vec<usize>,
+    pub metric: Metric,
+    /// The table's latitude and longitude columns, if they are what is used.
+    pub position: Option<[usize; 2]>,
+    /// Scaled values, row after row.
+    pub values: Vec<f64>,
+    pub weights: Option<Vec<f64>>,
+    /// The table's row for each row of `values`, unless all of them are there.
+    placed: Option<Vec<u32>>,
+    /// What was skipped, filled and scaled, for the summary.
+    pub preparation: Preparation,
+}
+
+impl Features {
+    /// Chooses and scales the columns for a fit. `taken` are columns that other options use.
+    pub fn choose(table: &Table, args: &Fitting, taken: &[usize], textbook: bool) -> Result<Self> {
+        let selection = &args.selection;
+        let weight = weight_column(table, selection)?;
+        let mut choice = Choice::new(table, args, &[taken, weight.as_slice()].concat())?;
+        let scale = match args.scale {
+            Scale::Auto if textbook || choice.is_position || choice.is_plain_space(table) => Scale::None,
+            Scale::Auto => Scale::Standard,
+            scale => scale,
+        };
+        let fills = selection.missing == Missing::Fill && !choice.is_position;
+        let mut features = Self::complete(table, &mut choice, weight, selection.missing, |_| fills)?;
+        if features.placed.as_ref().is_some_and(Vec::is_empty) {
+            let needed = choice.used.iter().map(|(column, _)| *column).chain(weight);
+            bail!(
+                "{}: no row has a value in each of {}",
+                table.file(),
+                listed(needed.map(|column| &table.names()[column]))
+            );
+        }
+        if textbook && choice.is_position {
+            choice.used.reverse();
+            features.metric = Metric::Euclidean;
+        }
+
+        let learn = |(source, values): &(usize, Vec<f64>)| {
+            let mut column = unscaled(table, *source);
+            column.log = scale == Scale::Log;
+            if fills {
+                column.fill_with_median(values);
+            }
+            if scale != Scale::None {
+                column.standardise(values);
+            }
+            column
+        };
+        let columns = choice.used.par_iter().map(learn).collect();
+        let coded = choice.used.iter().filter(|(column, values)| {
+            scale != Scale::None
+                && table.header(*column).is_some_and(|header| looks_like_codes(header, values))
+        });
+        let coded = listed(coded.map(|(column, _)| &table.names()[*column]));
+        if !coded.is_empty() {
+            features.preparation.notes.push(format!(
+                "these look like category codes but count as amounts: {coded}; --exclude leaves them out"
+            ));
+        }
+        Ok(features.scaled(table, &choice, columns))
+    }
+
+    /// Finds a model's columns and treats them as its fit did.
+    pub fn for_model(table: &Table, selection: &Selection, model: &Model) -> Result<Self> {
+        let weight = weight_column(table, selection)?;
+        let mut choice = recall::choice(table, selection, model, weight.as_slice())?;
+        let bare = || choice.used.iter().map(|(source, _)| unscaled(table, *source)).collect();
+        let columns: Vec<Column> = model.columns().map_or_else(bare, <[Column]>::to_vec);
+        let fills = |index: usize| selection.missing == Missing::Fill && columns[index].fill.is_some();
+        let features = Self::complete(table, &mut choice, weight, selection.missing, fills)?;
+        Ok(features.scaled(table, &choice, columns))
+    }
+
+    /// Removes from `choice` the rows with an empty weight, or an empty cell that is not to be filled.
+    fn complete(
+        table: &Table,
+        choice: &mut Choice,
+        weight: Option<usize>,
+        missing: Missing,
+        fills: impl Fn(usize) -> bool,
+    ) -> Result<Self> {
+        let mut weights =
+            weight.map(|column| table.numbers(&[column]).remove(0).into_values()).transpose()?;
+        let weighing = weight.zip(weights.as_ref());
+        if let Some((column, weights)) = weighing
+            && let Some(row) = weights.iter().position(|&weight| weight < 0.0)
+        {
+            bail!(table.cell_error(row, column, "is negative, which a weight cannot be"));
+        }
+        let required = choice.used.iter().enumerate().filter(|(index, _)| !fills(*index));
+        let mut is_placed = Vec::new();
+        for (column, values) in required.map(|(_, (column, values))| (*column, values)).chain(weighing) {
+            let Some(row) = values.iter().position(|value| value.is_nan()) else { continue };
+            if missing == Missing::Error {
+                bail!(table.cell_error(row, column, "is an empty cell, which --missing error forbids"));
+            }
+            is_placed.resize(table.len(), true);
+            is_placed.iter_mut().zip(values).for_each(|(placed, value)| *placed &= !value.is_nan());
+        }
+        let placed = (!is_placed.is_empty()).then(|| {
+            for values in choice.used.iter_mut().map(|(_, values)| values).chain(&mut weights) {
+                let mut keep = is_placed.iter();
+                values.retain(|_| keep.next() == Some(&true));
+            }
+            (0..table.len() as u32).filter(|&row| is_placed[row as usize]).collect()
+        });
+
+        let name = |column: usize| table.names()[column].clone();
+        let skipped = |&(column, reason): &(usize, Reason)| Skipped {
+            column: name(column),
+            reason: reason.words().into(),
+        };
+        let preparation = Preparation {
+            source: Path::new(table.file()).file_name().map(|name| name.to_string_lossy().into_owned()),
+            unplaced: is_placed.iter().filter(|placed| !**placed).count() as u64,
+            skipped: choice.skipped.iter().map(skipped).collect(),
+            weight: weight.map(name),
+            notes: [table.notes(), &choice.notes].concat(),
+            ..Preparation::default()
+        };
+        Ok(Self {
+            columns: Vec::new(),
+            sources: Vec::new(),
+            metric: if choice.is_position { Metric::Geographic } else { Metric::Euclidean },
+            position: choice.is_position.then(|| [choice.used[0].0, choice.used[1].0]),
+            values: Vec::new(),
+            weights,
+            placed,
+            preparation,
+        })
+    }
+
+    fn scaled(mut self, table: &Table, choice: &Choice, columns: Vec<Column>) -> Self {
+        let dims = columns.len();
+        let mut values = vec![0.0; self.placed.as_ref().map_or(table.len(), Vec::len) * dims];
+        values.par_chunks_mut(dims).enumerate().with_min_len(4096).for_each(|(row, slots)| {
+            for ((slot, column), (_, source)) in slots.iter_mut().zip(&columns).zip(&choice.used) {
+                *slot = column.apply(source[row]);
+            }
+        });
+        for (column, (_, source)) in columns.iter().zip(&choice.used) {
+            let cells = source.iter().filter(|value| value.is_nan()).count() as u64;
+            let filled = column.fill.filter(|_| cells > 0).map(|value| Filled {
+                column: column.name.clone(),
+                cells,
+                value,
+            });
+            self.preparation.filled.extend(filled);
+        }
+        self.preparation.scaling = if columns.iter().any(|column| column.log) {
+            Some("logarithms, then standard scores".into())
+        } else {
+            columns
+                .iter()
+                .any(|column| (column.shift, column.scale) != (0.0, 1.0))
+                .then(|| "standard scores".into())
+        };
+        Self { columns, sources: choice.used.iter().map(|(source, _)| *source).collect(), values, ..self }
+    }
+
+    /// The table's row for a row of the matrix.
+    pub fn table_row(&self, row: usize) -> usize {
+        self.placed.as_ref().map_or(row, |placed| placed[row] as usize)
+    }
+
+    /// The matrix and its weights.
+    pub fn data(&self) -> Result<Data<'_>, kleave::Error> {
+        let data = Data::new(&self.values, self.columns.len())?;
+        self.weights.as_ref().map_or(Ok(data), |weights| data.with_weights(weights))
+    }
+
+    /// An error of the engine, with its rows and columns turned into places in the file.
+    pub fn explain(&self, table: &Table, error: kleave::Error) -> anyhow::Error {
+        let at = |row, column, problem: &str| table.cell_error(self.table_row(row), column, problem).into();
+        match error {
+            kleave::Error::BadValue { row, column, .. } => {
+                at(row, self.sources[column], "is too large: values must lie within ±1e140")
+            }
+            kleave::Error::NotWhole { row, column, .. } => at(
+                row,
+                self.sources[column],
+                "is not a whole number within ±2^63, which the textbook balance needs",
+            ),
+            error => match &self.placed {
+                Some(placed) if !error.is_usage() => {
+                    let left_out = table.len() - placed.len();
+                    anyhow::anyhow!(
+                        "{error} ({left_out} of the {} rows have empty cells and are not counted)",
+                        table.len()
+                    )
+                }
+                _ => error.into(),
+            },
+        }
+    }
+}
+
+fn weight_column(table: &Table, selection: &Selection) -> Result<Option<usize>> {
+    Ok(selection.weight.as_deref().map(|name| table.column(name)).transpose()?)
+}
+
+fn unscaled(table: &Table, source: usize) -> Column {
+    Column { named: table.header(source).is_some(), ..Column::unscaled(&table.names()[source]) }
+}

@@ -1,0 +1,43 @@
+//! The `kleave` command line, as a function that the binary and the Python package both call.
+
+mod args;
+mod failure;
+mod features;
+mod fit;
+mod outputs;
+mod progress;
+mod verbs;
+
+use std::ffi::OsString;
+
+use clap::Parser;
+
+const EXAMPLES: &str = "\
+Examples:
+  kleave balance stores.csv -k 12 -o territories.csv --save plan.json
+  kleave bisect routers.csv --max-size 50 -o domains.csv
+  kleave kmeans customers.xlsx -k 5 -o segments.xlsx
+  kleave assign plan.json new-stores.csv
+
+Exit status: 0 done, 1 the data or the limits are at fault, 2 the command line is.";
+
+/// Divide the rows of a table into compact groups, the same way every time.
+#[derive(Parser)]
+#[command(name = "kleave", bin_name = "kleave", version, after_help = EXAMPLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    verb: verbs::Verb,
+}
+
+/// Runs a command line, whose first word is the program's name, and returns its exit status:
+/// 0 done, 1 the data or the limits are at fault, 2 the command line is.
+pub fn run<T: Into<OsString> + Clone>(args: impl IntoIterator<Item = T>) -> u8 {
+    match Cli::try_parse_from(args) {
+        Ok(cli) => cli.verb.run().map_or_else(|error| failure::report(&error), |()| 0),
+        Err(message) => {
+            // There is nowhere left to report a failure to print.
+            let _ = message.print();
+            if message.use_stderr() { failure::USAGE } else { 0 }
+        }
+    }
+}

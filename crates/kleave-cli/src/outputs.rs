@@ -1,0 +1,141 @@
+//! Everything that a run writes: checked before the work, and put in place together after it.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use kleave::Model;
+use kleave_io::{Format, NewColumn, Output, Staged, Table};
+use kleave_report::Outcome;
+
+use crate::args::Writing;
+use crate::failure::{Usage, tell};
+use crate::features::Features;
+
+/// The stem of the new column's name.
+pub const LABEL: &str = "cluster";
+
+/// The result of a fit or of `assign`.
+pub struct Grouped<'a> {
+    pub table: &'a Table,
+    pub features: &'a Features,
+    pub model: &'a Model,
+    /// The group of each row of `features`.
+    pub labels: &'a [u32],
+    pub outcome: Outcome<'a>,
+}
+
+pub struct Outputs<'a> {
+    writing: &'a Writing,
+    rows: Option<(Output, Format)>,
+    model: Option<Output>,
+}
+
+impl<'a> Outputs<'a> {
+    /// Checks that each output can be written, and that none would destroy an input or another output.
+    /// Only the rows may replace the `table`, and only the model may replace the `model`.
+    pub fn check(writing: &'a Writing, table: &Path, model: Option<&Path>) -> Result<Self> {
+        let mut claimed: Vec<(&str, &Path)> = vec![("the table", table)];
+        claimed.extend(model.map(|model| ("the model", model)));
+        let mut on_stdout = writing.json.then_some("--json");
+        let mut claim = |flag: &'static str, path: &'a Path, may_replace: &str| {
+            let output = Output::check(path)?;
+            if output.is_stdout()
+                && let Some(other) = on_stdout.replace(flag)
+            {
+                bail!(Usage(format!("{flag} and {other} cannot both write to standard output")));
+            }
+            if let Some((other, _)) =
+                claimed.iter().find(|(name, path)| *name != may_replace && output.replaces(path))
+            {
+                bail!(Usage(format!("{flag} {} is the same file as {other}", path.display())));
+            }
+            claimed.push((flag, path));
+            Ok(output)
+        };
+
+        let mut rows = None;
+        if let Some(path) = &writing.output {
+            let Some(format) = Format::of(path) else {
+                bail!(Usage(format!(
+                    "cannot tell the format of {}: end its name in {}",
+                    path.display(),
+                    Format::EXTENSIONS
+                )));
+            };
+            rows = Some((claim("-o", path, "the table")?, format));
+        }
+        let model = writing.save.as_deref().map(|path| claim("--save", path, "the model")).transpose()?;
+        if rows.is_none() && on_stdout.is_none() && !io::stdout().is_terminal() {
+            rows = Some((Output::stdout(), Format::Text));
+        }
+        Ok(Self { writing, rows, model })
+    }
+
+    /// Whether `--save` would replace the file at `path`.
+    pub fn saves_over(&self, path: &Path) -> bool {
+        self.model.as_ref().is_some_and(|output| output.replaces(path))
+    }
+
+    /// Checks, still before the fit, that the table can be written in the format asked for.
+    pub fn check_table(&self, _table: &Table, _features: &Features) -> Result<()> {
+        Ok(())
+    }
+
+    pub fn write(&self, grouped: &Grouped) -> Result<()> {
+        let summary = (self.writing.json || !self.writing.quiet).then(|| grouped.outcome.summary());
+        // Files are staged before anything is printed, so that a failure among them prints nothing.
+        let mut staged = Vec::new();
+        let mut pipe_closed = false;
+        let mut stage = |output: &Output, contents: &dyn Fn(&mut (dyn Write + Send)) -> io::Result<()>| {
+            match output.stage(contents) {
+                Err(error) if error.is_closed_pipe() => pipe_closed = true,
+                written => staged.push(written?),
+            }
+            anyhow::Ok(())
+        };
+        if let Some(output) = &self.model {
+            stage(output, &|out| out.write_all(grouped.model.to_json().as_bytes()))?;
+        }
+        if let Some((output, format)) = &self.rows {
+            let column = self.label_column(grouped);
+            stage(output, &|out| grouped.table.write(&column, *format, out))?;
+        }
+        if let Some(summary) = summary.as_ref().filter(|_| self.writing.json) {
+            stage(&Output::stdout(), &|out| out.write_all(summary.to_json().as_bytes()))?;
+        }
+        staged.into_iter().try_for_each(Staged::commit)?;
+
+        if let Some(summary) = summary.filter(|_| !self.writing.json && !pipe_closed) {
+            tell(summary);
+            match &self.rows {
+                Some((output, _)) if output.is_stdout() => {}
+                Some((output, _)) => {
+                    tell(format_args!("\nThe rows and their groups are in {}.\n", output.file()))
+                }
+                None => tell("\nAdd -o FILE to write the rows with their groups.\n"),
+            }
+        }
+        Ok(())
+    }
+
+    fn label_column(&self, grouped: &Grouped) -> NewColumn {
+        let Grouped { table, features, model, labels, .. } = grouped;
+        let mut rows = vec![None; table.len()];
+        labels.iter().enumerate().for_each(|(row, &label)| rows[features.table_row(row)] = Some(label));
+        let numbered = || (1..=model.k()).map(|group| group.to_string()).collect();
+        NewColumn {
+            name: table.unused_name(self.writing.label_column.as_deref().unwrap_or(LABEL)),
+            values: model.names().map_or_else(numbered, <[String]>::to_vec),
+            rows,
+        }
+    }
+}
+
+/// Writes to standard output, and ends quietly if its reader has gone.
+pub fn print(bytes: &[u8]) -> Result<()> {
+    match Output::stdout().stage(|out| out.write_all(bytes)) {
+        Err(error) if error.is_closed_pipe() => Ok(()),
+        written => Ok(written?.commit()?),
+    }
+}

@@ -1,0 +1,48 @@
+//! `kleave balance`
+
+use kleave::{Balance, Bound};
+
+use crate::args::{Fitting, Rules, share};
+
+const EXAMPLES: &str = "\
+Examples:
+  kleave balance stores.csv -k 12 -o territories.csv --save plan.json
+  kleave balance stores.csv -k 12 --weight revenue --tolerance 5% -o territories.xlsx
+  kleave balance deliveries.csv --max-size 40 -o routes.csv
+  kleave balance customers.csv -k 5 --columns income,spend --scale log --json";
+
+/// Make compact groups of equal size, or within size limits
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, allow_negative_numbers = true)]
+pub struct Args {
+    /// The number of groups [default: the fewest that --max-size allows]
+    #[arg(short, value_name = "N")]
+    k: Option<usize>,
+    /// The least rows, or weight, in a group
+    #[arg(long, value_name = "SIZE")]
+    min_size: Option<f64>,
+    /// The most rows, or weight, in a group
+    #[arg(long, value_name = "SIZE")]
+    max_size: Option<f64>,
+    /// How far a group's size may stray from the mean, such as 5%
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    tolerance: Option<f64>,
+    /// textbook follows the rules of `kleave judge balance`, on flat, unscaled whole numbers
+    #[arg(long, default_value = "auto")]
+    method: Rules,
+    #[command(flatten)]
+    fitting: Fitting,
+}
+
+impl Args {
+    pub fn run(&self) -> anyhow::Result<()> {
+        let balance = Balance {
+            min_size: self.min_size.map(Bound::All),
+            max_size: self.max_size.map(Bound::All),
+            tolerance: self.tolerance,
+            textbook: self.method == Rules::Textbook,
+            ..Balance::default()
+        };
+        self.fitting.run(self.fitting.search.options(balance, self.k))
+    }
+}
