@@ -12,6 +12,9 @@ use kleave_io::{Decimal, Encoding, ReadOptions, Table};
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
 pub struct Reading {
+    /// The sheet of a workbook, by name or position [default: the first with data]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
     /// The separator: one character, or comma, semicolon, tab, bar or space [default: detected]
     #[arg(long, value_name = "CHAR", value_parser = delimiter)]
     delimiter: Option<u8>,
@@ -40,6 +43,7 @@ enum DecimalMark {
 impl Reading {
     pub fn options(&self) -> ReadOptions {
         ReadOptions {
+            sheet: self.sheet.clone(),
             delimiter: self.delimiter,
             encoding: self.encoding,
             header: (self.header || self.no_header).then_some(self.header),
@@ -124,7 +128,7 @@ impl Threads {
 /// What bisect, balance and kmeans have in common.
 #[derive(Args)]
 pub struct Fitting {
-    /// The table, or - for standard input
+    /// The table: delimited text, xlsx, xls, ods, Parquet, .npy or GeoJSON; - is standard input
     #[arg(value_hint = ValueHint::FilePath, help_heading = None::<&str>)]
     pub file: PathBuf,
     #[command(flatten)]

@@ -28,6 +28,7 @@ pub struct Grouped<'a> {
 pub struct Outputs<'a> {
     writing: &'a Writing,
     rows: Option<(Output, Format)>,
+    replaces_table: bool,
     model: Option<Output>,
 }
 
@@ -69,7 +70,8 @@ impl<'a> Outputs<'a> {
         if rows.is_none() && on_stdout.is_none() && !io::stdout().is_terminal() {
             rows = Some((Output::stdout(), Format::Text));
         }
-        Ok(Self { writing, rows, model })
+        let replaces_table = rows.as_ref().is_some_and(|(output, _)| output.replaces(table));
+        Ok(Self { writing, rows, replaces_table, model })
     }
 
     /// Whether `--save` would replace the file at `path`.
@@ -78,8 +80,16 @@ impl<'a> Outputs<'a> {
     }
 
     /// Checks, still before the fit, that the table can be written in the format asked for.
-    pub fn check_table(&self, _table: &Table, _features: &Features) -> Result<()> {
-        Ok(())
+    pub fn check_table(&self, table: &Table, features: &Features) -> Result<()> {
+        if self.replaces_table && !table.is_whole_file() {
+            bail!(
+                "{}: writing over it would lose its other sheets or its formulas; give -o another name",
+                table.file()
+            );
+        }
+        self.rows
+            .iter()
+            .try_for_each(|(_, format)| Ok(table.check_format(positioned(*format, table, features))?))
     }
 
     pub fn write(&self, grouped: &Grouped) -> Result<()> {
@@ -99,7 +109,9 @@ impl<'a> Outputs<'a> {
         }
         if let Some((output, format)) = &self.rows {
             let column = self.label_column(grouped);
-            stage(output, &|out| grouped.table.write(&column, *format, out))?;
+            stage(output, &|out| {
+                grouped.table.write(&column, positioned(*format, grouped.table, grouped.features), out)
+            })?;
         }
         if let Some(summary) = summary.as_ref().filter(|_| self.writing.json) {
             stage(&Output::stdout(), &|out| out.write_all(summary.to_json().as_bytes()))?;
@@ -129,6 +141,14 @@ impl<'a> Outputs<'a> {
             values: model.names().map_or_else(numbered, <[String]>::to_vec),
             rows,
         }
+    }
+}
+
+/// Tells GeoJSON where its points are.
+fn positioned(format: Format, table: &Table, features: &Features) -> Format {
+    match format {
+        Format::GeoJson(_) => Format::GeoJson(features.position(table)),
+        other => other,
     }
 }
 

@@ -16,6 +16,10 @@ pub enum Cell<'a> {
     Text(Cow<'a, [u8]>),
     /// A floating-point number.
     Number(f64),
+    /// A number of single precision, which is shown with fewer digits.
+    Single(f32),
+    /// A whole number.
+    Integer(i64),
     /// A number in JSON's notation, kept as digits because an `f64` might round it.
     Digits(Box<str>),
     /// True or false.
@@ -28,6 +32,11 @@ impl Cell<'_> {
     /// A cell of UTF-8 text.
     pub fn text(text: impl Into<String>) -> Cell<'static> {
         Cell::Text(Cow::Owned(text.into().into_bytes()))
+    }
+
+    /// A number from its digits in JSON's notation.
+    pub(crate) fn digits(digits: &str) -> Cell<'static> {
+        digits.parse().map_or_else(|_| Cell::Digits(digits.into()), Cell::Integer)
     }
 
     pub(crate) fn is_blank(&self) -> bool {
@@ -47,6 +56,8 @@ impl Cell<'_> {
                 Cow::Owned(value.to_string().into_bytes())
             }
             Self::Number(value) => Cow::Owned(format!("{value:e}").into_bytes()),
+            Self::Single(value) => Cow::Owned(value.to_string().into_bytes()),
+            Self::Integer(value) => Cow::Owned(value.to_string().into_bytes()),
             Self::Digits(text) | Self::Date(text) => Cow::Borrowed(text.as_bytes()),
             Self::Bool(value) => Cow::Borrowed(if *value { b"true" } else { b"false" }),
         }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// The result of reading or writing a table.
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Where a row is, as the file's own editor would show it. Counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -23,6 +23,7 @@ mod cell;
 mod column;
 mod delimited;
 mod error;
+mod formats;
 mod layout;
 pub mod limits;
 mod number;

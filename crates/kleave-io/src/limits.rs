@@ -1,6 +1,6 @@
 //! The sizes past which a file is refused. They keep a small damaged file from taking the machine.
 
-use crate::{Error, Result};
+use crate::{Error, Place, Result};
 
 /// The most columns in a table. Excel stops at 16,384.
 pub const COLUMNS: usize = 100_000;
@@ -17,7 +17,7 @@ pub const EXPANSION_FLOOR: usize = 256 << 20;
 /// The cells, empty ones included, that a table may have for each byte of its file.
 pub const CELLS_PER_BYTE: usize = 25;
 /// The cells that a table may have, however small its file is.
-pub const CELLS_FLOOR: usize = 32_000_000;
+pub const CELLS_FLOOR: usize = 20_000_000;
 
 /// The most bytes that a compressed file of this size may become.
 pub(crate) fn expanded(packed: usize) -> usize {
@@ -30,6 +30,13 @@ pub(crate) fn check_expansion(file: &str, packed: usize, unpacked: usize) -> Res
     }
     let limit = format!("{EXPANSION} times its size or {} MiB", EXPANSION_FLOOR >> 20);
     Err(Error::file(file, format!("it expands past the limit of {limit}, whichever is more")))
+}
+
+pub(crate) fn check_cell(file: &str, place: impl Fn() -> Place, bytes: usize) -> Result<()> {
+    if bytes <= CELL_BYTES {
+        return Ok(());
+    }
+    Err(Error::row(file, place(), format!("a cell is longer than the limit of {} MiB", CELL_BYTES >> 20)))
 }
 
 /// Refuses a table too wide or too long, or one whose rectangle dwarfs the file that describes it.

@@ -103,6 +103,8 @@ pub(crate) fn read(cell: &Cell<'_>, encoding: &'static Encoding, degrees: bool) 
         }
         Cell::Empty => Reading::Empty,
         Cell::Number(value) => certain(*value),
+        Cell::Single(value) => certain(f64::from(*value)),
+        Cell::Integer(value) => certain(*value as f64),
         Cell::Digits(digits) => fast_float2::parse(&**digits).map_or(Reading::Text, certain),
         Cell::Bool(_) | Cell::Date(_) => Reading::Text,
     }

@@ -1,11 +1,14 @@
 //! From a path to a table: the bytes, their compression and their format.
 
 use std::io::Read;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use encoding_rs::Encoding;
 
 use crate::delimited::{Delimited, split::SPACES};
+use crate::error::undecodable;
+use crate::formats::{geojson, npy, parquet, workbook};
 use crate::layout::{Alignment, Layout};
 use crate::table::Body;
 use crate::{Decimal, Error, Result, Table, limits};
@@ -17,6 +20,8 @@ pub struct ReadOptions {
     pub delimiter: Option<u8>,
     /// The encoding of text without a byte-order mark, if not UTF-8.
     pub encoding: Option<&'static Encoding>,
+    /// The sheet of a workbook, by name or position from 1, if not the first that has data.
+    pub sheet: Option<String>,
     /// Whether the table's first row is a header.
     pub header: Option<bool>,
     /// The decimal mark of every column.
@@ -72,13 +77,44 @@ impl Input {
     /// Reads the table, in the format that its first bytes show.
     pub fn into_table(self, options: &ReadOptions) -> Result<Table> {
         let Self { file, bytes } = self;
-        let mut table = delimited(&file, bytes, options)?;
+        let is_workbook = bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0");
+        if let Some(sheet) = options.sheet.as_ref().filter(|_| !is_workbook) {
+            return Err(Error::file(&file, format!("it is not a workbook, so it has no sheet {sheet:?}")));
+        }
+        let mut table = if is_workbook {
+            contain(&file, || workbook::read(&file, &bytes, options))
+        } else if bytes.starts_with(b"PAR1") && (bytes.ends_with(b"PAR1") || bytes.get(4) == Some(&0x15)) {
+            contain(&file, || parquet::read(&file, bytes))
+        } else if bytes.starts_with(b"\x93NUMPY") {
+            contain(&file, || npy::read(&file, &bytes))
+        } else {
+            text(&file, bytes, options)
+        }?;
         table.decimal = options.decimal;
         Ok(table)
     }
 }
 
-fn delimited(file: &str, bytes: Vec<u8>, options: &ReadOptions) -> Result<Table> {
+/// Decoders of binary formats may panic on a damaged file. That is the file's fault, not a crash.
+fn contain(file: &str, decode: impl FnOnce() -> Result<Table>) -> Result<Table> {
+    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(Error::file(file, "it is damaged")))
+}
+
+fn text(file: &str, bytes: Vec<u8>, options: &ReadOptions) -> Result<Table> {
+    let assumed = options.encoding.unwrap_or(encoding_rs::UTF_8);
+    let head: String = assumed.decode(&bytes[..bytes.len().min(256)]).0.split_whitespace().collect();
+    if ["{\"", "[{", "[["].iter().any(|opening| head.starts_with(opening)) {
+        return match assumed.decode(&bytes) {
+            (text, _, false) => geojson::read(file, text.into_owned()),
+            (_, encoding, true) => Err(Error::file(file, format!("it {}", undecodable(encoding)))),
+        };
+    }
+    if ["<?xml", "<html", "<!doctype", "<table"]
+        .iter()
+        .any(|opening| head.to_lowercase().starts_with(opening))
+    {
+        return Err(Error::file(file, "it is XML or a web page, not a table; save it as CSV or xlsx"));
+    }
     let size = bytes.len();
     let text = Delimited::parse(file, bytes, options)?;
     let alignment = if text.separator == SPACES { Alignment::Spaces } else { Alignment::Separators };

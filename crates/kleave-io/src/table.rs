@@ -6,6 +6,7 @@ use std::fmt;
 use crate::cell::{Grid, Records};
 use crate::delimited::Delimited;
 use crate::error::{excerpt, listed, undecodable};
+use crate::formats::arrow::Batches;
 use crate::layout::Layout;
 use crate::{Cell, Decimal, Error, Place, Result};
 
@@ -13,13 +14,26 @@ use crate::{Cell, Decimal, Error, Place, Result};
 pub(crate) enum Body {
     Text(Delimited),
     Cells(Grid),
+    Sheet {
+        grid: Grid,
+        name: String,
+        /// Whether the workbook has no other sheet and no formula.
+        is_whole_file: bool,
+    },
+    Features {
+        grid: Grid,
+        text: String,
+        position: [usize; 2],
+    },
+    Arrow(Batches),
 }
 
 impl Body {
     pub fn records(&self) -> &dyn Records {
         match self {
             Self::Text(text) => text,
-            Self::Cells(grid) => grid,
+            Self::Cells(grid) | Self::Sheet { grid, .. } | Self::Features { grid, .. } => grid,
+            Self::Arrow(batches) => batches,
         }
     }
 }
@@ -184,7 +198,7 @@ impl Table {
         let mut cells = Vec::new();
         let text = |row| {
             self.records().read(self.record(row), column + 1, &|at| at == column, &mut cells);
-            let text = self.decode(row, column, cells.get(column).unwrap_or(&Cell::Empty))?;
+            let text = self.decode(self.record(row), column, cells.get(column).unwrap_or(&Cell::Empty))?;
             Ok(text.trim().to_owned())
         };
         (0..self.len()).map(text).collect()
@@ -193,6 +207,19 @@ impl Table {
     /// Where a row is in the file.
     pub fn place(&self, row: usize) -> Place {
         self.records().place(self.record(row))
+    }
+
+    /// The latitude and longitude columns, if the format itself says which they are.
+    pub fn position(&self) -> Option<[usize; 2]> {
+        match self.body {
+            Body::Features { position, .. } => Some(position),
+            _ => None,
+        }
+    }
+
+    /// False if the file holds more than [`Table::write`] would give back: other sheets, or formulas.
+    pub fn is_whole_file(&self) -> bool {
+        !matches!(self.body, Body::Sheet { is_whole_file: false, .. })
     }
 
     /// What was set aside in reading, such as titles and totals: one sentence each.
@@ -219,9 +246,25 @@ impl Table {
         }
     }
 
-    pub(crate) fn decode(&self, row: usize, column: usize, cell: &Cell<'_>) -> Result<String> {
+    fn decode(&self, record: usize, column: usize, cell: &Cell<'_>) -> Result<String> {
         let encoding = self.records().encoding();
-        cell.decode(encoding).ok_or_else(|| self.cell_error(row, column, undecodable(encoding)))
+        cell.decode(encoding).ok_or_else(|| self.record_error(record, column, undecodable(encoding)))
+    }
+
+    /// A record's cells with their text in valid UTF-8.
+    pub(crate) fn utf8_cells(&self, record: usize) -> Result<Vec<Cell<'_>>> {
+        let mut cells = self.records().cells(record);
+        for (column, cell) in cells.iter_mut().enumerate() {
+            if matches!(cell, Cell::Text(bytes) if !bytes.is_ascii()) {
+                *cell = Cell::text(self.decode(record, column, cell)?);
+            }
+        }
+        Ok(cells)
+    }
+
+    /// Whether there is a header that is not one of the records.
+    pub(crate) fn has_header_apart(&self) -> bool {
+        self.has_header() && self.layout.header.is_none()
     }
 
     pub(crate) fn records(&self) -> &dyn Records {

@@ -3,7 +3,11 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::Table;
+use crate::formats::{geojson, parquet, xlsx};
+use crate::{Cell, Error, Result, Table};
+
+/// Whatever an encoder or the system may raise while a table is written.
+pub(crate) type Failure = Box<dyn std::error::Error + Send + Sync>;
 use crate::delimited::{self, split::SPACES};
 
 /// A column to add after the last, drawn from a short list of values.
@@ -17,6 +21,24 @@ pub struct NewColumn {
     pub rows: Vec<Option<u32>>,
 }
 
+impl NewColumn {
+    /// The values as integers, if that is exactly what all of them are.
+    pub(crate) fn integers(&self) -> Option<Vec<i64>> {
+        self.values
+            .iter()
+            .map(|value| value.parse().ok().filter(|number: &i64| number.to_string() == *value))
+            .collect()
+    }
+
+    pub(crate) fn cell(&self, row: usize, integers: Option<&[i64]>) -> Option<Cell<'_>> {
+        let index = self.rows[row]? as usize;
+        Some(integers.map_or_else(
+            || Cell::Text(self.values[index].as_bytes().into()),
+            |integers| Cell::Integer(integers[index]),
+        ))
+    }
+}
+
 /// A format that tables are written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -26,6 +48,12 @@ pub enum Format {
     Csv,
     /// Text with tabs.
     Tsv,
+    /// One sheet of values.
+    Xlsx,
+    /// Parquet, with the input's types if it had any.
+    Parquet,
+    /// Points at these latitude and longitude columns, or the input's own features.
+    GeoJson(Option<[usize; 2]>),
 }
 
 /// A path's extension in lower case, looking past `.gz`, and whether it had that.
@@ -39,7 +67,7 @@ pub fn extension(path: &Path) -> (String, bool) {
 
 impl Format {
     /// The extensions that name a format, for messages.
-    pub const EXTENSIONS: &str = ".csv, .tsv, .txt";
+    pub const EXTENSIONS: &str = ".csv, .tsv, .txt, .xlsx, .parquet or .geojson";
 
     /// The format that a path's extension names. A path without one gets text.
     pub fn of(path: &Path) -> Option<Self> {
@@ -47,6 +75,9 @@ impl Format {
             "" | "txt" | "dat" | "data" | "psv" | "out" => Some(Self::Text),
             "csv" => Some(Self::Csv),
             "tsv" | "tab" => Some(Self::Tsv),
+            "xlsx" => Some(Self::Xlsx),
+            "parquet" | "pq" => Some(Self::Parquet),
+            "geojson" => Some(Self::GeoJson(None)),
             _ => None,
         }
     }
@@ -62,17 +93,53 @@ impl Table {
             .unwrap_or_default()
     }
 
+    /// Checks that the table can be written in a format, so that a long fit is not wasted.
+    pub fn check_format(&self, format: Format) -> Result<()> {
+        match format {
+            Format::Text | Format::Csv | Format::Tsv => return Ok(()),
+            Format::Xlsx => return xlsx::check(self),
+            Format::Parquet => {}
+            Format::GeoJson(position) => {
+                let columns = self.points(position)?;
+                for ((numbers, column), limit) in
+                    self.degrees(&columns).into_iter().zip(columns).zip([90.0, 360.0])
+                {
+                    if let Some(row) = numbers.into_values()?.iter().position(|angle| angle.abs() > limit) {
+                        return Err(self.cell_error(
+                            row,
+                            column,
+                            format_args!("is beyond ±{limit}°, so it cannot be written as GeoJSON"),
+                        ));
+                    }
+                }
+            }
+        }
+        let rows = if self.delimited().is_some() { 0..self.len() } else { 0..0 };
+        rows.into_iter().try_for_each(|row| self.utf8_cells(self.record(row)).map(drop))
+    }
+
+    fn points(&self, position: Option<[usize; 2]>) -> Result<[usize; 2]> {
+        let problem = "GeoJSON output needs latitude and longitude columns; name them with --lat and --lon";
+        self.position().or(position).ok_or_else(|| Error::file(&self.file, problem))
+    }
+
     /// Writes the rows, in order and unchanged, with one more column.
     ///
     /// # Panics
     /// If `column` has fewer rows than the table, or an index past its values.
     pub fn write(&self, column: &NewColumn, format: Format, out: &mut (dyn Write + Send)) -> io::Result<()> {
         let own = self.separator().unwrap_or(b',');
-        let separator = match format {
-            Format::Csv if own == SPACES || Format::of(Path::new(&self.file)) == Some(Format::Tsv) => b',',
-            Format::Text | Format::Csv => own,
-            Format::Tsv => b'\t',
+        let is_other_text = own == SPACES || Format::of(Path::new(&self.file)) == Some(Format::Tsv);
+        let written = match format {
+            Format::Csv if is_other_text => return delimited::write::write(self, column, b',', out),
+            Format::Text | Format::Csv => return delimited::write::write(self, column, own, out),
+            Format::Tsv => return delimited::write::write(self, column, b'\t', out),
+            Format::Xlsx => xlsx::write(self, column, out),
+            Format::Parquet => parquet::write(self, column, out),
+            Format::GeoJson(position) => {
+                geojson::write(self, column, self.points(position).map_err(io::Error::other)?, out)
+            }
         };
-        delimited::write::write(self, column, separator, out)
+        written.map_err(|failure| failure.downcast().map_or_else(io::Error::other, |cause| *cause))
     }
 }

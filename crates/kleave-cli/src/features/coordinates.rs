@@ -22,6 +22,9 @@ pub fn given(table: &Table, selection: &Selection) -> Result<Option<[usize; 2]>>
 
 /// The one pair among `columns` that is named like latitude and longitude. Values never decide.
 pub fn named(table: &Table, columns: &[usize]) -> Result<Option<[usize; 2]>> {
+    if let Some(pair) = table.position().filter(|pair| pair.iter().all(|column| columns.contains(column))) {
+        return Ok(Some(pair));
+    }
     let mut found: [Vec<(usize, String)>; 2] = Default::default();
     for &column in columns {
         if let Some((axis, rest)) = table.header(column).and_then(axis) {

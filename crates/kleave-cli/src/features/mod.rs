@@ -24,7 +24,7 @@ pub struct Features {
     pub sources: Vec<usize>,
     pub metric: Metric,
     /// The table's latitude and longitude columns, if they are what is used.
-    pub position: Option<[usize; 2]>,
+    position: Option<[usize; 2]>,
     /// Scaled values, row after row.
     pub values: Vec<f64>,
     pub weights: Option<Vec<f64>>,
@@ -181,6 +181,11 @@ impl Features {
                 .then(|| "standard scores".into())
         };
         Self { columns, sources: choice.used.iter().map(|(source, _)| *source).collect(), values, ..self }
+    }
+
+    /// The table's latitude and longitude columns, whether or not they are used.
+    pub fn position(&self, table: &Table) -> Option<[usize; 2]> {
+        self.position.or_else(|| coordinates::named(table, &Vec::from_iter(0..table.width())).ok()?)
     }
 
     /// The table's row for a row of the matrix.

@@ -70,9 +70,12 @@ pub fn is_identifier(header: &str) -> bool {
     let is_joined = |word: &str, ending: &str| {
         word.strip_suffix(ending).is_some_and(|stem| IDENTIFIED.iter().any(|thing| stem.ends_with(thing)))
     };
-    words(header)
-        .last()
-        .is_some_and(|word| IDENTIFIERS.iter().any(|ending| word == ending || is_joined(word, ending)))
+    // What pandas calls a row index that had no name.
+    let is_index = header.starts_with("__index_level_") || header.starts_with("Unnamed: ");
+    is_index
+        || words(header)
+            .last()
+            .is_some_and(|word| IDENTIFIERS.iter().any(|ending| word == ending || is_joined(word, ending)))
 }
 
 pub fn is_category(header: &str) -> bool {

@@ -55,12 +55,9 @@ impl Delimited {
             let end = next_record(&text.bytes, at, separator).map_err(|quote| {
                 Error::row(file, text.line_at(quote), "a quote opens a cell here and is never closed")
             })?;
-            let is_long = |length: usize| length > limits::CELL_BYTES;
-            if is_long(end - at)
-                && Spans::new(&text.bytes[at..end], separator).any(|span| is_long(span.len()))
-            {
-                let problem = format!("a cell is longer than the limit of {} MiB", limits::CELL_BYTES >> 20);
-                return Err(Error::row(file, text.line_at(at), problem));
+            if end - at > limits::CELL_BYTES {
+                let longest = Spans::new(&text.bytes[at..end], separator).map(|span| span.len()).max();
+                limits::check_cell(file, || text.line_at(at), longest.unwrap_or(0))?;
             }
             // A run of empty lines is one record, so that it costs no more than its bytes.
             let is_empty = matches!(text.bytes[at], b'\r' | b'\n');

@@ -76,8 +76,11 @@ impl Writer<'_> {
             if let Some(at) = out.iter().position(|&byte| byte == b'=') {
                 out[at + 1] = self.separator;
             }
-        } else if let (Some(headers), None) = (&self.table.headers, self.table.layout.header) {
-            self.push_cells(&mut out, headers.iter().map(|header| header.as_bytes().into()));
+        } else if self.table.has_header_apart() {
+            self.push_cells(
+                &mut out,
+                self.table.headers.iter().flatten().map(|header| header.as_bytes().into()),
+            );
             out.extend_from_slice(&self.heading);
             out.push(b'\n');
         }

@@ -19,6 +19,8 @@ pub(crate) enum Alignment {
     Separators,
     /// Runs of spaces cannot show an empty cell, so any other length is a shift.
     Spaces,
+    /// Every cell of a sheet knows its column.
+    Grid,
 }
 
 /// What a record is to the table.
@@ -126,7 +128,7 @@ impl Layout {
                 && self.rows[row - 2] + 1 == self.rows[row - 1];
             let is_out_of_place =
                 cells.iter().zip(numeric).any(|(cell, &numeric)| numeric && !cell.is_blank());
-            cells.len() == 1 || is_set_off || is_out_of_place
+            (cells.len() == 1 && alignment != Alignment::Grid) || is_set_off || is_out_of_place
         });
         if let Some(first) = first.filter(|&first| first > 0) {
             self.notes.extend(note(
@@ -145,6 +147,10 @@ impl Layout {
         uneven: &[(u32, u32, u32)],
         alignment: Alignment,
     ) -> Result<()> {
+        if alignment == Alignment::Grid {
+            self.width = uneven.iter().map(|row| row.2 as usize).fold(self.width, usize::max);
+            return Ok(());
+        }
         let width = self.width;
         let is_shifted =
             |&&(_, _, filled): &&(u32, u32, u32)| filled as usize > width || alignment == Alignment::Spaces;

@@ -138,7 +138,7 @@ pub(super) fn find(records: &dyn Records, rows: &[u32], labelled: &[u32]) -> Vec
                 (sums > 0 && (sums * 2 >= count || has_gap))
                     || (count > 0 && repeats && (has_gap || !totals.is_empty() || !only_label))
                     || (is_near_end && count > 0 && numbers().all(is_mean))
-                    || (is_near_end && only_label && (has_gap || is_outsized))
+                    || (is_near_end && only_label && (has_gap || is_outsized || count == 0))
             } else {
                 counted >= LEAST_UNLABELLED && has_gap && sums > 0 && sums == count
             };

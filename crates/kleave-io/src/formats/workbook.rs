@@ -1,0 +1,186 @@
+//! One sheet of an xlsx, xls, xlsb or ods workbook.
+
+use std::io::{self, Cursor, Read};
+
+use calamine::{Data, DataRef, ExcelDateTime, Ods, Reader, SheetType, SheetVisible, Sheets, Xls, Xlsb, Xlsx};
+
+use super::damaged;
+use crate::cell::Grid;
+use crate::layout::{Alignment, Layout};
+use crate::table::Body;
+use crate::{Cell, Error, Place, ReadOptions, Result, Table, limits, listed, number};
+
+type Book<'a> = Sheets<Cursor<&'a [u8]>>;
+
+/// A sheet's cells as they arrive, held to the limits.
+struct Sheet<'a> {
+    file: &'a str,
+    file_size: usize,
+    rows: Vec<Vec<Cell<'static>>>,
+    width: usize,
+    text_bytes: usize,
+    has_formulas: bool,
+    has_uncalculated: bool,
+}
+
+pub(crate) fn read(file: &str, bytes: &[u8], options: &ReadOptions) -> Result<Table> {
+    let mut book = open(file, bytes)?;
+    let sheets = book.sheets_metadata().to_vec();
+    let names = || listed(sheets.iter().map(|sheet| &sheet.name));
+    let (name, sheet) = if let Some(wanted) = &options.sheet {
+        let named =
+            sheets.iter().find(|sheet| sheet.name.trim().to_lowercase() == wanted.trim().to_lowercase());
+        let found = named.or_else(|| sheets.get(wanted.parse::<usize>().ok()?.checked_sub(1)?));
+        let found = found.ok_or_else(|| {
+            Error::file(file, format!("it has no sheet {wanted:?}; its sheets are {}", names()))
+        })?;
+        (&found.name, Sheet::read(file, bytes.len(), &mut book, &found.name)?)
+    } else {
+        // A cover or a page of notes often comes before the data.
+        let mut chosen = None;
+        for shown in sheets
+            .iter()
+            .filter(|sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible)
+        {
+            let sheet = Sheet::read(file, bytes.len(), &mut book, &shown.name)?;
+            let has_data = sheet.has_data();
+            if has_data || (chosen.is_none() && !sheet.rows.is_empty()) {
+                chosen = Some((&shown.name, sheet));
+            }
+            if has_data {
+                break;
+            }
+        }
+        chosen.ok_or_else(|| {
+            Error::file(file, format!("its visible sheets are empty; --sheet names one of {}", names()))
+        })?
+    };
+
+    let file = if sheets.len() > 1 { format!("{file} [{}]", listed([name])) } else { file.to_owned() };
+    let grid = Grid { rows: sheet.rows, place: Place::Row };
+    let mut layout = Layout::find(&file, bytes.len(), &grid, options.header, Alignment::Grid)?;
+    if sheets.len() > 1 && options.sheet.is_none() {
+        layout.notes.push(format!("the sheet {name:?} was read; --sheet names another of {}", names()));
+    }
+    if sheet.has_uncalculated {
+        layout.notes.push(
+            "formulas without a saved value count as text; a spreadsheet program can calculate and save them"
+                .into(),
+        );
+    }
+    let is_whole_file = sheets.len() == 1 && !sheet.has_formulas;
+    Table::new(&file, Body::Sheet { grid, name: name.clone(), is_whole_file }, layout, None)
+}
+
+fn open<'a>(file: &str, bytes: &'a [u8]) -> Result<Book<'a>> {
+    let source = Cursor::new(bytes);
+    if !bytes.starts_with(b"PK") {
+        return Xls::new(source)
+            .map(Sheets::Xls)
+            .map_err(damaged(file, "xls (or is a password-protected xlsx)"));
+    }
+    let mut archive = zip::ZipArchive::new(source.clone()).map_err(damaged(file, "workbook"))?;
+    // The sizes that an archive declares need not be true, so each part is really unpacked.
+    let mut unpacked = 0;
+    for index in 0..archive.len() {
+        let part = archive.by_index(index).map_err(damaged(file, "workbook"))?;
+        let room = limits::expanded(bytes.len()) - unpacked;
+        unpacked += io::copy(&mut part.take(room as u64 + 1), &mut io::sink())
+            .map_err(damaged(file, "workbook"))? as usize;
+        limits::check_expansion(file, bytes.len(), unpacked)?;
+    }
+    let has = |part: &str| archive.index_for_name(part).is_some();
+    if has("content.xml") {
+        Ods::new(source).map(Sheets::Ods).map_err(damaged(file, "ods"))
+    } else if has("xl/workbook.bin") {
+        Xlsb::new(source).map(Sheets::Xlsb).map_err(damaged(file, "xlsb"))
+    } else if has("[Content_Types].xml") {
+        Xlsx::new(source).map(Sheets::Xlsx).map_err(damaged(file, "xlsx"))
+    } else {
+        Err(Error::file(file, "it is a zip archive, not a workbook; unpack it first"))
+    }
+}
+
+impl<'a> Sheet<'a> {
+    fn read(file: &'a str, file_size: usize, book: &mut Book<'_>, name: &str) -> Result<Self> {
+        let mut sheet = Self {
+            file,
+            file_size,
+            rows: Vec::new(),
+            width: 0,
+            text_bytes: 0,
+            has_formulas: false,
+            has_uncalculated: false,
+        };
+        if let Sheets::Xlsx(book) = book {
+            // Cell by cell, since one stray cell in a far corner would make a whole range enormous.
+            let mut cells = book.worksheet_cells_reader(name).map_err(damaged(file, "xlsx"))?;
+            while let Some(cell) = cells.next_cell_with_formula().map_err(damaged(file, "xlsx"))? {
+                sheet.has_formulas |= cell.formula.is_some();
+                let value = match (cell.value, cell.formula) {
+                    (DataRef::Empty, Some(formula)) => {
+                        sheet.has_uncalculated = true;
+                        Data::String(format!("={formula}"))
+                    }
+                    (value, _) => value.into(),
+                };
+                sheet.put(cell.pos.0 as usize, cell.pos.1 as usize, value)?;
+            }
+        } else {
+            let range = book.worksheet_range(name).map_err(damaged(file, "workbook"))?;
+            let (top, left) = range.start().unwrap_or_default();
+            for (row, column, value) in range.used_cells() {
+                sheet.put(top as usize + row, left as usize + column, value.clone())?;
+            }
+        }
+        Ok(sheet)
+    }
+
+    fn put(&mut self, row: usize, column: usize, value: Data) -> Result<()> {
+        let cell = match value {
+            Data::Empty => return Ok(()),
+            Data::Int(value) => Cell::Integer(value),
+            Data::Float(value) if value.fract() == 0.0 && value.abs() < 1e15 => Cell::Integer(value as i64),
+            Data::Float(value) => Cell::Number(value),
+            Data::Bool(value) => Cell::Bool(value),
+            Data::DateTime(moment) => date(&moment),
+            Data::DateTimeIso(text) | Data::DurationIso(text) => Cell::Date(text.into()),
+            Data::Error(error) => Cell::text(error.to_string()),
+            Data::String(text) => {
+                self.text_bytes += text.len();
+                limits::check_expansion(self.file, self.file_size, self.text_bytes)?;
+                limits::check_cell(self.file, || Place::Row(row + 1), text.len())?;
+                Cell::text(text)
+            }
+        };
+        self.width = self.width.max(column + 1);
+        limits::check_shape(self.file, self.file_size, self.rows.len().max(row + 1), self.width)?;
+        self.rows.resize_with(self.rows.len().max(row + 1), Vec::new);
+        let cells = &mut self.rows[row];
+        cells.resize(cells.len().max(column + 1), Cell::Empty);
+        cells[column] = cell;
+        Ok(())
+    }
+
+    /// Whether numbers stand in at least three rows running.
+    fn has_data(&self) -> bool {
+        let is_number = |cell: &Cell<'_>| number::read(cell, encoding_rs::UTF_8, false).value().is_some();
+        self.rows.windows(3).any(|rows| rows.iter().all(|row| row.iter().any(is_number)))
+    }
+}
+
+fn date(moment: &ExcelDateTime) -> Cell<'static> {
+    let days = moment.as_f64();
+    let text = match moment.as_datetime() {
+        Some(_) if moment.is_duration() => {
+            let seconds = (days.abs() * 86_400.0).round() as u64;
+            let sign = if days < 0.0 { "-" } else { "" };
+            format!("{sign}{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+        }
+        Some(at) if (0.0..1.0).contains(&days) => at.time().to_string(),
+        Some(at) if days.fract() == 0.0 => at.date().to_string(),
+        Some(at) => format!("{}T{}", at.date(), at.time()),
+        None => return Cell::Number(days),
+    };
+    Cell::Date(text.into())
+}
