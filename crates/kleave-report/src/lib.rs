@@ -2,9 +2,12 @@
 //!
 //! An [`Outcome`] holds the groups of one fit, and a [`Survey`] compares a range of k.
 
+mod areas;
 mod numbers;
 mod outcome;
+mod page;
 mod preparation;
+mod regions;
 mod summary;
 mod survey;
 mod text;
@@ -12,5 +15,6 @@ mod traits;
 
 pub use outcome::Outcome;
 pub use preparation::{Filled, Preparation, Skipped};
+pub use regions::NoRegions;
 pub use summary::{Cluster, GroupSummary, Move, Summary};
 pub use survey::{Level, Survey};

@@ -43,8 +43,7 @@ pub(crate) fn fixed(value: f64, decimals: usize) -> String {
 
 /// A column of measures with the same decimals, enough to tell the largest and smallest apart.
 pub(crate) fn aligned(values: &[f64], digits: usize) -> Vec<String> {
-    let low = values.iter().copied().fold(f64::INFINITY, f64::min);
-    let high = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let (low, high) = ends(values.iter().copied());
     let largest = low.abs().max(high.abs());
     if largest != 0.0 && !(1e-5..1e12).contains(&largest) {
         return values.iter().map(|&value| rounded(value, digits)).collect();
@@ -57,6 +56,17 @@ pub(crate) fn aligned(values: &[f64], digits: usize) -> Vec<String> {
 /// A fraction as a percentage, with a decimal where that matters.
 pub(crate) fn percent(share: f64) -> String {
     format!("{}%", rounded(100.0 * share, if share.abs() < 0.1 { 2 } else { 3 }))
+}
+
+/// The least and the greatest.
+pub(crate) fn ends(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
+    values.into_iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), x| (low.min(x), high.max(x)))
+}
+
+/// Dividing by a whole power of ten gives the shortest decimals; multiplying by its inverse does not.
+pub(crate) fn times_ten_to(value: f64, power: i32) -> f64 {
+    let factor = libm::exp10(power.abs().into());
+    if power < 0 { value / factor } else { value * factor }
 }
 
 fn trim(text: &str) -> &str {

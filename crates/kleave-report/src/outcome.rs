@@ -113,12 +113,17 @@ impl<'a> Outcome<'a> {
         name.map_or(Cluster::Number(group + 1), |name| Cluster::Name(name.clone()))
     }
 
+    /// The earlier group of a row that is no longer in it.
+    pub(crate) fn left(&self, row: usize) -> Option<usize> {
+        self.data.previous()?[row].filter(|&from| from != self.labels[row]).map(|from| from as usize)
+    }
+
     /// The rows that changed group, most first.
     fn moves(&self) -> Option<Vec<Move>> {
         let mut counts = BTreeMap::new();
-        for (earlier, &label) in self.data.previous()?.iter().zip(self.labels) {
-            if let Some(from) = earlier.filter(|&from| from != label) {
-                *counts.entry((from as usize, label as usize)).or_insert(0) += 1;
+        for row in 0..self.data.previous()?.len() {
+            if let Some(from) = self.left(row) {
+                *counts.entry((from, self.labels[row] as usize)).or_insert(0) += 1;
             }
         }
         let describe = |((from, to), rows)| Move { from: self.cluster(from), to: self.cluster(to), rows };

@@ -6,7 +6,7 @@ use kleave::Metric;
 use serde::Serialize;
 
 use crate::Preparation;
-use crate::numbers::{count, counted, figure, percent};
+use crate::numbers::{count, counted, ends, figure, percent};
 use crate::preparation::Fact;
 use crate::traits::Traits;
 
@@ -185,8 +185,7 @@ impl GroupSummary {
 
 /// "3 to 5", or "3" if that is both ends.
 pub(crate) fn span(values: impl IntoIterator<Item = f64>, show: impl Fn(f64) -> String) -> String {
-    let ends = (f64::INFINITY, f64::NEG_INFINITY);
-    let (low, high) = values.into_iter().fold(ends, |(low, high), x| (low.min(x), high.max(x)));
+    let (low, high) = ends(values);
     let (low, high) = (show(low), show(high));
     if low == high { low } else { format!("{low} to {high}") }
 }

@@ -14,23 +14,32 @@ pub(crate) struct Traits {
     pub average: Vec<f64>,
     /// For each group and column, centre − average in the units that the fit measured distance in.
     pub gaps: Vec<Vec<f64>>,
+    /// The share of the squared error about the average that the groups' centres remove.
+    pub explained: f64,
 }
 
 impl Traits {
     pub fn of(outcome: &Outcome) -> Self {
         let data = &outcome.data;
+        let weight = |row: usize| data.weights().map_or(1.0, |weights| weights[row]);
         let mut sums = vec![ExactSum::default(); data.dims()];
         for row in 0..data.rows() {
-            let weight = data.weights().map_or(1.0, |weights| weights[row]);
-            sums.iter_mut().enumerate().for_each(|(column, sum)| sum.add(weight * data.get(row, column)));
+            sums.iter_mut()
+                .enumerate()
+                .for_each(|(column, sum)| sum.add(weight(row) * data.get(row, column)));
         }
-        let total: f64 = outcome.groups.iter().map(|group| group.weight).sum();
-        let mean: Vec<_> =
-            sums.iter().map(|sum| if total > 0.0 { sum.value() / total } else { 0.0 }).collect();
+        let total = (0..data.rows()).map(weight).collect::<ExactSum>().value();
+        let mean: Vec<_> = sums.iter().map(|sum| sum.value() / total.max(f64::MIN_POSITIVE)).collect();
+        let error = |row: usize| {
+            let steps = mean.iter().enumerate().map(|(column, mean)| data.get(row, column) - mean);
+            weight(row) * steps.map(|step| step * step).sum::<f64>()
+        };
+        let spread = (0..data.rows()).map(error).collect::<ExactSum>().value();
         let centres = outcome.model.working_centres().chunks_exact(data.dims());
         Self {
             average: mean.iter().enumerate().map(|(column, &x)| outcome.unscale(column, x)).collect(),
             gaps: centres.map(|centre| centre.iter().zip(&mean).map(|(c, m)| c - m).collect()).collect(),
+            explained: if spread > 0.0 { (1.0 - outcome.sse / spread).max(0.0) } else { 0.0 },
         }
     }
 

@@ -83,6 +83,11 @@ impl Tree {
         &self.leaves
     }
 
+    /// The centre of every node, in the coordinates of [`Metric::embed`].
+    pub fn working_centres(&self) -> &[f64] {
+        &self.centres
+    }
+
     pub(crate) fn nodes(&self) -> usize {
         2 * self.splits.len() + 1
     }

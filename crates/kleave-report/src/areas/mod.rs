@@ -1,0 +1,125 @@
+//! One area for each group of a fit on places or on two columns.
+
+pub(crate) mod chart;
+mod division;
+pub(crate) mod polygons;
+mod tiles;
+
+use kleave::{Column, Data};
+
+use self::chart::{Chart, Values, padded};
+use self::division::{Planes, Site, Sites};
+use self::polygons::{Area, Bounds, Point, Ring};
+use crate::Outcome;
+
+/// The sides of the polygon that stands for a round margin.
+const MARGIN_SIDES: u32 = 24;
+
+/// The groups' areas, which do not overlap.
+pub(crate) struct Areas<'a> {
+    pub chart: Chart<'a>,
+    pub of_groups: Vec<Area>,
+}
+
+impl<'a> Areas<'a> {
+    /// Divides the neighbourhood of some rows. With `columns`, a plane is in the input's units.
+    /// Boundaries stray by at most `precision` times the size of the whole.
+    pub fn new(outcome: &Outcome, rows: &[usize], columns: Option<&'a [Column]>, precision: f64) -> Self {
+        let (model, k) = (outcome.model, outcome.model.k());
+        // A centre counts as a member, so that a group has a neighbourhood even with none of the rows.
+        let mut values: Vec<Values> = model.centres().as_chunks().0.to_vec();
+        values.extend(rows.iter().map(|&row| [0, 1].map(|column| outcome.data.get(row, column))));
+        let groups: Vec<u32> = (0..k as u32).chain(rows.iter().map(|&row| outcome.labels[row])).collect();
+        let chart = Chart::new(model.metric(), columns, &values);
+        let outline = neighbourhood(&chart, &values, &groups, k);
+        let bounds = Bounds::of(outline.iter().flatten());
+        let sites = |places: &[f64], prices: &mut dyn Iterator<Item = f64>, groups: &[u32]| {
+            let places = places.chunks_exact(places.len() / groups.len()).map(padded);
+            Sites::new(
+                places
+                    .zip(prices)
+                    .zip(groups)
+                    .map(|((place, price), &group)| Site { place, price, group })
+                    .collect(),
+            )
+        };
+        let pieces = if outcome.overrides_boundaries() {
+            let places =
+                Data::new(values[k..].as_flattened(), 2).and_then(|data| model.metric().embed(&data));
+            let places = places.expect("the engine has accepted these rows");
+            tiles::trace(
+                &chart,
+                &sites(&places, &mut std::iter::repeat(0.0), &groups[k..]),
+                bounds,
+                k,
+                precision,
+            )
+        } else if let Some(tree) = model.tree() {
+            tiles::trace(&chart, &Planes::new(tree), bounds, k, precision)
+        } else {
+            let centres = sites(model.working_centres(), &mut model.prices().iter().copied(), &groups[..k]);
+            tiles::trace(&chart, &centres, bounds, k, precision)
+        };
+        let mut of_groups = vec![Area::new(); k];
+        let mut cells: Vec<_> =
+            pieces.iter().map(|pieces| polygons::union(pieces).concat()).enumerate().collect();
+        cells.retain(|(_, rings)| !rings.is_empty());
+        clip(&mut cells, &outline, &mut of_groups);
+        Self { chart, of_groups }
+    }
+}
+
+impl Outcome<'_> {
+    /// Whether rows were put across the model's boundaries on purpose, not just by a tie.
+    pub(crate) fn overrides_boundaries(&self) -> bool {
+        let method = &self.model.options().method;
+        self.off_boundary > 0
+            && (method.is_connected() || method.is_textbook() || self.data.previous().is_some())
+    }
+}
+
+/// The groups' convex hulls with a margin, and whatever they enclose. The first `k` values are centres.
+fn neighbourhood(chart: &Chart, values: &[Values], groups: &[u32], k: usize) -> Vec<Ring> {
+    let points: Vec<_> = values.iter().map(|&values| chart.point(values)).collect();
+    // Fewer rows leave wider gaps to bridge.
+    let share = (0.7 / (points.len() as f64).sqrt()).clamp(0.025, 0.12);
+    let [across, up] = chart.margin(Bounds::of(&points), share);
+    let disc: Vec<_> = (0..MARGIN_SIDES)
+        .map(|side| libm::sincos(std::f64::consts::TAU * f64::from(side) / f64::from(MARGIN_SIDES)))
+        .map(|(sin, cos)| ((across * cos).round() as i64, (up * sin).round() as i64))
+        .collect();
+    let mut members = vec![Vec::new(); k];
+    for (&point, &group) in points.iter().zip(groups) {
+        members[group as usize].push(chart.beside(points[group as usize], point));
+    }
+    let widened = members.into_iter().map(|members| {
+        let around = |p: Point| disc.iter().map(move |(dx, dy)| Point::new(p.x + dx, p.y + dy));
+        polygons::hull(polygons::hull(members).into_iter().flat_map(around).collect())
+    });
+    let outer_rings = merged(chart, &widened.collect::<Vec<_>>());
+    polygons::union(&outer_rings).concat()
+}
+
+/// The outer rings of a union. Joining few at a time spares the crossings deep inside it.
+fn merged(chart: &Chart, rings: &[Ring]) -> Vec<Ring> {
+    let (first, second) = rings.split_at(rings.len() / 2);
+    let parts =
+        if rings.len() > 8 { [merged(chart, first), merged(chart, second)].concat() } else { rings.to_vec() };
+    chart.gather(&parts).into_iter().filter_map(|polygon| polygon.into_iter().next()).collect()
+}
+
+/// Cuts each cell to the outline. Many cells are first parted in two, each half with only the
+/// stretch of outline that concerns it.
+fn clip(cells: &mut [(usize, Vec<Ring>)], outline: &[Ring], areas: &mut [Area]) {
+    if cells.len() <= 256 {
+        return cells.iter().for_each(|(group, cell)| areas[*group] = polygons::intersection(cell, outline));
+    }
+    let bounds = |cells: &[(usize, Vec<Ring>)]| Bounds::of(cells.iter().flat_map(|(_, cell)| cell).flatten());
+    let Bounds { low, high } = bounds(cells);
+    cells.sort_by_key(|(_, cell)| if high.x - low.x > high.y - low.y { cell[0][0].x } else { cell[0][0].y });
+    let (first, second) = cells.split_at_mut(cells.len() / 2);
+    for half in [first, second] {
+        let part = polygons::intersection(outline, &[bounds(half).corners().into()]).concat();
+        clip(half, &part, areas);
+    }
+}
