@@ -189,6 +189,8 @@ pub struct Writing {
     /// Save the model, with which `kleave assign` places new rows
     #[arg(long, value_name = "MODEL.json", value_hint = ValueHint::FilePath)]
     pub save: Option<PathBuf>,
+    #[command(flatten)]
+    pub pictures: crate::pictures::Drawing,
     /// Print the summary as JSON on standard output, in place of the rows
     #[arg(long)]
     pub json: bool,

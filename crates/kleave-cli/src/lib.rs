@@ -5,6 +5,7 @@ mod failure;
 mod features;
 mod fit;
 mod outputs;
+mod pictures;
 mod progress;
 mod verbs;
 

@@ -11,6 +11,7 @@ use kleave_report::Outcome;
 use crate::args::Writing;
 use crate::failure::{Usage, tell};
 use crate::features::Features;
+use crate::pictures::Pictures;
 
 /// The stem of the new column's name.
 pub const LABEL: &str = "cluster";
@@ -30,6 +31,7 @@ pub struct Outputs<'a> {
     rows: Option<(Output, Format)>,
     replaces_table: bool,
     model: Option<Output>,
+    pictures: Pictures<'a>,
 }
 
 impl<'a> Outputs<'a> {
@@ -67,11 +69,21 @@ impl<'a> Outputs<'a> {
             rows = Some((claim("-o", path, "the table")?, format));
         }
         let model = writing.save.as_deref().map(|path| claim("--save", path, "the model")).transpose()?;
+        let pictures = Pictures {
+            report: writing.pictures.report.as_deref().map(|path| claim("--report", path, "")).transpose()?,
+            regions: writing
+                .pictures
+                .regions
+                .as_deref()
+                .map(|path| claim("--regions", path, ""))
+                .transpose()?,
+            row_name: writing.pictures.row_name.as_deref(),
+        };
         if rows.is_none() && on_stdout.is_none() && !io::stdout().is_terminal() {
             rows = Some((Output::stdout(), Format::Text));
         }
         let replaces_table = rows.as_ref().is_some_and(|(output, _)| output.replaces(table));
-        Ok(Self { writing, rows, replaces_table, model })
+        Ok(Self { writing, rows, replaces_table, model, pictures })
     }
 
     /// Whether `--save` would replace the file at `path`.
@@ -87,6 +99,7 @@ impl<'a> Outputs<'a> {
                 table.file()
             );
         }
+        self.pictures.check(table, features)?;
         self.rows
             .iter()
             .try_for_each(|(_, format)| Ok(table.check_format(positioned(*format, table, features))?))
@@ -106,6 +119,9 @@ impl<'a> Outputs<'a> {
         };
         if let Some(output) = &self.model {
             stage(output, &|out| out.write_all(grouped.model.to_json().as_bytes()))?;
+        }
+        for (output, text) in self.pictures.draw(grouped)? {
+            stage(output, &|out| out.write_all(text.as_bytes()))?;
         }
         if let Some((output, format)) = &self.rows {
             let column = self.label_column(grouped);
