@@ -186,7 +186,9 @@ impl Tally {
         };
         let unlike_percents =
             self.bare.first.or(self.currencies.seen.first).filter(|_| self.percents.count > 0);
-        because(self.texts.first, "is not a number")
+        let is_units = |row| row == 0 && table.has_header() && table.width() > 1 && !table.has_number(row);
+        because(self.texts.first.filter(|&row| is_units(row)), "is not a number, and neither is the rest of its row: if that gives units or continues the header, delete it")
+            .or_else(|| because(self.texts.first, "is not a number"))
             .or_else(|| because(self.undecodable.first, &undecodable(table.records().encoding())))
             .or_else(|| because(self.infinite.first, "is not a finite number"))
             .or_else(misstyled)
@@ -204,6 +206,11 @@ impl Table {
     /// Reads columns as angles in degrees, which may be written like `73.99° W`.
     pub fn degrees(&self, columns: &[usize]) -> Vec<Numbers> {
         self.read_columns(columns, true)
+    }
+
+    fn has_number(&self, row: usize) -> bool {
+        let cells = self.records().cells(self.record(row));
+        cells.iter().any(|cell| number::read(cell, self.records().encoding(), false).value().is_some())
     }
 
     fn read_columns(&self, columns: &[usize], degrees: bool) -> Vec<Numbers> {

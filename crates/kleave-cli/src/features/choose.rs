@@ -22,6 +22,7 @@ pub enum Reason {
     Text,
     Sparse,
     Constant,
+    Dates,
 }
 
 impl Reason {
@@ -38,6 +39,7 @@ impl Reason {
             Self::Text => "not numeric",
             Self::Sparse => "over 20% empty",
             Self::Constant => "constant",
+            Self::Dates => "dates",
         }
     }
 }
@@ -185,6 +187,11 @@ impl Choice {
         choice.skip_unless_all(Reason::Constant, |_, values| {
             let mut known = values.iter().filter(|value| !value.is_nan());
             known.next().is_none_or(|first| known.all(|value| value == first))
+        });
+        // A spreadsheet that has lost a column's format shows its dates as days since 1900.
+        choice.skip_unless_all(Reason::Dates, |column, values| {
+            table.header(column).is_some_and(names::is_date)
+                && values.iter().all(|day| day.is_nan() || (10_000.0..60_000.0).contains(day))
         });
         choice.skip_unless_all(Reason::Identifier, |column, values| {
             table.header(column).is_some_and(|header| !names::is_xyz(header)) && numbers_the_rows(values)

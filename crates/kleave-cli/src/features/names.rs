@@ -18,6 +18,23 @@ const CATEGORIES: [&str; 14] = [
     "sex", "state", "status", "type",
 ];
 
+const DATES: [&str; 14] = [
+    "date",
+    "dt",
+    "datum",
+    "fecha",
+    "dob",
+    "born",
+    "joined",
+    "opened",
+    "closed",
+    "created",
+    "updated",
+    "since",
+    "opendate",
+    "birthdate",
+];
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Axis {
     Latitude,
@@ -76,6 +93,13 @@ pub fn is_identifier(header: &str) -> bool {
         || words(header)
             .last()
             .is_some_and(|word| IDENTIFIERS.iter().any(|ending| word == ending || is_joined(word, ending)))
+}
+
+pub fn is_date(header: &str) -> bool {
+    // `revenue_to_date` and `spend_since_may` are amounts.
+    let words = words(header);
+    let is_amount = words.windows(2).any(|pair| pair == ["to", "date"] || pair[0] == "since");
+    !is_amount && words.iter().any(|word| DATES.contains(&word.as_str()))
 }
 
 pub fn is_category(header: &str) -> bool {

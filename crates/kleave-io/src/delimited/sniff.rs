@@ -4,7 +4,7 @@ use encoding_rs::Encoding;
 
 use super::split::{SPACES, Spans, next_record, split_line_end, unquote};
 use crate::limits::COLUMNS;
-use crate::number::{self, Decimal, Value};
+use crate::number::{self, Reading};
 
 /// In order of preference, for a tie.
 const SEPARATORS: [u8; 5] = [b'\t', b';', b'|', b',', SPACES];
@@ -36,22 +36,25 @@ fn lines(bytes: &[u8], separator: u8) -> impl Iterator<Item = &[u8]> {
     records.filter(|line| !line.trim_ascii().is_empty()).take(SAMPLE_RECORDS)
 }
 
-/// Whether the text is one column of numbers such as `12,5` or `1,234`, not two columns. Either a
-/// name stands above them, or only some of them have a comma.
+/// Whether the text is one column of numbers such as `12,5` or `1 234`, not two columns. Either a
+/// name stands above them, or the first has no comma.
 fn is_one_column(bytes: &[u8], encoding: &'static Encoding) -> bool {
-    let value = |line| number::read(&unquote(line), encoding, false).value();
-    let lines: Vec<&[u8]> = lines(bytes, b';').collect();
+    let is_number =
+        |line: &&[u8]| matches!(number::read(&unquote(line), encoding, false), Reading::Number(..));
+    let lines: Vec<&[u8]> = lines(bytes, b';').map(<[u8]>::trim_ascii).collect();
     let Some((first, rest)) = lines.split_first() else {
         return false;
     };
-    let has_bare_comma = |line: &&[u8]| line.contains(&b',') && !line.contains(&b'"');
-    let is_whole_column = |line| match value(line) {
-        Some(Value::Styled(Decimal::Point, _)) if has_bare_comma(&line) => value(first).is_none(),
-        value => value.is_some(),
+    let seems_split = |line: &&[u8]| {
+        !line.contains(&b'"') && (line.contains(&b',') || (line.contains(&b' ') && !first.contains(&b' ')))
     };
-    !first.iter().any(|byte| SEPARATORS[..4].contains(byte))
-        && rest.iter().any(has_bare_comma)
-        && rest.iter().all(|line| is_whole_column(line))
+    // A title stands apart from its table, and a name does not.
+    let below = bytes.trim_ascii_start().get(first.len()..).unwrap_or_default();
+    let is_title = [&b"\n\n"[..], b"\r\n\r\n"].iter().any(|gap| below.starts_with(gap));
+    !is_title
+        && !first.iter().any(|byte| SEPARATORS[..4].contains(byte))
+        && rest.iter().any(seems_split)
+        && rest.iter().all(is_number)
 }
 
 fn score(bytes: &[u8], separator: u8, encoding: &'static Encoding) -> f64 {

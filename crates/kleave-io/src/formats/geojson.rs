@@ -13,7 +13,7 @@ use crate::cell::Grid;
 use crate::layout::Layout;
 use crate::table::Body;
 use crate::write::Failure;
-use crate::{Cell, Error, NewColumn, Place, Result, Table, limits};
+use crate::{Cell, Decimal, Error, NewColumn, Place, Result, Table, limits, number};
 
 type Object<'a> = IndexMap<String, &'a RawValue>;
 
@@ -121,9 +121,11 @@ pub(crate) fn read(file: &str, text: String) -> Result<Table> {
     let property_count = headers.len();
     for (index, name) in OWN_COLUMNS.into_iter().enumerate() {
         // A property that repeats the coordinate serves as its column.
-        let is_same = |a: &Cell<'_>, b: &Cell<'_>| {
-            a == b || matches!((a, b), (Cell::Digits(a), Cell::Digits(b)) if a.parse::<f64>() == b.parse())
+        let value = |cell: &Cell<'_>| {
+            number::read(cell, encoding_rs::UTF_8, true).value().map(|value| value.in_style(Decimal::Point))
         };
+        let is_same =
+            |a: &Cell<'_>, b: &Cell<'_>| a == b || (index > 0 && value(a).is_some() && value(a) == value(b));
         let repeats = |&column: &usize| {
             rows.iter()
                 .zip(&own)

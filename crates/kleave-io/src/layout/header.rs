@@ -14,6 +14,8 @@ pub(super) struct Top {
     /// The table's first record.
     pub record: usize,
     pub is_header: bool,
+    /// Whether it is taken for data although its numbers count up, as years do.
+    pub may_be_header: bool,
     /// How many records above it are not blank.
     pub titles: usize,
     pub usual_width: usize,
@@ -57,6 +59,16 @@ impl Line<'_> {
 
     fn distinct(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.is_blank()).map(Cell::bytes).collect::<HashSet<_>>().len()
+    }
+
+    fn counts_up(&self) -> bool {
+        let numbers: Vec<f64> = self
+            .kinds
+            .iter()
+            .filter_map(|kind| if let Kind::Number(value) = kind { Some(*value) } else { None })
+            .collect();
+        let starts_well = matches!(numbers[..], [0.0, _, _, ..] | [1900.0..2100.0, _, ..]);
+        starts_well && numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0)
     }
 
     /// Whether this is `,0,1,2`, which pandas writes above an index and unnamed columns.
@@ -142,6 +154,7 @@ pub(super) fn find(records: &dyn Records, forced: Option<bool>) -> Option<Top> {
     Some(Top {
         record: lines[index].record,
         is_header: forced.unwrap_or(found.is_some()),
+        may_be_header: forced.is_none() && found.is_none() && lines[index].counts_up(),
         titles: index,
         usual_width: median(widths.map(|line| line.cells.len())),
         numeric,

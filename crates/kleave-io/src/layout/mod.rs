@@ -91,8 +91,14 @@ impl Layout {
                 records.place(top.record)
             ));
         }
+        if top.may_be_header {
+            layout.notes.push(format!(
+                "{} is read as data; give --header if it names the columns",
+                records.place(top.record)
+            ));
+        }
         layout.drop_footnotes(records, &top.numeric, alignment);
-        layout.totals = totals::find(records, &layout.rows, &labelled);
+        layout.totals = totals::find(records, &layout.rows, &labelled, header.is_some());
         if !layout.totals.is_empty() {
             layout.rows.retain(|record| layout.totals.binary_search(record).is_err());
         }

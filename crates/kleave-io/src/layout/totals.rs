@@ -33,8 +33,10 @@ const LABELS: [&str; 24] = [
     "合計",
 ];
 
-/// How many rows must stand above a last row before its sums alone give it away.
-const LEAST_UNLABELLED: usize = 3;
+/// How many rows must stand above a last row before its sums alone give it away: with its first
+/// cell empty, and with every cell filled.
+const LEAST_ABOVE_NAMELESS: usize = 3;
+const LEAST_ABOVE_FULL: usize = 10;
 
 fn is_label(word: &[u8], encoding: &'static Encoding) -> bool {
     match word.is_ascii() {
@@ -43,10 +45,24 @@ fn is_label(word: &[u8], encoding: &'static Encoding) -> bool {
     }
 }
 
-/// Whether the first filled cell starts or ends with a word such as `Total`.
+/// The first of a row's opening cells that starts with a letter.
+#[inline]
+fn label<'a>(cells: &'a [Cell<'_>]) -> Option<&'a [u8]> {
+    let is_worded = |text: &[u8]| {
+        text.iter()
+            .find(|byte| !b" *([".contains(byte))
+            .is_some_and(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii())
+    };
+    cells.iter().filter(|cell| !cell.is_blank()).take(3).find_map(|cell| match cell {
+        Cell::Text(text) if is_worded(text) => Some(&**text),
+        _ => None,
+    })
+}
+
+/// Whether a row's label starts or ends with a word such as `Total`.
 #[inline]
 pub(super) fn may_be_labelled(cells: &[Cell<'_>], encoding: &'static Encoding) -> bool {
-    let Some(Cell::Text(text)) = cells.iter().find(|cell| !cell.is_blank()) else {
+    let Some(text) = label(cells) else {
         return false;
     };
     let mut words =
@@ -64,13 +80,10 @@ struct Running {
 }
 
 impl Running {
-    fn add(&mut self, cell: &Cell<'_>, values: Option<[f64; 2]>) {
-        self.filled += usize::from(!cell.is_blank());
-        if let Some(values) = values {
-            self.sums = [self.sums[0] + values[0], self.sums[1] + values[1]];
-            self.largest = self.largest.max(values[0].abs());
-            self.numbers += 1;
-        }
+    fn add(&mut self, values: [f64; 2]) {
+        self.sums = [self.sums[0] + values[0], self.sums[1] + values[1]];
+        self.largest = self.largest.max(values[0].abs());
+        self.numbers += 1;
     }
 
     /// Whether `values` is the column's sum divided by `divisor`, allowing for rounded cells.
@@ -92,73 +105,128 @@ fn values(cell: &Cell<'_>, encoding: &'static Encoding) -> Option<[f64; 2]> {
     }
 }
 
-/// The records among `rows` that sum up others. `labelled` are those that say so.
-pub(super) fn find(records: &dyn Records, rows: &[u32], labelled: &[u32]) -> Vec<u32> {
-    let encoding = records.encoding();
-    let [.., previous, last] = *rows else {
-        return Vec::new();
-    };
-    // Sums cost a pass over every cell, so only a label or a last row with gaps sets it off.
-    let (above, below) = (records.cells(previous as usize), records.cells(last as usize));
-    let last_has_gap = above
-        .iter()
-        .enumerate()
-        .any(|(at, cell)| !cell.is_blank() && below.get(at).is_none_or(Cell::is_blank));
-    if labelled.is_empty() && !last_has_gap {
-        return Vec::new();
+/// The figures of the rows so far, and of those since the last subtotal.
+#[derive(Default)]
+struct Above {
+    rows: usize,
+    all: Vec<Running>,
+    section: Vec<Running>,
+}
+
+/// A row, and the column and values of each of its numbers.
+struct Row<'a> {
+    cells: Vec<Cell<'a>>,
+    numbers: Vec<(usize, [f64; 2])>,
+}
+
+impl<'a> Row<'a> {
+    fn read(records: &'a dyn Records, record: u32) -> Self {
+        let cells = records.cells(record as usize);
+        let numbers =
+            cells.iter().enumerate().filter_map(|(at, cell)| Some((at, values(cell, records.encoding())?)));
+        Self { numbers: numbers.collect(), cells }
     }
 
-    let (mut all, mut section) = (Vec::<Running>::new(), Vec::<Running>::new());
-    let (mut totals, mut cells, mut row_values) = (Vec::new(), Vec::new(), Vec::new());
-    for (row, &record) in rows.iter().enumerate() {
-        records.read_all(record as usize, &mut cells);
-        row_values.clear();
-        row_values.extend(cells.iter().map(|cell| values(cell, encoding)));
-        all.resize(all.len().max(cells.len()), Running::default());
-        section.resize(all.len(), Running::default());
-        let has_label = labelled.binary_search(&record).is_ok();
-        if has_label || record == last {
-            let counted = row - totals.len();
-            let numbers = || row_values.iter().enumerate().filter_map(|(at, values)| Some((at, (*values)?)));
-            let is_sum =
-                |(at, values): (usize, [f64; 2])| all[at].gives(values, 1) || section[at].gives(values, 1);
-            let is_mean = |(at, values): (usize, [f64; 2])| all[at].gives(values, all[at].numbers);
-            let has_gap = all
-                .iter()
-                .enumerate()
-                .any(|(at, column)| column.filled == counted && cells.get(at).is_none_or(Cell::is_blank));
-            let (sums, count) = (numbers().filter(|&number| is_sum(number)).count(), numbers().count());
-            let is_totals = if has_label {
-                let is_outsized = numbers().any(|(at, values)| values[0].abs() > 2.0 * all[at].largest);
-                let is_near_end = rows.len() - row <= 3 && counted > 0;
-                let only_label = is_only_label(&cells, encoding);
-                // A subtotal of one row repeats it.
-                let repeats =
-                    numbers().all(|(at, values)| section[at].numbers == 1 && section[at].sums == values);
-                (sums > 0 && (sums * 2 >= count || has_gap))
-                    || (count > 0 && repeats && (has_gap || !totals.is_empty() || !only_label))
-                    || (is_near_end && count > 0 && numbers().all(is_mean))
-                    || (is_near_end && only_label && (has_gap || is_outsized || count == 0))
-            } else {
-                counted >= LEAST_UNLABELLED && has_gap && sums > 0 && sums == count
-            };
-            if is_totals {
-                totals.push(record);
-                section.fill(Running::default());
-                continue;
-            }
+    fn is_blank_at(&self, column: usize) -> bool {
+        self.cells.get(column).is_none_or(Cell::is_blank)
+    }
+}
+
+impl Above {
+    fn widen(&mut self, row: &Row<'_>) {
+        self.all.resize(self.all.len().max(row.cells.len()), Running::default());
+        self.section.resize(self.all.len(), Running::default());
+    }
+
+    fn add(&mut self, row: &Row<'_>) {
+        self.widen(row);
+        self.rows += 1;
+        for columns in [&mut self.all, &mut self.section] {
+            columns
+                .iter_mut()
+                .zip(&row.cells)
+                .for_each(|(column, cell)| column.filled += usize::from(!cell.is_blank()));
+            row.numbers.iter().for_each(|&(at, values)| columns[at].add(values));
         }
-        for (at, (cell, &values)) in cells.iter().zip(&row_values).enumerate() {
-            all[at].add(cell, values);
-            section[at].add(cell, values);
+    }
+
+    /// How many of a row's numbers are sums.
+    fn sums(&self, row: &Row<'_>) -> usize {
+        row.numbers
+            .iter()
+            .filter(|&&(at, values)| self.all[at].gives(values, 1) || self.section[at].gives(values, 1))
+            .count()
+    }
+
+    /// Whether a row that speaks of a total is one. `is_bare` says that it has no other words.
+    fn confirm(&self, row: &Row<'_>, is_bare: bool, is_near_end: bool) -> bool {
+        let (count, sums) = (row.numbers.len(), self.sums(row));
+        let has_gap =
+            self.all.iter().enumerate().any(|(at, column)| column.filled == self.rows && row.is_blank_at(at));
+        let each = |holds: &dyn Fn(usize, [f64; 2]) -> bool| {
+            count > 0 && row.numbers.iter().all(|&(at, values)| holds(at, values))
+        };
+        let adds_up = sums > 0 && (sums * 2 >= count || has_gap);
+        let repeats_one_row =
+            each(&|at, values| self.section[at].numbers == 1 && self.section[at].sums == values);
+        let is_mean = each(&|at, values| self.all[at].gives(values, self.all[at].numbers));
+        let is_outsized =
+            row.numbers.iter().any(|&(at, values)| values[0].abs() > 2.0 * self.all[at].largest);
+        adds_up
+            || repeats_one_row
+            || (is_near_end && (is_mean || (is_bare && (has_gap || is_outsized || count == 0))))
+    }
+}
+
+/// Whether the last row is worth the pass over every cell that would show it to hold sums.
+fn may_end_in_sums(records: &dyn Records, rows: &[u32]) -> bool {
+    let tail: Vec<Row<'_>> =
+        rows.iter().rev().take(LEAST_ABOVE_FULL + 1).map(|&record| Row::read(records, record)).collect();
+    let Some((last, others)) = tail.split_first().filter(|(_, others)| others.len() >= LEAST_ABOVE_NAMELESS)
+    else {
+        return false;
+    };
+    let mut above = Above::default();
+    above.widen(last);
+    others.iter().for_each(|row| above.add(row));
+    let is_nameless = above
+        .all
+        .iter()
+        .position(|column| column.filled == above.rows)
+        .is_some_and(|first| last.is_blank_at(first));
+    let is_large = |&(at, values): &(usize, [f64; 2])| values[0].abs() >= 0.999 * above.all[at].sums[0].abs();
+    is_nameless
+        || (above.rows >= LEAST_ABOVE_FULL && last.numbers.len() >= 2 && last.numbers.iter().all(is_large))
+}
+
+/// The records among `rows` that sum up others. `labelled` are those that say so. Under a header,
+/// so may a last row that does not.
+pub(super) fn find(records: &dyn Records, rows: &[u32], labelled: &[u32], has_header: bool) -> Vec<u32> {
+    let checks_last = has_header && may_end_in_sums(records, rows);
+    let end = if checks_last { rows.last() } else { labelled.last() };
+    let (mut above, mut totals) = (Above::default(), Vec::new());
+    for (index, &record) in rows.iter().enumerate().take_while(|(_, record)| Some(*record) <= end) {
+        let row = Row::read(records, record);
+        above.widen(&row);
+        let is_totals = if labelled.binary_search(&record).is_ok() {
+            above.rows > 0
+                && above.confirm(&row, is_bare_label(&row.cells, records.encoding()), rows.len() - index <= 3)
+        } else {
+            index + 1 == rows.len() && !row.numbers.is_empty() && above.sums(&row) == row.numbers.len()
+        };
+        if is_totals {
+            totals.push(record);
+            above.section.fill(Running::default());
+        } else {
+            above.add(&row);
         }
     }
     totals
 }
 
 /// Whether the label is `Total` or `Grand total:`, and not `Total Wine`.
-fn is_only_label(cells: &[Cell<'_>], encoding: &'static Encoding) -> bool {
-    let label = cells.iter().find(|cell| !cell.is_blank()).map(|cell| cell.lossy(encoding).to_lowercase());
-    let mut words = label.iter().flat_map(|label| label.split(|c: char| !c.is_alphabetic()));
+fn is_bare_label(cells: &[Cell<'_>], encoding: &'static Encoding) -> bool {
+    let label = encoding.decode_without_bom_handling(label(cells).unwrap_or_default()).0.to_lowercase();
+    let mut words = label.split(|c: char| !c.is_alphabetic());
     words.all(|word| LABELS.contains(&word) || ["", "grand", "general", "général", "geral"].contains(&word))
 }

@@ -1,0 +1,87 @@
+"""Writes the example files beside this script. All their rows are synthetic, and the same every run."""
+
+import csv
+import math
+import random
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+# Latitude, longitude and a share of the sites, around inland cities so that none falls in the sea.
+MARKETS = [
+    (33.75, -84.39, 6),  # Atlanta
+    (35.23, -80.84, 4),  # Charlotte
+    (36.16, -86.78, 3),  # Nashville
+    (39.96, -83.00, 5),  # Columbus
+    (40.27, -76.88, 7),  # Harrisburg
+    (42.65, -73.76, 4),  # Albany
+    (39.77, -86.16, 4),  # Indianapolis
+    (38.63, -90.20, 4),  # St. Louis
+    (44.98, -93.27, 4),  # Minneapolis
+    (39.10, -94.58, 3),  # Kansas City
+    (35.15, -90.05, 3),  # Memphis
+    (32.78, -96.80, 7),  # Dallas
+    (30.27, -97.74, 4),  # Austin
+    (39.74, -104.99, 4),  # Denver
+    (35.08, -106.65, 2),  # Albuquerque
+    (33.45, -112.07, 4),  # Phoenix
+    (40.76, -111.89, 2),  # Salt Lake City
+    (36.17, -115.14, 3),  # Las Vegas
+    (38.58, -121.49, 4),  # Sacramento
+    (46.60, -120.51, 3),  # Yakima
+]
+
+# Share of the customers, then the typical age, income, orders a year, basket and days since an order.
+SEGMENTS = [
+    (4, 27, 32_000, 14, 25, 20),
+    (3, 41, 68_000, 30, 85, 8),
+    (2, 55, 115_000, 7, 240, 45),
+    (3, 66, 41_000, 3, 50, 190),
+]
+
+
+def write(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    with Path(__file__).with_name(name).open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, lineterminator="\n").writerows([header, *rows])
+
+
+def position(rng: random.Random) -> tuple[str, str]:
+    lat, lon, _ = rng.choices(MARKETS, [market[2] for market in MARKETS])[0]
+    reach, bearing = 1.35 * rng.random() ** 0.8, rng.uniform(0, math.tau)
+    east = reach * math.sin(bearing) / math.cos(math.radians(lat))
+    return f"{lat + reach * math.cos(bearing):.4f}", f"{lon + east * 0.8:.4f}"
+
+
+def store(rng: random.Random, number: int) -> list[object]:
+    return [f"S{number:04}", *position(rng), round(rng.lognormvariate(6.6, 0.5))]
+
+
+def customer(rng: random.Random, number: int) -> list[object]:
+    _, age, income, orders, basket, idle = rng.choices(SEGMENTS, [segment[0] for segment in SEGMENTS])[0]
+    return [
+        f"{number:05}",
+        rng.choice(["web", "shop", "phone"]),
+        max(18, round(rng.gauss(age, 5))),
+        "" if rng.random() < 0.02 else round(income * rng.lognormvariate(0, 0.2) / 100) * 100,
+        round(orders * rng.lognormvariate(0, 0.3)),
+        f"{basket * rng.lognormvariate(0, 0.25):.2f}",
+        round(idle * rng.lognormvariate(0, 0.4)),
+    ]
+
+
+def router(rng: random.Random, number: int) -> list[object]:
+    x, y, spread = rng.choice([(180, 220, 60), (520, 160, 40), (800, 420, 80), (430, 620, 50), (170, 810, 35)])
+    return [f"r{number:03}", round(rng.gauss(x, spread)), round(rng.gauss(y, spread))]
+
+
+def main() -> None:
+    rng = random.Random(1)
+    sites = ["store", "lat", "lon", "revenue"]
+    write("stores.csv", sites, (store(rng, number) for number in range(1, 601)))
+    write("new-stores.csv", sites, (store(rng, number) for number in range(601, 625)))
+    traits = ["customer_id", "channel", "age", "income", "orders", "basket", "days_idle"]
+    write("customers.csv", traits, (customer(rng, number) for number in range(1, 401)))
+    write("routers.csv", ["router", "x", "y"], (router(rng, number) for number in range(1, 121)))
+
+
+if __name__ == "__main__":
+    main()
