@@ -1,0 +1,40 @@
+//! The extension module `kleave._engine`. It converts between Python's values and the engine's.
+
+mod errors;
+mod model;
+mod params;
+mod plan;
+mod rows;
+mod watch;
+
+use pyo3::prelude::*;
+
+/// Kleave's engine. Use the estimators of the `kleave` package in its place.
+#[pymodule]
+mod _engine {
+    use std::ffi::OsString;
+
+    use kleave::{Method, Options};
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::errors::{DataError, KleaveError, ModelError, OptionError};
+    #[pymodule_export]
+    use crate::model::Model;
+    #[pymodule_export]
+    use crate::plan::Plan;
+
+    /// Runs a command line and returns its exit status.
+    #[pyfunction]
+    fn run(py: Python<'_>, args: Vec<OsString>) -> u8 {
+        py.detach(|| kleave_cli::run(args))
+    }
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        let defaults = Options::new(Method::KMeans);
+        module.add("MAX_ITER", defaults.max_iter)?;
+        module.add("TOL", defaults.tol)?;
+        module.add("VERSION", env!("CARGO_PKG_VERSION"))
+    }
+}

@@ -1,0 +1,182 @@
+//! A fitted model. It never changes: what would change it returns a new one.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use kleave::{Column, Error, Rule};
+use kleave_io::{Input, Output, Staged};
+use numpy::{PyArray1, PyArray2, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::exceptions::PyMemoryError;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyType};
+
+use crate::errors::{raise, raise_io};
+use crate::params::{Param, from_model, unscaled};
+use crate::rows::{Labels, Rows, Weights, labels, matrix};
+
+/// Centres, boundaries and sizes.
+#[pyclass(frozen, module = "kleave._engine")]
+pub(crate) struct Model(pub kleave::Model);
+
+#[pymethods]
+impl Model {
+    /// Reads the text of a model file.
+    #[new]
+    fn new(json: &[u8]) -> PyResult<Self> {
+        kleave::Model::from_json(json).map(Self).map_err(raise)
+    }
+
+    #[staticmethod]
+    fn load(path: PathBuf) -> PyResult<Self> {
+        Self::new(Input::open(&path).map_err(raise_io)?.text().as_bytes())
+    }
+
+    fn save(&self, path: PathBuf) -> PyResult<()> {
+        let write = |output: Output| output.stage(|out| out.write_all(self.0.to_json().as_bytes()));
+        Output::check(&path).and_then(write).and_then(Staged::commit).map_err(raise_io)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Vec<u8>,)) {
+        (py.get_type::<Self>(), (self.0.to_json().into_bytes(),))
+    }
+
+    #[getter]
+    fn verb(&self) -> &'static str {
+        self.0.options().method.name()
+    }
+
+    #[getter]
+    fn params<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        from_model(py, &self.0)
+    }
+
+    #[getter]
+    fn centers<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        matrix(py, unscaled(&self.0, &self.0.centres()), self.0.dims())
+    }
+
+    #[getter]
+    fn sizes<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
+        PyArray1::from_iter(py, self.0.groups().iter().map(|group| group.size.cast_signed()))
+    }
+
+    #[getter]
+    fn weights<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+        PyArray1::from_iter(py, self.0.groups().iter().map(|group| group.weight))
+    }
+
+    #[getter]
+    fn radii<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+        PyArray1::from_iter(py, self.0.groups().iter().map(|group| group.radius.unwrap_or(f64::NAN)))
+    }
+
+    #[getter]
+    fn names(&self) -> Option<Vec<String>> {
+        self.0.names().map(<[_]>::to_vec)
+    }
+
+    /// Each column's name, and whether that is a header and not a position.
+    #[getter]
+    fn columns(&self) -> Option<Vec<(&str, bool)>> {
+        Some(self.0.columns()?.iter().map(|column| (column.name.as_str(), column.named)).collect())
+    }
+
+    #[getter]
+    fn sse(&self) -> f64 {
+        self.0.sse()
+    }
+
+    #[getter]
+    fn iterations(&self) -> usize {
+        self.0.iterations()
+    }
+
+    #[getter]
+    fn converged(&self) -> bool {
+        self.0.converged()
+    }
+
+    #[getter]
+    fn shortfall(&self) -> Option<String> {
+        self.0.shortfall().map(|error| error.to_string())
+    }
+
+    #[getter]
+    fn linkage<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyArray2<f64>>>> {
+        self.0.linkage().ok().map(|merges| matrix(py, merges.into_flattened(), 4)).transpose()
+    }
+
+    /// The same model, knowing its columns by these headers.
+    fn with_columns(&self, names: Vec<String>) -> PyResult<Self> {
+        let mut model = self.0.clone();
+        model.set_columns(names.into_iter().map(Column::unscaled).collect()).map_err(raise)?;
+        Ok(Self(model))
+    }
+
+    /// The rows filled and scaled as the command line did for the fit.
+    fn scale<'py>(&self, rows: PyReadonlyArray2<'py, f64>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let (columns, found) = (self.0.columns().unwrap_or_default(), rows.shape()[1]);
+        if found != columns.len() {
+            return Err(raise(Error::Columns { found, expected: columns.len() }));
+        }
+        let scaled = rows.as_slice()?.iter().zip(columns.iter().cycle()).map(|(&x, column)| column.apply(x));
+        matrix(rows.py(), scaled.collect(), found)
+    }
+
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        rows: Rows<'py>,
+        rule: Bound<'py, PyAny>,
+        n_jobs: Bound<'py, PyAny>,
+    ) -> PyResult<Labels<'py>> {
+        let (data, rule) = (rows.data()?, Param { name: "rule", value: rule }.rule()?);
+        let model = self.on_threads(n_jobs)?;
+        Ok(labels(py, py.detach(|| model.predict(&data, rule)).map_err(raise)?))
+    }
+
+    fn transform<'py>(
+        &self,
+        py: Python<'py>,
+        rows: Rows<'py>,
+        n_jobs: Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let (data, model) = (rows.data()?, self.on_threads(n_jobs)?);
+        // A failed allocation in the engine would abort the interpreter.
+        let (height, width) = (data.rows(), model.k());
+        if Vec::<f64>::new().try_reserve_exact(height.saturating_mul(width)).is_err() {
+            return Err(PyMemoryError::new_err(format!("{height} × {width} distances do not fit in memory")));
+        }
+        matrix(py, py.detach(|| model.transform(&data)).map_err(raise)?, width)
+    }
+
+    /// The squared error of the rows in the groups that `predict` gives them.
+    fn error<'py>(
+        &self,
+        py: Python<'py>,
+        rows: Rows<'py>,
+        weights: Weights<'py>,
+        n_jobs: Bound<'py, PyAny>,
+    ) -> PyResult<f64> {
+        let (data, model) = (rows.weighted(&weights)?, self.on_threads(n_jobs)?);
+        let measure = || Ok::<_, Error>(model.measure(&data, &model.predict(&data, Rule::Boundary)?)?.1);
+        py.detach(measure).map_err(raise)
+    }
+
+    /// For each group, the one that holds it when the tree is cut at `k`.
+    fn parents<'py>(&self, py: Python<'py>, k: Bound<'py, PyAny>) -> PyResult<Labels<'py>> {
+        let k = Param { name: "k", value: k }.get("a positive integer")?;
+        Ok(labels(py, self.0.cut(k).map_err(raise)?.1))
+    }
+}
+
+impl Model {
+    fn on_threads(&self, n_jobs: Bound<'_, PyAny>) -> PyResult<Cow<'_, kleave::Model>> {
+        let threads = Param { name: "n_jobs", value: n_jobs }.threads()?;
+        let mut model = Cow::Borrowed(&self.0);
+        if threads != model.options().threads {
+            model.to_mut().set_threads(threads);
+        }
+        Ok(model)
+    }
+}

@@ -1,0 +1,193 @@
+//! The estimators' parameters as the engine's options, and back.
+
+use std::num::NonZero;
+use std::thread::available_parallelism;
+
+use kleave::{Balance, Bisect, Bound as Size, Init, Method, Metric, Moves, Options, Rule, SplitBy};
+use numpy::{PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::errors::OptionError;
+use crate::rows::matrix;
+
+/// The words that a parameter takes.
+type Words<T> = &'static [(&'static str, T)];
+
+const METRICS: Words<Metric> = &[("euclidean", Metric::Euclidean), ("geographic", Metric::Geographic)];
+const INITS: Words<Init> = &[("auto", Init::Auto), ("k-means++", Init::Spread), ("random", Init::Random)];
+const TEXTBOOK: Words<bool> = &[("auto", false), ("textbook", true)];
+const RULES: Words<Rule> = &[("boundary", Rule::Boundary), ("nearest", Rule::Nearest)];
+const STRATEGIES: Words<SplitBy> =
+    &[("largest_gain", SplitBy::Gain), ("biggest_inertia", SplitBy::Sse), ("largest_cluster", SplitBy::Size)];
+
+/// One parameter's value, with the name that a complaint needs.
+pub(crate) struct Param<'py> {
+    pub name: &'static str,
+    pub value: Bound<'py, PyAny>,
+}
+
+impl<'py> Param<'py> {
+    fn refuse(&self, expected: &str) -> PyErr {
+        OptionError::new_err(format!("{} must be {expected}, not {:?}", self.name, self.value))
+    }
+
+    pub(crate) fn get<T: FromPyObjectOwned<'py>>(&self, expected: &str) -> PyResult<T> {
+        self.value.extract().map_err(|_| self.refuse(expected))
+    }
+
+    fn word<T: Clone>(&self, words: Words<T>) -> PyResult<T> {
+        let given = self.value.extract::<&str>().ok();
+        let found = words.iter().find(|(word, _)| Some(*word) == given);
+        found.map(|(_, meaning)| meaning.clone()).ok_or_else(|| {
+            let listed: Vec<_> = words.iter().map(|(word, _)| format!("'{word}'")).collect();
+            self.refuse(&format!("one of {}", listed.join(", ")))
+        })
+    }
+
+    fn flag(&self) -> PyResult<bool> {
+        self.get("True or False")
+    }
+
+    fn number(&self) -> PyResult<Option<f64>> {
+        self.get("a number or None")
+    }
+
+    fn size(&self) -> PyResult<Option<Size>> {
+        if self.value.len().is_err() {
+            return Ok(self.number()?.map(Size::All));
+        }
+        let sizes = self.value.try_iter().and_then(|sizes| sizes.map(|size| size?.extract()).collect());
+        sizes.map(|sizes| Some(Size::Each(sizes))).map_err(|_| self.refuse("a number, or one for each group"))
+    }
+
+    fn moves(&self) -> PyResult<Option<Moves>> {
+        let expected = "a number of rows, a share between 0.0 and 1.0, or None";
+        match self.value.extract::<Option<i128>>() {
+            Ok(_) => Ok(self.get::<Option<_>>(expected)?.map(Moves::Rows)),
+            Err(_) => Ok(Some(Moves::Share(self.get(expected)?))),
+        }
+    }
+
+    fn tries(&self) -> PyResult<Option<usize>> {
+        match self.value.extract() {
+            Ok("auto") => Ok(None),
+            _ => self.get("'auto' or a positive integer").map(Some),
+        }
+    }
+
+    /// Negative numbers count back from all cores, as in joblib.
+    pub(crate) fn threads(&self) -> PyResult<Option<usize>> {
+        Ok(match self.get::<Option<isize>>("an integer or None")? {
+            None | Some(-1) => None,
+            Some(jobs @ 0..) => Some(jobs.unsigned_abs()),
+            Some(jobs) => Some(available_parallelism().map_or(1, NonZero::get).saturating_add_signed(jobs + 1).max(1)),
+        })
+    }
+
+    pub(crate) fn rule(&self) -> PyResult<Rule> {
+        self.word(RULES)
+    }
+}
+
+/// Reads the options of `verb`, and the number of columns that given centres have.
+pub(crate) fn to_options(verb: &str, params: &Bound<'_, PyDict>) -> PyResult<(Options, Option<usize>)> {
+    let param = |name| params.as_any().get_item(name).map(|value| Param { name, value });
+    let method = match verb {
+        "bisect" => Method::Bisect(Bisect {
+            split_by: param("bisecting_strategy")?.word(STRATEGIES)?,
+            max_size: param("size_max")?.number()?,
+            max_radius: param("max_radius")?.number()?,
+            refine: param("refine")?.flag()?,
+            connected: param("connected")?.flag()?,
+            textbook: param("method")?.word(TEXTBOOK)?,
+        }),
+        "balance" => Method::Balance(Balance {
+            min_size: param("size_min")?.size()?,
+            max_size: param("size_max")?.size()?,
+            tolerance: param("tolerance")?.number()?,
+            fixed_centres: param("fixed_centers")?.flag()?,
+            max_moves: param("max_moves")?.moves()?,
+            connected: param("connected")?.flag()?,
+            textbook: param("method")?.word(TEXTBOOK)?,
+        }),
+        _ => Method::KMeans,
+    };
+    let init = param("init")?;
+    let (init, columns) = match init.value.extract::<PyReadonlyArray2<f64>>() {
+        Ok(centres) => (Init::Centres(centres.as_slice()?.to_vec()), Some(centres.shape()[1])),
+        Err(_) => (init.word(INITS)?, None),
+    };
+    let options = Options {
+        k: param("n_clusters")?.get("a positive integer or None")?,
+        metric: param("metric")?.word(METRICS)?,
+        init,
+        tries: param("n_init")?.tries()?,
+        max_iter: param("max_iter")?.get("a positive integer")?,
+        tol: param("tol")?.get("a number")?,
+        threads: param("n_jobs")?.threads()?,
+        ..Options::new(method)
+    };
+    let seed: Option<u64> = param("random_state")?.get("an integer from 0, a NumPy generator or None")?;
+    Ok((Options { seed: seed.unwrap_or(options.seed), ..options }, columns))
+}
+
+/// The parameters that give a model's options.
+pub(crate) fn from_model<'py>(py: Python<'py>, model: &kleave::Model) -> PyResult<Bound<'py, PyDict>> {
+    let (options, params) = (model.options(), PyDict::new(py));
+    params.set_item("n_clusters", options.k)?;
+    params.set_item("metric", spell(METRICS, &options.metric))?;
+    params.set_item("max_iter", options.max_iter)?;
+    params.set_item("tol", options.tol)?;
+    if let Some(tries) = options.tries {
+        params.set_item("n_init", tries)?;
+    }
+    if options.seed != Options::new(Method::KMeans).seed {
+        params.set_item("random_state", options.seed)?;
+    }
+    match &options.init {
+        Init::Centres(centres) => params.set_item("init", matrix(py, unscaled(model, centres), model.dims())?)?,
+        word => params.set_item("init", spell(INITS, word))?,
+    }
+    match &options.method {
+        Method::KMeans => return Ok(params),
+        Method::Bisect(bisect) => {
+            params.set_item("bisecting_strategy", spell(STRATEGIES, &bisect.split_by))?;
+            params.set_item("size_max", bisect.max_size)?;
+            params.set_item("max_radius", bisect.max_radius)?;
+            params.set_item("refine", bisect.refine)?;
+        }
+        Method::Balance(balance) => {
+            for (name, size) in [("size_min", &balance.min_size), ("size_max", &balance.max_size)] {
+                match size {
+                    Some(Size::All(size)) => params.set_item(name, size)?,
+                    Some(Size::Each(sizes)) => params.set_item(name, sizes)?,
+                    None => {}
+                }
+            }
+            let moves = balance.max_moves.map(|moves| match moves {
+                Moves::Rows(rows) => rows.into_bound_py_any(py),
+                Moves::Share(share) => share.into_bound_py_any(py),
+            });
+            params.set_item("max_moves", moves.transpose()?)?;
+            params.set_item("tolerance", balance.tolerance)?;
+            params.set_item("fixed_centers", balance.fixed_centres)?;
+        }
+    }
+    params.set_item("connected", options.method.is_connected())?;
+    params.set_item("method", spell(TEXTBOOK, &options.method.is_textbook()))?;
+    Ok(params)
+}
+
+/// Points in the units of the table that the command line read.
+pub(crate) fn unscaled(model: &kleave::Model, points: &[f64]) -> Vec<f64> {
+    match model.columns() {
+        Some(columns) => points.iter().zip(columns.iter().cycle()).map(|(&x, column)| column.invert(x)).collect(),
+        None => points.to_vec(),
+    }
+}
+
+fn spell<T: PartialEq>(words: Words<T>, meaning: &T) -> Option<&'static str> {
+    words.iter().find(|(_, known)| known == meaning).map(|&(word, _)| word)
+}

@@ -1,0 +1,72 @@
+//! Checked parameters, and the fits that they start.
+
+use kleave::{Data, Error};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::errors::{DataError, raise};
+use crate::model::Model;
+use crate::params::to_options;
+use crate::rows::{Labels, Relations, Rows, Weights, labels};
+use crate::watch::watched;
+
+/// Up to this many values × groups × tries, a fit ends too soon for Ctrl-C to matter, and a thread to
+/// watch it would be a large share of its cost.
+const BRIEF: usize = 1 << 18;
+
+/// An estimator's parameters, checked by the engine.
+#[pyclass(frozen, module = "kleave._engine")]
+pub(crate) struct Plan {
+    plan: kleave::Plan,
+    /// The width of the given centres, which the engine's flat list does not keep.
+    init_columns: Option<usize>,
+}
+
+#[pymethods]
+impl Plan {
+    #[new]
+    fn new(verb: &str, params: &Bound<'_, PyDict>) -> PyResult<Self> {
+        let (options, init_columns) = to_options(verb, params)?;
+        Ok(Self { plan: options.check().map_err(raise)?, init_columns })
+    }
+
+    /// Returns the model, the labels and the number of rows across a boundary.
+    fn fit<'py>(
+        &self,
+        py: Python<'py>,
+        rows: Rows<'py>,
+        weights: Weights<'py>,
+        previous: Option<PyReadonlyArray1<'py, i64>>,
+        links: Option<PyReadonlyArray2<'py, i64>>,
+        show: Option<Py<PyAny>>,
+    ) -> PyResult<(Model, Labels<'py>, u64)> {
+        let relations = Relations::new(previous, links)?;
+        let data = relations.attach(rows.weighted(&weights)?).map_err(raise)?;
+        self.expect_init_columns(data.dims())?;
+        let fit = if show.is_none() && self.is_brief(&data) {
+            py.detach(|| self.plan.fit(&data)).map_err(raise)?
+        } else {
+            watched(py, show.as_ref(), |watch| self.plan.fit_watched(&data, watch))?
+        };
+        Ok((Model(fit.model), labels(py, fit.labels), fit.off_boundary))
+    }
+}
+
+impl Plan {
+    fn is_brief(&self, data: &Data) -> bool {
+        let options = self.plan.options();
+        let factors = [data.dims(), options.k.unwrap_or(data.rows()), options.tries.unwrap_or(1)];
+        let plain = data.links().is_none() && data.previous().is_none() && data.weights().is_none();
+        plain && factors.into_iter().fold(data.rows(), usize::saturating_mul) <= BRIEF
+    }
+
+    fn expect_init_columns(&self, expected: usize) -> PyResult<()> {
+        match self.init_columns {
+            Some(found) if found != expected => {
+                Err(DataError::new_err(Error::Length { what: "each row of init", found, expected }.to_string()))
+            }
+            _ => Ok(()),
+        }
+    }
+}

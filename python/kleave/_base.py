@@ -1,0 +1,243 @@
+"""What the three estimators share: scikit-learn's protocol around the engine."""
+
+from __future__ import annotations
+
+import warnings
+from os import PathLike
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.utils import Tags
+from sklearn.utils.validation import validate_data
+
+from kleave._engine import MAX_ITER, TOL, Model, Plan
+from kleave._inputs import (
+    Labels,
+    Rows,
+    Table,
+    as_init,
+    as_integers,
+    as_rows,
+    as_seed,
+    as_weights,
+    expect_latitude_first,
+    is_plain,
+    pick_columns,
+)
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+Metric: TypeAlias = Literal["euclidean", "geographic"]
+Init: TypeAlias = "Literal['auto', 'k-means++', 'random'] | ArrayLike"
+Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+Rule: TypeAlias = Literal["boundary", "nearest"]
+
+
+class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+    """An estimator whose every decision is the engine's."""
+
+    _verb: ClassVar[str]
+    labels_: Labels
+    n_features_in_: int
+    feature_names_in_: NDArray[np.object_]
+
+    def __init__(
+        self,
+        n_clusters: int | None = 8,
+        *,
+        metric: Metric = "euclidean",
+        init: Init = "auto",
+        n_init: int | Literal["auto"] = "auto",
+        max_iter: int = MAX_ITER,
+        tol: float = TOL,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        copy_x: bool = True,
+        algorithm: str = "lloyd",
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.metric = metric
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.copy_x = copy_x
+        self.algorithm = algorithm
+
+    def fit(
+        self,
+        X: Table,
+        y: object = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        previous: ArrayLike | None = None,
+        links: ArrayLike | None = None,
+    ) -> Self:
+        """Divide the rows into groups. If it fails or is interrupted, an earlier fit stays as it was.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            The rows. They are never changed, and a float array in C order is not copied.
+        y : ignored
+        sample_weight : array-like of shape (n_samples,), optional
+            A row counts as that many in centres, inertia and size limits.
+        previous : array-like of shape (n_samples,), optional
+            For `BalancedKMeans`: each row's earlier group, or -1 for a new row. Groups keep their
+            numbers, and few rows move.
+        links : array-like of shape (n_links, 2), optional
+            Pairs of row numbers, for ``connected=True``.
+        """
+        plan = self._plan(X)
+        rows = as_rows(X)
+        model, labels, off_boundary = plan.fit(
+            rows,
+            as_weights(sample_weight, len(rows)),
+            as_integers(previous, "previous", ()),
+            as_integers(links, "links", (2,)),
+            self._show if self.verbose else None,
+        )
+        self._finish(X, model, rows.dtype, off_boundary)
+        self.labels_ = labels
+        return self
+
+    def fit_predict(
+        self, X: Table, y: object = None, sample_weight: ArrayLike | None = None, **kwargs: Any
+    ) -> Labels:
+        """Fit, and return `labels_`. The arguments are those of `fit`."""
+        return self.fit(X, y, sample_weight, **kwargs).labels_
+
+    def fit_transform(
+        self, X: Table, y: object = None, sample_weight: ArrayLike | None = None, **kwargs: Any
+    ) -> Rows:
+        """Fit, and return each row's distance to each centre. The arguments are those of `fit`."""
+        return self.fit(X, y, sample_weight, **kwargs).transform(X)
+
+    def predict(self, X: Table, rule: Rule = "boundary") -> Labels:
+        """Give each row its group. A row's answer never depends on the other rows.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+        rule : {"boundary", "nearest"}
+            "boundary" uses the boundaries of the fit, so that a fitted row gets its own group back
+            (`n_off_boundary_` counts the exceptions). "nearest" takes the nearest centre.
+        """
+        return self._fitted.predict(self._rows(X), rule, self.n_jobs)
+
+    def transform(self, X: Table) -> Rows:
+        """Return each row's distance to each centre; great-circle km for the geographic metric."""
+        rows = self._rows(X)
+        return self._fitted.transform(rows, self.n_jobs).astype(rows.dtype, copy=False)
+
+    def score(self, X: Table, y: object = None, sample_weight: ArrayLike | None = None) -> float:
+        """Return minus the inertia of the rows in the groups that `predict` gives them."""
+        rows = self._rows(X)
+        return -self._fitted.error(rows, as_weights(sample_weight, len(rows)), self.n_jobs)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model file that `kleave.load` and ``kleave assign`` read, whole or not at all."""
+        self._named_model().save(path)
+
+    @property
+    def cluster_centers_(self) -> Rows:
+        """The centres, in the units of the input. They describe the model and cannot be replaced."""
+        self._require_fit()
+        return self._centers
+
+    @property
+    def cluster_sizes_(self) -> NDArray[np.int64]:
+        """The rows in each group."""
+        return self._fitted.sizes
+
+    @property
+    def cluster_weights_(self) -> NDArray[np.float64]:
+        """The weight in each group, which is what size limits apply to."""
+        return self._fitted.weights
+
+    @property
+    def cluster_radii_(self) -> NDArray[np.float64]:
+        """The distance from each centre to its farthest row."""
+        return self._fitted.radii
+
+    @property
+    def cluster_names_(self) -> list[str] | None:
+        """The groups' names, if the command line gave them any."""
+        return self._fitted.names
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.cluster_centers_)
+
+    @property
+    def _fitted(self) -> Model:
+        self._require_fit()
+        return self._model
+
+    def __sklearn_tags__(self) -> Tags:
+        tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
+        assert tags.transformer_tags is not None
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _require_fit(self) -> None:
+        # scikit-learn's check_is_fitted costs more than a whole prediction.
+        if not hasattr(self, "_model"):
+            raise NotFittedError(f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first.")
+
+    def _plan(self, X: Table) -> Plan:
+        params = {**vars(self), "init": as_init(self.init), "random_state": as_seed(self.random_state)}
+        plan = Plan(self._verb, params)
+        if self.metric == "geographic":
+            expect_latitude_first(X)
+        return plan
+
+    def _show(self, stage: str, done: int, total: int) -> None:
+        print(f"[{type(self).__name__}] {stage}: {done} of at most {total}", flush=True)
+
+    def _finish(self, X: Table, model: Model, dtype: np.dtype[Any], off_boundary: int) -> None:
+        """Take on the result of a fit to ``X``."""
+        if model.shortfall:
+            warnings.warn(model.shortfall, ConvergenceWarning, stacklevel=3)
+        if type(X) is np.ndarray:
+            vars(self).pop("feature_names_in_", None)
+        else:
+            validate_data(self, X, skip_check_array=True)
+        self._adopt(model, dtype)
+        self.n_off_boundary_ = off_boundary
+        if self.verbose:
+            ending = "converged" if self.converged_ else "not converged"
+            print(f"[{type(self).__name__}] {ending}: {len(self._centers)} groups, inertia {self.inertia_:g}")
+
+    def _adopt(self, model: Model, dtype: np.dtype[Any]) -> None:
+        self._model: Model = model
+        self._columns = model.columns
+        self._centers: Rows = model.centers.astype(dtype, copy=False)
+        self.n_features_in_ = self._centers.shape[1]
+        self.inertia_ = model.sse
+        self.n_iter_ = model.iterations
+        self.converged_ = model.converged
+
+    def _named_model(self) -> Model:
+        """The model, knowing the headers of the frame that it was fitted to."""
+        if self._fitted.columns is None and hasattr(self, "feature_names_in_"):
+            return self._model.with_columns(self.feature_names_in_.tolist())
+        return self._model
+
+    def _rows(self, X: Table) -> Rows:
+        """New rows as the model needs them."""
+        self._require_fit()
+        if self._columns is not None:
+            return self._model.scale(as_rows(pick_columns(X, self._columns)).astype(np.float64, copy=False))
+        rows = as_rows(X)
+        if not is_plain(X) or rows.shape[1] != self.n_features_in_ or hasattr(self, "feature_names_in_"):
+            validate_data(self, X, reset=False, skip_check_array=True)
+        return rows

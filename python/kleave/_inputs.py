@@ -1,0 +1,131 @@
+"""What callers pass, as the arrays that the engine borrows. The engine checks the values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Final, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import check_array
+
+from kleave._engine import DataError, OptionError
+
+Rows: TypeAlias = NDArray[np.floating[Any]]
+Labels: TypeAlias = NDArray[np.int32]
+Table: TypeAlias = Any
+"""An array, a list of rows, or a pandas or Polars frame."""
+
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+_BORROWABLE: Final = ("C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY")
+
+
+def is_plain(X: Table) -> bool:
+    """Whether the engine can borrow ``X`` as it is, so that scikit-learn's slower checks have no work."""
+    return (
+        type(X) is np.ndarray
+        and X.ndim == 2
+        and X.dtype in _FLOATS
+        and X.size > 0
+        and X.flags.c_contiguous
+        and X.flags.aligned
+    )
+
+
+def as_rows(X: Table, min_rows: int = 1) -> Rows:
+    """``X`` as a matrix of floats in C order, copied only if it is not one already."""
+    if not is_plain(X):
+        if isinstance(X, np.ma.MaskedArray):
+            # scikit-learn would drop the mask and use the values beneath it.
+            X = np.where(X.mask, np.nan, X.data)
+        X = check_array(
+            X, dtype=_FLOATS, ensure_all_finite=False, ensure_min_samples=min_rows, input_name="X"
+        )
+        X = np.require(X, requirements=_BORROWABLE)
+    rows: Rows = X
+    return rows
+
+
+def as_weights(weights: ArrayLike | None, rows: int) -> NDArray[np.float64] | None:
+    """One weight a row. A single number is every row's weight."""
+    if weights is None:
+        return None
+    array = np.require(weights, np.float64, _BORROWABLE)
+    if array.ndim == 0:
+        return np.full(rows, array)
+    if array.ndim != 1:
+        raise DataError(f"sample_weight must be one number a row, not an array of shape {array.shape}")
+    return array
+
+
+def as_integers(values: ArrayLike | None, name: str, row_shape: tuple[int, ...]) -> NDArray[np.int64] | None:
+    """Whole numbers, each row of which has ``row_shape``. A fraction is refused, never rounded."""
+    if values is None:
+        return None
+    array = np.asarray(values)
+    if array.size == 0:
+        return np.empty((0, *row_shape), np.int64)
+    if array.ndim == 0 or array.shape[1:] != row_shape:
+        raise DataError(f"{name} must have shape {('n', *row_shape)}, not {array.shape}".replace("'", ""))
+    with np.errstate(invalid="ignore"):
+        whole = np.require(array, np.int64, _BORROWABLE) if array.dtype.kind in "iuf" else None
+    if whole is None or not np.array_equal(whole, array):
+        raise DataError(f"{name} must hold whole numbers, with none missing")
+    return whole
+
+
+def as_init(init: object) -> object:
+    """Given centres as a matrix. A word is left for the engine to judge."""
+    if isinstance(init, str):
+        return init
+    try:
+        return as_rows(init).astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise OptionError(f"init must be a word or an array with one centre a row, not {init!r}") from error
+
+
+def as_seed(random_state: object) -> object:
+    """A generator gives up one draw, as it would to scikit-learn."""
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(random_state.bytes(4), "little")
+    return random_state
+
+
+def expect_latitude_first(X: Table) -> None:
+    """Refuse a frame of (longitude, latitude): the values alone often cannot show that mistake."""
+    names = [str(name).strip().lower() for name in getattr(X, "columns", ())]
+    if len(names) == 2 and names[0].startswith(("lon", "lng")) and names[1].startswith("lat"):
+        raise DataError(f"metric='geographic' takes (latitude, longitude), but the columns are {names}")
+
+
+def pick_columns(X: Table, columns: Sequence[tuple[str, bool]]) -> Table:
+    """The columns that a saved model uses: by header in a frame, else by position.
+
+    An array may also hold just those columns, in the model's order.
+    """
+    is_frame = hasattr(X, "columns")
+    if not is_frame and not hasattr(X, "shape"):
+        X = np.asarray(X, dtype=object)
+    if len(X.shape) != 2:
+        return X
+    if not any(named for _, named in columns):
+        places = [int(name) - 1 for name, _ in columns]
+        if max(places) >= X.shape[1]:
+            return X
+    elif is_frame and any(isinstance(header, str) for header in X.columns):
+        places = [_find(X.columns, name) if named else int(name) - 1 for name, named in columns]
+    else:
+        return X
+    return X.iloc[:, places] if hasattr(X, "iloc") else X[:, places]
+
+
+def _find(headers: Sequence[object], name: str) -> int:
+    """The position of a header: the exact one, or else one that differs in case or padding."""
+    places = [place for place, header in enumerate(headers) if header == name] or [
+        place for place, header in enumerate(headers) if str(header).strip().lower() == name.strip().lower()
+    ]
+    if len(places) != 1:
+        raise DataError(
+            f"the model needs one column named {name!r}, but X has {len(places)}: {list(headers)}"
+        )
+    return places[0]
