@@ -82,7 +82,9 @@ impl<'py> Param<'py> {
         Ok(match self.get::<Option<isize>>("an integer or None")? {
             None | Some(-1) => None,
             Some(jobs @ 0..) => Some(jobs.unsigned_abs()),
-            Some(jobs) => Some(available_parallelism().map_or(1, NonZero::get).saturating_add_signed(jobs + 1).max(1)),
+            Some(jobs) => {
+                Some(available_parallelism().map_or(1, NonZero::get).saturating_add_signed(jobs + 1).max(1))
+            }
         })
     }
 
@@ -147,7 +149,9 @@ pub(crate) fn from_model<'py>(py: Python<'py>, model: &kleave::Model) -> PyResul
         params.set_item("random_state", options.seed)?;
     }
     match &options.init {
-        Init::Centres(centres) => params.set_item("init", matrix(py, unscaled(model, centres), model.dims())?)?,
+        Init::Centres(centres) => {
+            params.set_item("init", matrix(py, unscaled(model, centres), model.dims())?)?
+        }
         word => params.set_item("init", spell(INITS, word))?,
     }
     match &options.method {
@@ -183,7 +187,9 @@ pub(crate) fn from_model<'py>(py: Python<'py>, model: &kleave::Model) -> PyResul
 /// Points in the units of the table that the command line read.
 pub(crate) fn unscaled(model: &kleave::Model, points: &[f64]) -> Vec<f64> {
     match model.columns() {
-        Some(columns) => points.iter().zip(columns.iter().cycle()).map(|(&x, column)| column.invert(x)).collect(),
+        Some(columns) => {
+            points.iter().zip(columns.iter().cycle()).map(|(&x, column)| column.invert(x)).collect()
+        }
         None => points.to_vec(),
     }
 }

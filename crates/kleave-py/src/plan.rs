@@ -63,9 +63,9 @@ impl Plan {
 
     fn expect_init_columns(&self, expected: usize) -> PyResult<()> {
         match self.init_columns {
-            Some(found) if found != expected => {
-                Err(DataError::new_err(Error::Length { what: "each row of init", found, expected }.to_string()))
-            }
+            Some(found) if found != expected => Err(DataError::new_err(
+                Error::Length { what: "each row of init", found, expected }.to_string(),
+            )),
             _ => Ok(()),
         }
     }

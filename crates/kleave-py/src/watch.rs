@@ -71,7 +71,8 @@ pub(crate) fn watched<T: Send>(
         thread::scope(|scope| {
             let (events, inbox) = mpsc::channel();
             let watch = Watch { events, cancelled: &cancelled, verbose: show.is_some() };
-            let fitting = thread::Builder::new().stack_size(STACK).spawn_scoped(scope, move || fit(&watch))?;
+            let fitting =
+                thread::Builder::new().stack_size(STACK).spawn_scoped(scope, move || fit(&watch))?;
             let served = serve(inbox, show);
             cancelled.store(true, Ordering::Relaxed);
             let result = fitting.join().unwrap_or_else(|payload| panic::resume_unwind(payload));

@@ -1,0 +1,1 @@
+"""Kleave beside its peers. Start it with ``bench/run``."""
