@@ -39,23 +39,23 @@ SEGMENTS = [
 ]
 
 
-def write(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def _write(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     with Path(__file__).with_name(name).open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, lineterminator="\n").writerows([header, *rows])
 
 
-def position(rng: random.Random) -> tuple[str, str]:
+def _position(rng: random.Random) -> tuple[str, str]:
     lat, lon, _ = rng.choices(MARKETS, [market[2] for market in MARKETS])[0]
     reach, bearing = 1.35 * rng.random() ** 0.8, rng.uniform(0, math.tau)
     east = reach * math.sin(bearing) / math.cos(math.radians(lat))
     return f"{lat + reach * math.cos(bearing):.4f}", f"{lon + east * 0.8:.4f}"
 
 
-def store(rng: random.Random, number: int) -> list[object]:
-    return [f"S{number:04}", *position(rng), round(rng.lognormvariate(6.6, 0.5))]
+def _store(rng: random.Random, number: int) -> list[object]:
+    return [f"S{number:04}", *_position(rng), round(rng.lognormvariate(6.6, 0.5))]
 
 
-def customer(rng: random.Random, number: int) -> list[object]:
+def _customer(rng: random.Random, number: int) -> list[object]:
     _, age, income, orders, basket, idle = rng.choices(SEGMENTS, [segment[0] for segment in SEGMENTS])[0]
     return [
         f"{number:05}",
@@ -68,20 +68,22 @@ def customer(rng: random.Random, number: int) -> list[object]:
     ]
 
 
-def router(rng: random.Random, number: int) -> list[object]:
-    x, y, spread = rng.choice([(180, 220, 60), (520, 160, 40), (800, 420, 80), (430, 620, 50), (170, 810, 35)])
+def _router(rng: random.Random, number: int) -> list[object]:
+    x, y, spread = rng.choice(
+        [(180, 220, 60), (520, 160, 40), (800, 420, 80), (430, 620, 50), (170, 810, 35)]
+    )
     return [f"r{number:03}", round(rng.gauss(x, spread)), round(rng.gauss(y, spread))]
 
 
-def main() -> None:
+def _main() -> None:
     rng = random.Random(1)
     sites = ["store", "lat", "lon", "revenue"]
-    write("stores.csv", sites, (store(rng, number) for number in range(1, 601)))
-    write("new-stores.csv", sites, (store(rng, number) for number in range(601, 625)))
+    _write("stores.csv", sites, (_store(rng, number) for number in range(1, 601)))
+    _write("new-stores.csv", sites, (_store(rng, number) for number in range(601, 625)))
     traits = ["customer_id", "channel", "age", "income", "orders", "basket", "days_idle"]
-    write("customers.csv", traits, (customer(rng, number) for number in range(1, 401)))
-    write("routers.csv", ["router", "x", "y"], (router(rng, number) for number in range(1, 121)))
+    _write("customers.csv", traits, (_customer(rng, number) for number in range(1, 401)))
+    _write("routers.csv", ["router", "x", "y"], (_router(rng, number) for number in range(1, 121)))
 
 
 if __name__ == "__main__":
-    main()
+    _main()

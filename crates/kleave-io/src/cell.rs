@@ -115,9 +115,12 @@ pub(crate) trait Records: Sync {
     }
 }
 
+/// A record's cells with their columns, ascending. Those left out are empty and cost nothing.
+pub(crate) type Sparse = Vec<(usize, Cell<'static>)>;
+
 /// Records held as cells.
 pub(crate) struct Grid {
-    pub rows: Vec<Vec<Cell<'static>>>,
+    pub rows: Vec<Sparse>,
     pub place: fn(usize) -> Place,
 }
 
@@ -128,7 +131,10 @@ impl Records for Grid {
 
     fn read<'a>(&'a self, record: usize, most: usize, _: &dyn Fn(usize) -> bool, cells: &mut Vec<Cell<'a>>) {
         cells.clear();
-        cells.extend(self.rows[record].iter().take(most).map(Cell::borrowed));
+        for (column, cell) in self.rows[record].iter().take_while(|(column, _)| *column < most) {
+            cells.resize(*column, Cell::Empty);
+            cells.push(cell.borrowed());
+        }
     }
 
     fn place(&self, record: usize) -> Place {

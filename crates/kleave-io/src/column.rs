@@ -28,6 +28,11 @@ impl Numbers {
         self.tally.numbers >= self.tally.texts.count.max(1)
     }
 
+    /// Whether any cell is a number.
+    pub fn has_numbers(&self) -> bool {
+        self.tally.numbers > 0
+    }
+
     /// One finite value a row, with NaN for an empty cell, or the first cell that is neither.
     pub fn into_values(self) -> Result<Vec<f64>> {
         self.fault.map_or(Ok(self.values), Err)

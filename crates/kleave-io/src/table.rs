@@ -60,6 +60,7 @@ impl Table {
     pub fn from_rows(file: &str, headers: Vec<String>, rows: Vec<Vec<Cell<'static>>>) -> Result<Self> {
         crate::limits::check_shape(file, usize::MAX, rows.len(), headers.len())?;
         let layout = Layout::plain(rows.len(), headers.len());
+        let rows = rows.into_iter().map(|row| row.into_iter().enumerate().collect()).collect();
         Self::new(file, Body::Cells(Grid { rows, place: Place::Row }), layout, Some(headers))
     }
 

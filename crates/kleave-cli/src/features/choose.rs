@@ -174,9 +174,10 @@ impl Choice {
             }
         }
         for (column, numbers) in candidates.iter().copied().zip(table.numbers(&candidates)) {
+            let is_axis = table.header(column).is_some_and(names::is_xyz) && numbers.has_numbers();
             match numbers.empty_cells() {
                 empty if empty == table.len() => choice.skipped.push((column, Reason::Empty)),
-                _ if !numbers.is_numeric() => choice.skipped.push((column, Reason::Text)),
+                _ if !numbers.is_numeric() && !is_axis => choice.skipped.push((column, Reason::Text)),
                 empty if is_sparse(empty, table.len()) => choice.skipped.push((column, Reason::Sparse)),
                 _ => {
                     let remedy = |error| anyhow!("{error}; or leave the column out with --exclude");

@@ -9,7 +9,7 @@ use serde_json::{Value, from_str};
 
 use super::damaged;
 use super::typed::Typed;
-use crate::cell::Grid;
+use crate::cell::{Grid, Sparse};
 use crate::layout::Layout;
 use crate::table::Body;
 use crate::write::Failure;
@@ -71,6 +71,10 @@ fn cell(raw: &RawValue) -> Cell<'static> {
     }
 }
 
+fn cell_at(row: &Sparse, column: usize) -> &Cell<'static> {
+    row.binary_search_by_key(&column, |(column, _)| *column).map_or(&Cell::Empty, |at| &row[at].1)
+}
+
 impl Feature<'_> {
     fn own_cells(&self) -> Result<[Cell<'static>; 4], String> {
         let coordinates: Vec<&RawValue> = match &self.geometry {
@@ -108,10 +112,9 @@ pub(crate) fn read(file: &str, text: String) -> Result<Table> {
         let mut row = Vec::new();
         for (key, value) in properties(feature.properties).map_err(malformed)? {
             limits::check_cell(file, || place, value.get().len())?;
-            let column = keys.insert_full(key).0;
-            row.resize(keys.len(), Cell::Empty);
-            row[column] = cell(value);
+            row.push((keys.insert_full(key).0, cell(value)));
         }
+        row.sort_unstable_by_key(|(column, _)| *column);
         rows.push(row);
         limits::check_shape(file, text.len(), rows.len(), keys.len())?;
     }
@@ -127,17 +130,15 @@ pub(crate) fn read(file: &str, text: String) -> Result<Table> {
         let is_same =
             |a: &Cell<'_>, b: &Cell<'_>| a == b || (index > 0 && value(a).is_some() && value(a) == value(b));
         let repeats = |&column: &usize| {
-            rows.iter()
-                .zip(&own)
-                .all(|(row, own)| is_same(row.get(column).unwrap_or(&Cell::Empty), &own[index]))
+            rows.iter().zip(&own).all(|(row, own)| is_same(cell_at(row, column), &own[index]))
         };
         let is_needed = matches!(index, 1 | 2) || own.iter().any(|own| own[index] != Cell::Empty);
         let is_free = |&column: &usize| index != 2 || column != columns[1];
-        columns[index] = (0..property_count).filter(is_free).find(repeats).unwrap_or(headers.len());
+        columns[index] =
+            (0..property_count).filter(|_| is_needed).filter(is_free).find(repeats).unwrap_or(headers.len());
         if is_needed && columns[index] == headers.len() {
             for (row, own) in rows.iter_mut().zip(&mut own) {
-                row.resize(headers.len(), Cell::Empty);
-                row.push(std::mem::take(&mut own[index]));
+                row.push((headers.len(), std::mem::take(&mut own[index])));
             }
             headers.push(name.to_owned());
         }

@@ -4,8 +4,10 @@ use std::io::{self, Cursor, Read};
 
 use calamine::{Data, DataRef, ExcelDateTime, Ods, Reader, SheetType, SheetVisible, Sheets, Xls, Xlsb, Xlsx};
 
+use quick_xml::events::{BytesStart, Event};
+
 use super::damaged;
-use crate::cell::Grid;
+use crate::cell::{Grid, Sparse};
 use crate::layout::{Alignment, Layout};
 use crate::table::Body;
 use crate::{Cell, Error, Place, ReadOptions, Result, Table, limits, listed, number};
@@ -16,7 +18,7 @@ type Book<'a> = Sheets<Cursor<&'a [u8]>>;
 struct Sheet<'a> {
     file: &'a str,
     file_size: usize,
-    rows: Vec<Vec<Cell<'static>>>,
+    rows: Vec<Sparse>,
     width: usize,
     text_bytes: usize,
     has_formulas: bool,
@@ -91,6 +93,9 @@ fn open<'a>(file: &str, bytes: &'a [u8]) -> Result<Book<'a>> {
     }
     let has = |part: &str| archive.index_for_name(part).is_some();
     if has("content.xml") {
+        let mut archive = archive.clone();
+        let content = archive.by_name("content.xml").map_err(damaged(file, "ods"))?;
+        limits::check_expansion(file, bytes.len(), ods_size(content).map_err(damaged(file, "ods"))?)?;
         Ods::new(source).map(Sheets::Ods).map_err(damaged(file, "ods"))
     } else if has("xl/workbook.bin") {
         Xlsb::new(source).map(Sheets::Xlsb).map_err(damaged(file, "xlsb"))
@@ -98,6 +103,45 @@ fn open<'a>(file: &str, bytes: &'a [u8]) -> Result<Book<'a>> {
         Xlsx::new(source).map(Sheets::Xlsx).map_err(damaged(file, "xlsx"))
     } else {
         Err(Error::file(file, "it is a zip archive, not a workbook; unpack it first"))
+    }
+}
+
+/// About how many bytes the cells of an ods file take once its repeated rows and columns are
+/// spelt out, which its decoder does before any of them can be seen.
+fn ods_size(content: impl Read) -> quick_xml::Result<usize> {
+    let mut reader = quick_xml::Reader::from_reader(io::BufReader::new(content));
+    reader.config_mut().check_end_names = false;
+    let repeats = |tag: &BytesStart<'_>, name: &str| {
+        let count = tag.try_get_attribute(name).ok().flatten();
+        count.and_then(|count| count.value.parse::<usize>().ok()).unwrap_or(1)
+    };
+    let (mut size, mut rows, mut copies, mut buffer) = (0usize, 1, 0usize, Vec::new());
+    loop {
+        buffer.clear();
+        let bytes = match reader.read_event_into(&mut buffer)? {
+            Event::Start(tag) | Event::Empty(tag) => match tag.local_name().as_ref() {
+                "table-row" => {
+                    (rows, copies) = (repeats(&tag, "table:number-rows-repeated"), 0);
+                    0
+                }
+                "table-cell" | "covered-table-cell" => {
+                    // Empty cells, which run on to the edge of the sheet, are never spelt out.
+                    let has_value = ["value", "formula"].iter().any(|word| tag.contains(word));
+                    copies = if has_value {
+                        rows.saturating_mul(repeats(&tag, "table:number-columns-repeated"))
+                    } else {
+                        0
+                    };
+                    tag.len()
+                }
+                _ => repeats(&tag, "text:c"),
+            },
+            Event::Text(text) => text.trim().len(),
+            Event::CData(text) => text.len(),
+            Event::Eof => return Ok(size),
+            _ => 1,
+        };
+        size = size.saturating_add(bytes.saturating_mul(copies));
     }
 }
 
@@ -139,6 +183,7 @@ impl<'a> Sheet<'a> {
     fn put(&mut self, row: usize, column: usize, value: Data) -> Result<()> {
         let cell = match value {
             Data::Empty => return Ok(()),
+            Data::String(text) if text.is_empty() => return Ok(()),
             Data::Int(value) => Cell::Integer(value),
             Data::Float(value) if value.fract() == 0.0 && value.abs() < 1e15 => Cell::Integer(value as i64),
             Data::Float(value) => Cell::Number(value),
@@ -157,14 +202,17 @@ impl<'a> Sheet<'a> {
         limits::check_shape(self.file, self.file_size, self.rows.len().max(row + 1), self.width)?;
         self.rows.resize_with(self.rows.len().max(row + 1), Vec::new);
         let cells = &mut self.rows[row];
-        cells.resize(cells.len().max(column + 1), Cell::Empty);
-        cells[column] = cell;
+        match cells.binary_search_by_key(&column, |(column, _)| *column) {
+            Ok(at) => cells[at].1 = cell,
+            Err(at) => cells.insert(at, (column, cell)),
+        }
         Ok(())
     }
 
     /// Whether numbers stand in at least three rows running.
     fn has_data(&self) -> bool {
-        let is_number = |cell: &Cell<'_>| number::read(cell, encoding_rs::UTF_8, false).value().is_some();
+        let is_number =
+            |(_, cell): &(usize, Cell<'_>)| number::read(cell, encoding_rs::UTF_8, false).value().is_some();
         self.rows.windows(3).any(|rows| rows.iter().all(|row| row.iter().any(is_number)))
     }
 }

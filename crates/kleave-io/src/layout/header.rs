@@ -120,9 +120,12 @@ pub(super) fn find(records: &dyn Records, forced: Option<bool>) -> Option<Top> {
     let usual_filled = median(body.iter().map(Line::filled));
     let usual_numbers = median(body.iter().map(|line| line.in_numeric(&numeric).0));
 
+    let body_width = median(body.iter().map(|line| line.cells.len()));
+
     let is_title = |line: &Line<'_>| {
         let is_index_header = line.kinds[0] == Kind::Blank && numeric[0];
-        usual_filled > 1 && line.filled() == 1 && !line.has_number() && !is_index_header
+        let is_comment = line.cells[0].bytes().starts_with(b"#") && line.cells.len() != body_width;
+        is_comment || (usual_filled > 1 && line.filled() == 1 && !line.has_number() && !is_index_header)
     };
     let is_whole_row = |line: &Line<'_>| {
         let (numbers, texts) = line.in_numeric(&numeric);

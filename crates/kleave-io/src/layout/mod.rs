@@ -132,8 +132,11 @@ impl Layout {
             let is_set_off = row > 1
                 && self.rows[row - 1] + 1 < self.rows[row]
                 && self.rows[row - 2] + 1 == self.rows[row - 1];
-            let is_out_of_place =
-                cells.iter().zip(numeric).any(|(cell, &numeric)| numeric && !cell.is_blank());
+            // A sentence is a note, but one word among numbers is a mistake to report.
+            let is_out_of_place = cells
+                .iter()
+                .zip(numeric)
+                .any(|(cell, &numeric)| numeric && cell.bytes().trim_ascii().contains(&b' '));
             (cells.len() == 1 && alignment != Alignment::Grid) || is_set_off || is_out_of_place
         });
         if let Some(first) = first.filter(|&first| first > 0) {

@@ -166,15 +166,26 @@ impl Above {
         let each = |holds: &dyn Fn(usize, [f64; 2]) -> bool| {
             count > 0 && row.numbers.iter().all(|&(at, values)| holds(at, values))
         };
-        let adds_up = sums > 0 && (sums * 2 >= count || has_gap);
-        let repeats_one_row =
-            each(&|at, values| self.section[at].numbers == 1 && self.section[at].sums == values);
-        let is_mean = each(&|at, values| self.all[at].gives(values, self.all[at].numbers));
-        let is_outsized =
-            row.numbers.iter().any(|&(at, values)| values[0].abs() > 2.0 * self.all[at].largest);
-        adds_up
-            || repeats_one_row
-            || (is_near_end && (is_mean || (is_bare && (has_gap || is_outsized || count == 0))))
+        let is_mean = |column: &Running, values| column.gives(values, column.numbers);
+        // Far from the end, and with no gap, one sum among other values may well be chance.
+        let adds_up = sums > 0
+            && (has_gap
+                || (is_near_end && is_bare && sums * 2 >= count)
+                || each(&|at, values| {
+                    values[0] == 0.0
+                        || [&self.all[at], &self.section[at]]
+                            .iter()
+                            .any(|column| column.gives(values, 1) || is_mean(column, values))
+                }));
+        let repeats_one_row = (has_gap || self.rows > 1)
+            && each(&|at, values| self.section[at].numbers == 1 && self.section[at].sums == values);
+        let is_outsized = each(&|at, values| values[0].abs() >= self.all[at].largest)
+            && row.numbers.iter().any(|&(at, values)| values[0].abs() > 2.0 * self.all[at].largest);
+        let closes_table = has_gap
+            || is_outsized
+            || count == 0
+            || each(&|at, values| is_mean(&self.all[at], values) || self.all[at].sums == values);
+        adds_up || repeats_one_row || (is_near_end && is_bare && closes_table)
     }
 }
 

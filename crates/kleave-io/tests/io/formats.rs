@@ -169,3 +169,12 @@ fn other_files_are_refused_by_name() {
         assert_mentions(refusal(&bytes[..bytes.len() / 2]), &["not a readable", name]);
     }
 }
+
+/// The files were written by xlwt and odfpy.
+#[test]
+fn xls_and_ods_are_read_alike() {
+    let expected =
+        "Shops in May\n\nshop,opened,sales,note,g\n007,2024-01-31,1200.5,=1+1,1\n008,2024-02-01,80,Zoë,2\n";
+    assert_eq!(as_text(&open(include_bytes!("workbooks/shops.xls"))), expected);
+    assert_eq!(as_text(&open(include_bytes!("workbooks/shops.ods"))), expected);
+}

@@ -46,6 +46,17 @@ fn rows_that_only_resemble_totals_or_notes_are_data() {
 }
 
 #[test]
+fn a_sum_by_chance_does_not_make_a_totals_row() {
+    assert_eq!(open("name,x,y\nShell,1,2\nEsso,4,2\nTotal,3,4\nBP,5,5\nAral,7,1\nJet,2,2\n").len(), 6);
+    assert_eq!(open("name,x,y\na,1,1\nb,1,1\nTotal Wine,1,1\nd,3,3\n").len(), 4);
+}
+
+#[test]
+fn one_word_among_the_numbers_of_the_last_row_is_not_a_note() {
+    assert_mentions(column(&open("x,y\n1,2\n3,4\nabc,\n"), "x").unwrap_err(), &["line 4"]);
+}
+
+#[test]
 fn the_first_row_is_a_header_unless_it_has_the_numbers() {
     let cases = [
         ("x,y\n1,2\n", true, 1),
@@ -58,6 +69,7 @@ fn the_first_row_is_a_header_unless_it_has_the_numbers() {
         ("source,target\na,b\n", true, 1),
         ("A title\n\n1,2\n3,4\n", false, 2),
         ("v\n1\n2\n", true, 2),
+        ("# x y\n1 2\n3 4\n", false, 2),
     ];
     for (file, has_header, rows) in cases {
         let table = open(file);
