@@ -45,6 +45,12 @@ macro_rules! with_values {
 }
 pub(crate) use with_values;
 
+impl Values<'_> {
+    pub(crate) fn len(self) -> usize {
+        with_values!(self, values => values.len())
+    }
+}
+
 /// A table of numbers, with what else is known about its rows.
 ///
 /// ```
@@ -100,7 +106,7 @@ impl<'a> Data<'a> {
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        with_values!(self.values, values => values.len()) / self.dims
+        self.values.len() / self.dims
     }
 
     /// The number of columns.

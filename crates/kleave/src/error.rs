@@ -36,6 +36,14 @@ pub enum Error {
     UnknownRow { row: u32, rows: usize },
     #[error("every weight is zero: at least one must be positive")]
     NoWeight,
+    #[error("the largest value is {largest:e}, too small to square: multiply the data to above 1e-140")]
+    TooSmall { largest: f64 },
+    #[error(
+        "weights of {weight:e} in all, on values up to {largest:e}, overflow the squared error: scale them down"
+    )]
+    TooHeavy { weight: f64, largest: f64 },
+    #[error("among the starting centres, {0}")]
+    BadCentres(Box<Error>),
 
     #[error("{k} groups need at least {k} rows, but there are {rows}")]
     TooFewRows { rows: u64, k: usize },
@@ -55,6 +63,8 @@ pub enum Error {
     EmptyRange { min: f64, max: f64 },
     #[error("identical rows of size {size} cannot be split to at most {max}: balance can divide them")]
     Unsplittable { size: f64, max: f64 },
+    #[error("a row of size {weight} does not fit in a group of at most {max}")]
+    HeavyRow { weight: f64, max: f64 },
     #[error("the limits need {needed} groups, more than k = {k}")]
     LimitsNeedMore { needed: usize, k: usize },
 
@@ -82,6 +92,14 @@ fn or_k(k: u64) -> String {
 }
 
 impl Error {
+    /// The same fault in rows that have `earlier` ones before them.
+    pub(crate) fn after_rows(mut self, earlier: usize) -> Self {
+        if let Self::BadValue { row, .. } | Self::BadPosition { row, .. } = &mut self {
+            *row += earlier;
+        }
+        self
+    }
+
     /// Whether the options are at fault whatever the data.
     pub fn is_usage(&self) -> bool {
         matches!(self, Self::BadOption { .. } | Self::Conflict { .. } | Self::Needs { .. } | Self::MissingK)

@@ -21,20 +21,36 @@
 //! The same rows and options give the same bits on any number of threads, any vector width, any
 //! division into shards and in any row order.
 
+mod bisect;
 mod cells;
 mod columns;
+mod context;
 mod data;
+mod descent;
 mod error;
 mod exact_sum;
+#[cfg(test)]
+mod fast_paths;
+mod flat;
+mod grid;
+mod limits;
 mod metric;
 mod model;
 mod model_file;
 mod monitor;
 mod options;
 mod plan;
+mod points;
 mod predict;
+mod priced;
+mod random;
+pub mod remote;
+mod scan;
+mod search;
+mod shard;
 mod solution;
 pub mod textbook;
+mod totals;
 mod tree;
 
 pub use columns::Column;

@@ -32,6 +32,11 @@ impl Metric {
         }
     }
 
+    /// The inverse of [`Metric::working_dims`].
+    pub(crate) fn columns(self, working_dims: usize) -> usize {
+        if self == Self::Geographic { 2 } else { working_dims }
+    }
+
     /// Checks the rows and returns them in working coordinates: as they are, or as points in km
     /// from the Earth's centre.
     pub fn embed(self, data: &Data) -> Result<Vec<f64>, Error> {

@@ -71,10 +71,7 @@ impl Model {
 
     /// The number of columns that a row has.
     pub fn dims(&self) -> usize {
-        match self.metric() {
-            Metric::Euclidean => self.cells.dims,
-            Metric::Geographic => 2,
-        }
+        self.metric().columns(self.cells.dims)
     }
 
     /// The centres, row after row, in the units of the fitted data.

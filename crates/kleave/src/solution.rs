@@ -1,6 +1,7 @@
 //! What a method finds, and how that becomes a model.
 
 use crate::cells::{Cells, squared};
+use crate::shard::Labelling;
 use crate::{Data, Error, ExactSum, Fit, Group, Model, Options, Rule, Tree};
 
 /// Centres and boundaries, with the groups in their final order.
@@ -12,6 +13,12 @@ pub(crate) struct Solution {
     pub limits: Vec<[Option<f64>; 2]>,
     pub iterations: usize,
     pub converged: bool,
+}
+
+/// A solution, and the rule by which the shards label their rows to match it.
+pub(crate) struct Found {
+    pub solution: Solution,
+    pub labelling: Labelling,
 }
 
 impl Solution {
@@ -63,7 +70,7 @@ impl Model {
             let (group, weight) = (label as usize, data.weights.map_or(1.0, |weights| weights[row]));
             let cost = squared(point, self.cells.centre(group));
             sse.add(weight * cost);
-            reaches[group] = reaches[group].max(cost);
+            reaches[group] = reaches[group].max(if weight > 0.0 { cost } else { 0.0 });
             weights[group].push(weight);
         }
         let groups = self.groups.iter().zip(weights).zip(reaches).map(|((limits, weights), reach)| Group {

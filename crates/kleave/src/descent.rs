@@ -1,0 +1,209 @@
+//! The one loop: an assignment rule and a centre rule take turns until the centres settle.
+
+use crate::cells::{Cells, squared};
+use crate::context::Context;
+use crate::grid::Grid;
+use crate::priced::{Care, Priced};
+use crate::shard::{Assign, Facts, Farthest, Labelling, Measure, Shards};
+use crate::totals::Totals;
+use crate::{Error, Metric, Options};
+
+/// How rows get their groups.
+pub(crate) enum Assignment {
+    Nearest,
+    /// At the least cost that meets size limits.
+    Priced(Box<Priced>),
+}
+
+/// How a group gets its centre.
+#[derive(Clone, Copy)]
+pub(crate) struct CentreRule {
+    metric: Metric,
+    /// Callers with `f32` rows see `f32` centres, and the labels must be the best for those.
+    single_precision: bool,
+}
+
+impl CentreRule {
+    pub fn new(metric: Metric, facts: &Facts) -> Self {
+        Self { metric, single_precision: facts.single_precision }
+    }
+
+    pub fn settle(self, mean: &mut [f64]) {
+        self.metric.settle(mean);
+        if self.single_precision {
+            mean.iter_mut().for_each(|x| *x = f64::from(*x as f32));
+        }
+    }
+}
+
+/// The settings of the loop on one set of rows.
+#[derive(Clone, Copy)]
+pub(crate) struct Descent<'a> {
+    pub grid: &'a Grid,
+    pub centres: CentreRule,
+    pub max_iter: usize,
+    pub tol: f64,
+    /// The centres stay where they are, and only the prices change.
+    pub fixed: bool,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    /// On a sample, whose weights are its masses, for a score to compare with others.
+    Trial,
+    /// On all rows, ending on an optimal assignment, with the groups in order if `sorted`.
+    Result { sorted: bool },
+}
+
+#[derive(Clone)]
+pub(crate) struct Outcome {
+    pub cells: Cells,
+    /// The mean squared distance from a row to its centre, as last measured.
+    pub spread: f64,
+    pub iterations: usize,
+    pub converged: bool,
+}
+
+impl<'a> Descent<'a> {
+    pub fn new(options: &Options, facts: &'a Facts, purpose: Purpose) -> Self {
+        let centres = CentreRule::new(options.metric, facts);
+        Self {
+            grid: &facts.grid,
+            centres,
+            max_iter: options.max_iter,
+            tol: options.tol,
+            fixed: false,
+            purpose,
+        }
+    }
+
+    /// Iterates from `cells`, and ends on an assignment. `spread` is an estimate from a coarser fit.
+    pub fn run(
+        &self,
+        cx: Context,
+        shards: &mut Shards,
+        rule: &mut Assignment,
+        mut cells: Cells,
+        spread: Option<f64>,
+    ) -> Result<Outcome, Error> {
+        let is_measured =
+            self.purpose == Purpose::Trial || (spread.is_none() && self.tol > 0.0 && !self.fixed);
+        let mut spread = spread.unwrap_or(f64::INFINITY);
+        let (mut iterations, mut converged) = (0, self.fixed);
+        loop {
+            let is_exhausted = iterations == self.max_iter;
+            let is_last = converged || is_exhausted;
+            if self.purpose == (Purpose::Result { sorted: true }) && (is_last || iterations == 0) {
+                self.sort(&mut cells, rule);
+            }
+            let totals = self.assign(cx, shards, rule, &mut cells, is_last)?;
+            let (next, step) = self.update(cx, shards, &cells, totals)?;
+            let is_small = |spread: f64| {
+                step == 0.0 || (step.is_finite() && step <= self.tol * spread / cells.dims as f64)
+            };
+            if is_last && is_measured && (is_exhausted || is_small(spread)) {
+                spread = self.measure(cx, shards, rule, &cells)?;
+            }
+            converged = is_small(spread);
+            if is_exhausted || (is_last && converged) {
+                return Ok(Outcome { cells, spread, iterations: iterations.max(1), converged });
+            }
+            cells.centres = next;
+            iterations += 1;
+            if self.purpose != Purpose::Trial {
+                cx.report("iterating", iterations, self.max_iter);
+            }
+        }
+    }
+
+    /// Ties go to the lower group, so groups take their final order before the last assignment.
+    fn sort(&self, cells: &mut Cells, rule: &mut Assignment) {
+        let order = cells.sorted_order(self.centres.metric);
+        if !order.is_sorted() {
+            *cells = cells.select(&order);
+            if let Assignment::Priced(priced) = rule {
+                priced.reorder(&order);
+            }
+        }
+    }
+
+    fn assign(
+        &self,
+        cx: Context,
+        shards: &mut Shards,
+        rule: &mut Assignment,
+        cells: &mut Cells,
+        is_last: bool,
+    ) -> Result<Totals, Error> {
+        let care = match self.purpose {
+            _ if !is_last => Care::Quick,
+            Purpose::Trial => Care::Fresh,
+            Purpose::Result { .. } => Care::Exact,
+        };
+        match rule {
+            Assignment::Nearest => shards.ask(cx, &Assign::new(self.grid, cells)),
+            Assignment::Priced(priced) => priced.assign(cx, shards, self.grid, cells, care),
+        }
+    }
+
+    /// The next centres, and the mean squared step to them: infinite if an empty group was refilled.
+    fn update(
+        &self,
+        cx: Context,
+        shards: &mut Shards,
+        cells: &Cells,
+        mut totals: Totals,
+    ) -> Result<(Vec<f64>, f64), Error> {
+        let mut next = cells.centres.clone();
+        if self.fixed {
+            return Ok((next, 0.0));
+        }
+        let empty: Vec<_> = (0..cells.k()).filter(|&group| totals.masses[group] == 0).collect();
+        let mut gain = 0.0;
+        if !empty.is_empty() {
+            let outliers =
+                shards.ask(cx, &Farthest { pass: Assign::new(self.grid, cells), count: empty.len() })?;
+            for (&group, outlier) in empty.iter().zip(outliers.rows) {
+                // A row that is its group's only one gets its centre from the update below.
+                if totals.masses[outlier.group] > outlier.mass {
+                    totals.add(self.grid, outlier.group, &outlier.point, -outlier.mass);
+                    totals.add(self.grid, group, &outlier.point, outlier.mass);
+                    gain = f64::INFINITY;
+                }
+            }
+        }
+        let total = totals.masses.iter().sum::<i64>() as f64;
+        for (group, centre) in
+            next.chunks_exact_mut(cells.dims).enumerate().filter(|&(group, _)| totals.masses[group] > 0)
+        {
+            totals.mean(self.grid, group, centre);
+            self.centres.settle(centre);
+            gain += totals.masses[group] as f64 / total * squared(centre, cells.centre(group));
+        }
+        // Steps of rounding error alone must not keep an empty group hunting for a row.
+        let is_still = next == cells.centres;
+        Ok((next, if is_still { 0.0 } else { gain }))
+    }
+
+    fn measure(
+        &self,
+        cx: Context,
+        shards: &mut Shards,
+        rule: &Assignment,
+        cells: &Cells,
+    ) -> Result<f64, Error> {
+        let unit = if self.purpose == Purpose::Trial { 1.0 } else { self.grid.weighing.unit };
+        let mut in_best_cells = || {
+            let labelling =
+                Labelling::Cells { grid: self.grid.clone(), cells: cells.clone(), exceptions: None };
+            let found = shards.ask(cx, &Measure::new(&labelling, cells, self.grid))?;
+            Ok((found.sse.value() / unit, found.groups.iter().map(|group| group.mass).sum::<i64>()))
+        };
+        let (cost, mass) = match rule {
+            Assignment::Nearest => in_best_cells()?,
+            Assignment::Priced(priced) => priced.cost(cells, in_best_cells)?,
+        };
+        Ok(cost / mass as f64)
+    }
+}

@@ -1,0 +1,279 @@
+//! Scans in many dimensions. Dot products in `f32` decide every row whose lead exceeds a proven
+//! error bound, and the plain scan decides the rest.
+//!
+//! With x and c taken from a common origin, a cell scores |c|² + price − 2x·c, less a term that all
+//! cells share. Rounding the inputs and d sums errs by at most γ(|x|² + 2|c|² + |price|), where γ is
+//! a little over (d + 4) · 2⁻²⁴. Each cell's part of that is taken off its score beforehand, so one
+//! far centre does not widen the bound for the others.
+
+use fearless_simd::{dispatch, f32x16, prelude::*};
+
+use super::top::Top;
+use super::{Goal, Ranked, SHORTLIST};
+use crate::cells::{Cells, squared};
+use crate::context::Context;
+use crate::data::with_values;
+use crate::{Error, Scalar, Values};
+
+/// The rows that are turned into columns together.
+const TILE: usize = 64;
+/// The cells whose sums stay in registers together.
+const PANEL: usize = 6;
+const SQUARE: usize = 16;
+/// Covers what underflow can lose, after the scaling.
+const UNDERFLOW: f32 = 1e-25;
+
+pub(super) struct Filter {
+    origin: Vec<f64>,
+    /// A power of two that brings the centres well inside the range of `f32`.
+    scale: f64,
+    gamma: f32,
+    /// For each panel: its scores at the origin, then −2c for each column.
+    panels: Vec<[f32; PANEL]>,
+    /// Twice each cell's part of the error bound.
+    errors: Vec<f32>,
+}
+
+/// Working space for one tile of rows.
+struct Tile {
+    rows: Vec<f32>,
+    columns: Vec<Column>,
+    norms: [f32; TILE],
+    scores: [[f32; TILE]; 2],
+    cells: [[f32; TILE]; SHORTLIST],
+}
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Column([f32; TILE]);
+
+impl Filter {
+    pub fn new(cells: &Cells) -> Self {
+        let (k, dims) = (cells.k(), cells.dims);
+        let origin = middle_of(cells);
+        let norms: Vec<_> = (0..k).map(|group| squared(cells.centre(group), &origin)).collect();
+        let largest =
+            norms.iter().zip(&cells.prices).map(|(norm, price)| norm + price.abs()).fold(0.0, f64::max);
+        let scale =
+            if largest > 0.0 { libm::scalbn(1.0, (32 - libm::ilogb(largest) / 2).min(500)) } else { 1.0 };
+        let rounding = (dims + 8) as f64 * f64::from(f32::EPSILON) / 2.0;
+        let gamma = rounding / (1.0 - 2.0 * rounding).max(1e-9);
+        let mut panels = vec![[0.0; PANEL]; k.div_ceil(PANEL) * (dims + 1)];
+        panels.iter_mut().step_by(dims + 1).for_each(|scores| *scores = [f32::INFINITY; PANEL]);
+        let mut errors = vec![f32::INFINITY; k + 1];
+        for (group, (norm, price)) in norms.iter().zip(&cells.prices).enumerate() {
+            let error = gamma * (2.0 * norm + price.abs());
+            errors[group] = (2.0 * error * scale * scale) as f32;
+            let panel = &mut panels[group / PANEL * (dims + 1)..][..dims + 1];
+            panel[0][group % PANEL] = ((norm + price - error) * scale * scale) as f32;
+            for ((factors, x), origin) in panel[1..].iter_mut().zip(cells.centre(group)).zip(&origin) {
+                factors[group % PANEL] = (-2.0 * (x - origin) * scale) as f32;
+            }
+        }
+        Self { origin, scale, gamma: gamma as f32, panels, errors }
+    }
+
+    pub fn scan(
+        &self,
+        cx: Context,
+        values: Values,
+        cells: &Cells,
+        goal: Goal,
+        visit: &mut dyn FnMut(&Ranked),
+    ) -> Result<(), Error> {
+        let padded = cells.dims.next_multiple_of(SQUARE);
+        let mut tile = Tile {
+            rows: vec![0.0; SQUARE * padded],
+            columns: vec![Column([0.0; TILE]); padded],
+            norms: [0.0; TILE],
+            scores: [[0.0; TILE]; 2],
+            cells: [[0.0; TILE]; SHORTLIST],
+        };
+        let mut ranked = Ranked::new();
+        let rows = values.len() / cells.dims;
+        for start in (0..rows).step_by(TILE) {
+            cx.proceed()?;
+            (ranked.start, ranked.len) = (start, TILE.min(rows - start));
+            let span = start * cells.dims..(start + ranked.len) * cells.dims;
+            with_values!(values, values => dispatch!(cx.level, simd => self.load(simd, &values[span.clone()], &mut tile)));
+            // Fused products round differently between CPUs, so they serve only the exact answer.
+            match goal {
+                Goal::Best => {
+                    dispatch!(cx.level, simd => self.score::<_, 2, 1, true>(simd, &mut tile, ranked.len))
+                }
+                Goal::Gap => {
+                    dispatch!(cx.level, simd => self.score::<_, 2, 2, false>(simd, &mut tile, ranked.len))
+                }
+                Goal::Shortlist => {
+                    dispatch!(cx.level, simd => self.score::<_, SHORTLIST, SHORTLIST, false>(simd, &mut tile, ranked.len))
+                }
+            }
+            with_values!(values, values => dispatch!(cx.level, _ => self.decide(&values[span.clone()], cells, goal, &tile, &mut ranked)));
+            visit(&ranked);
+        }
+        Ok(())
+    }
+
+    /// Centres and scales the rows, and turns them into columns.
+    #[inline(always)]
+    fn load<S: Simd, T: Scalar>(&self, simd: S, values: &[T], tile: &mut Tile) {
+        let (dims, padded) = (self.origin.len(), tile.columns.len());
+        for (part, rows) in values.chunks(SQUARE * dims).enumerate() {
+            for (row, staged) in rows.chunks_exact(dims).zip(tile.rows.chunks_exact_mut(padded)) {
+                // Whole squares first, the last of them overlapping, so that no loop has a remainder.
+                if dims >= SQUARE {
+                    for first in (0..dims).step_by(SQUARE) {
+                        self.stage::<T, SQUARE>(row, first.min(dims - SQUARE), staged);
+                    }
+                } else {
+                    self.stage::<T, { SQUARE / 2 }>(row, 0, staged);
+                    self.stage::<T, { SQUARE / 2 }>(row, dims - SQUARE / 2, staged);
+                }
+            }
+            let mut norms = f32x16::splat(simd, 0.0);
+            for (first, columns) in (0..).step_by(SQUARE).zip(tile.columns.chunks_exact_mut(SQUARE)) {
+                let mut square = [f32x16::splat(simd, 0.0); SQUARE];
+                for (vector, staged) in square.iter_mut().zip(tile.rows.chunks_exact(padded)) {
+                    *vector = f32x16::from_slice(simd, &staged[first..][..SQUARE]);
+                }
+                for (column, x) in columns.iter_mut().zip(shuffle(shuffle(shuffle(shuffle(square))))) {
+                    x.store_slice(&mut column.0[part * SQUARE..][..SQUARE]);
+                    norms += x * x;
+                }
+            }
+            norms.store_slice(&mut tile.norms[part * SQUARE..][..SQUARE]);
+        }
+    }
+
+    #[inline(always)]
+    fn stage<T: Scalar, const N: usize>(&self, row: &[T], first: usize, staged: &mut [f32]) {
+        let (row, origin) = (&row[first..][..N], &self.origin[first..][..N]);
+        let mut scaled = [0.0; N];
+        for lane in 0..N {
+            scaled[lane] = ((row[lane].into() - origin[lane]) * self.scale) as f32;
+        }
+        staged[first..][..N].copy_from_slice(&scaled);
+    }
+
+    #[inline(always)]
+    fn score<S: Simd, const R: usize, const NAMED: usize, const FUSED: bool>(
+        &self,
+        simd: S,
+        tile: &mut Tile,
+        rows: usize,
+    ) {
+        // As many sums as there are registers for.
+        if S::f32s::LEN == 16 {
+            self.score_by::<S, 4, R, NAMED, FUSED>(simd, tile, 0);
+        } else {
+            for first in (0..rows).step_by(2 * S::f32s::LEN) {
+                self.score_by::<S, 2, R, NAMED, FUSED>(simd, tile, first);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn score_by<S: Simd, const V: usize, const R: usize, const NAMED: usize, const FUSED: bool>(
+        &self,
+        simd: S,
+        tile: &mut Tile,
+        first: usize,
+    ) {
+        let (dims, lanes) = (self.origin.len(), S::f32s::LEN);
+        let splat = |value: f32| S::f32s::splat(simd, value);
+        let mut tops = [Top::<_, R>::new(splat(f32::INFINITY), splat((self.errors.len() - 1) as f32)); V];
+        let mut cell = splat(0.0);
+        for panel in self.panels.chunks_exact(dims + 1) {
+            let mut sums = [[splat(0.0); V]; PANEL];
+            for (sums, &score) in sums.iter_mut().zip(&panel[0]) {
+                *sums = [splat(score); V];
+            }
+            for (factors, column) in panel[1..].iter().zip(&tile.columns) {
+                let column = &column.0[first..][..V * lanes];
+                let mut x = [splat(0.0); V];
+                for (v, x) in x.iter_mut().enumerate() {
+                    *x = S::f32s::from_slice(simd, &column[v * lanes..][..lanes]);
+                }
+                for (sums, &factor) in sums.iter_mut().zip(factors) {
+                    for (sum, &x) in sums.iter_mut().zip(&x) {
+                        *sum = if FUSED { x.mul_add(factor, *sum) } else { x * factor + *sum };
+                    }
+                }
+            }
+            for sums in sums {
+                for (top, sum) in tops.iter_mut().zip(sums) {
+                    top.offer::<S, NAMED>(sum, cell);
+                }
+                cell += 1.0;
+            }
+        }
+        for (top, offset) in tops.iter().zip((first..).step_by(lanes)) {
+            for (scores, found) in tile.scores.iter_mut().zip(top.scores) {
+                found.store_slice(&mut scores[offset..][..lanes]);
+            }
+            for (cells, found) in tile.cells.iter_mut().zip(top.cells).take(NAMED) {
+                found.store_slice(&mut cells[offset..][..lanes]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn decide<T: Scalar>(&self, values: &[T], cells: &Cells, goal: Goal, tile: &Tile, ranked: &mut Ranked) {
+        let places = match goal {
+            Goal::Best => 1,
+            Goal::Gap => 2,
+            Goal::Shortlist => SHORTLIST,
+        };
+        for (groups, found) in ranked.groups.iter_mut().zip(&tile.cells).take(places) {
+            // Adding 2²³ leaves a whole number in the low bits.
+            groups
+                .iter_mut()
+                .zip(found)
+                .for_each(|(group, cell)| *group = (cell + 8_388_608.0).to_bits() & 0x7f_ffff);
+        }
+        let unscale = 1.0 / (self.scale * self.scale);
+        for (offset, row) in values.chunks_exact(cells.dims).enumerate() {
+            let lead = tile.scores[1][offset] - tile.scores[0][offset];
+            let bound =
+                self.errors[ranked.groups[0][offset] as usize] + 2.0 * self.gamma * tile.norms[offset];
+            ranked.gaps[offset] = f64::from(lead) * unscale;
+            // A row that overflows has an infinite bound, and comes here too.
+            let is_clear = lead > bound + UNDERFLOW;
+            if !is_clear {
+                let mut top = Top::<f64, SHORTLIST>::new(f64::INFINITY, cells.k() as f64);
+                for group in 0..cells.k() {
+                    top.offer_one(cells.score(row, group), group as f64);
+                }
+                ranked
+                    .groups
+                    .iter_mut()
+                    .zip(top.cells)
+                    .for_each(|(groups, cell)| groups[offset] = cell as u32);
+                ranked.gaps[offset] = top.scores[1] - top.scores[0];
+            }
+        }
+    }
+}
+
+/// Four of these transpose the square.
+#[inline(always)]
+fn shuffle<S: Simd>(square: [f32x16<S>; SQUARE]) -> [f32x16<S>; SQUARE] {
+    let mut next = square;
+    for index in 0..SQUARE / 2 {
+        (next[2 * index], next[2 * index + 1]) = square[index].interleave(square[index + SQUARE / 2]);
+    }
+    next
+}
+
+/// Each column's median over a few of the centres: near most rows, whatever the outliers.
+fn middle_of(cells: &Cells) -> Vec<f64> {
+    let probes = cells.k().min(15);
+    let mut values = vec![0.0; probes];
+    let median = |column: usize| {
+        for (probe, value) in values.iter_mut().enumerate() {
+            *value = cells.centre((2 * probe + 1) * cells.k() / (2 * probes))[column];
+        }
+        *values.select_nth_unstable_by(probes / 2, f64::total_cmp).1
+    };
+    (0..cells.dims).map(median).collect()
+}

@@ -1,0 +1,141 @@
+//! Finding each row's best cells, exactly as the plain scan of [`Cells`] would, only sooner.
+
+mod boxes;
+mod filter;
+mod stripes;
+mod top;
+
+use fearless_simd::Level;
+
+use crate::cells::{Cells, WIDE};
+use crate::context::Context;
+use crate::{Error, Values};
+use boxes::Boxes;
+use filter::Filter;
+pub(crate) use stripes::{LANES, Stripes, count_marks};
+
+/// The most rows in one [`Ranked`].
+pub(crate) const BLOCK: usize = 256;
+/// The cells in a shortlist.
+pub(crate) const SHORTLIST: usize = 4;
+
+/// What a scan finds beyond each row's best cell, which is always exact. In many dimensions the
+/// rest is approximate, but the same on every machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Goal {
+    Best,
+    /// The runner-up, and how much worse it scores.
+    Gap,
+    /// The best few cells. Where there are fewer, k fills the list.
+    Shortlist,
+}
+
+/// The findings for a run of consecutive positions.
+pub(crate) struct Ranked {
+    pub start: usize,
+    pub len: usize,
+    groups: [[u32; BLOCK]; SHORTLIST],
+    gaps: [f64; BLOCK],
+}
+
+impl Ranked {
+    fn new() -> Self {
+        Self { start: 0, len: 0, groups: [[0; BLOCK]; SHORTLIST], gaps: [0.0; BLOCK] }
+    }
+
+    /// The cells that came in the given place, from 0.
+    pub fn groups(&self, place: usize) -> &[u32] {
+        &self.groups[place][..self.len]
+    }
+
+    pub fn gaps(&self) -> &[f64] {
+        &self.gaps[..self.len]
+    }
+}
+
+/// Cells made ready for one kind of scan.
+pub(crate) struct Query<'a> {
+    cells: &'a Cells,
+    goal: Goal,
+    filter: Option<Filter>,
+}
+
+impl<'a> Query<'a> {
+    pub fn new(cells: &'a Cells, goal: Goal) -> Self {
+        Self { cells, goal, filter: (cells.dims >= WIDE).then(|| Filter::new(cells)) }
+    }
+}
+
+/// Rows made ready for scans. In few dimensions they are copied and sorted into boxes, so a row's
+/// position differs from its number.
+pub(crate) struct Scanner {
+    boxes: Option<Boxes>,
+}
+
+impl Scanner {
+    /// For many scans with about `k` cells.
+    pub fn new(level: Level, values: Values, dims: usize, k: usize) -> Self {
+        Self::with_boxes_of(level, values, dims, (values.len() / dims / k).clamp(64, BLOCK))
+    }
+
+    /// For a single scan, where sorting into small boxes would not pay.
+    pub fn once(level: Level, values: Values, dims: usize, k: usize) -> Self {
+        Self::with_boxes_of(level, values, dims, (values.len() / dims * 12 / k).max(BLOCK))
+    }
+
+    fn with_boxes_of(level: Level, values: Values, dims: usize, rows: usize) -> Self {
+        Self { boxes: (dims < WIDE).then(|| Boxes::new(level, values, dims, rows)) }
+    }
+
+    /// The sorted copy, if there is one.
+    #[inline(always)]
+    pub fn stripes(&self) -> Option<&Stripes> {
+        self.boxes.as_ref().map(|boxes| &boxes.stripes)
+    }
+
+    /// The number of the row at a position.
+    #[inline(always)]
+    pub fn row(&self, position: usize) -> usize {
+        self.stripes().map_or(position, |stripes| stripes.row(position))
+    }
+
+    /// Visits every position once. `values` are those that the scanner was made from.
+    pub fn scan(
+        &self,
+        cx: Context,
+        values: Values,
+        query: &Query,
+        visit: &mut dyn FnMut(&Ranked),
+    ) -> Result<(), Error> {
+        if let Some(boxes) = &self.boxes {
+            boxes.scan(cx, query.cells, query.goal, visit)?;
+        }
+        query.filter.as_ref().map_or(Ok(()), |filter| filter.scan(cx, values, query.cells, query.goal, visit))
+    }
+
+    /// Writes each row's best cell, in the order of the rows.
+    pub fn label(&self, cx: Context, values: Values, query: &Query, labels: &mut [u32]) -> Result<(), Error> {
+        self.scan(cx, values, query, &mut |ranked| {
+            (ranked.start..)
+                .zip(ranked.groups(0))
+                .for_each(|(position, &group)| labels[self.row(position)] = group);
+        })
+    }
+
+    /// Each row's best few cells, in the order of the rows.
+    pub fn shortlists(
+        &self,
+        cx: Context,
+        values: Values,
+        cells: &Cells,
+    ) -> Result<Vec<[u32; SHORTLIST]>, Error> {
+        let mut lists = vec![[0; SHORTLIST]; values.len() / cells.dims];
+        self.scan(cx, values, &Query::new(cells, Goal::Shortlist), &mut |ranked| {
+            for offset in 0..ranked.len {
+                lists[self.row(ranked.start + offset)] =
+                    std::array::from_fn(|place| ranked.groups[place][offset]);
+            }
+        })?;
+        Ok(lists)
+    }
+}

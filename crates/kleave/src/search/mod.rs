@@ -1,0 +1,75 @@
+//! The search for good centres. It runs on samples, where a descent is cheap: many on the smallest,
+//! then the best few on ever larger ones.
+
+pub(crate) mod effort;
+mod jolts;
+mod samples;
+mod stage;
+mod starts;
+mod swaps;
+
+use crate::cells::Cells;
+use crate::context::Context;
+use crate::descent::Outcome;
+use crate::limits::Limits;
+use crate::shard::{Facts, Shards};
+use crate::{Error, Options};
+use effort::{Effort, tune};
+use samples::Rung;
+use stage::Stage;
+
+/// Where a search begins.
+pub(crate) enum Opening {
+    Free,
+    /// From these centres, among others.
+    Including(Cells),
+    /// The centres stay, and only their prices are found.
+    Exactly(Cells),
+}
+
+/// The search for one fit.
+pub(crate) struct Search<'a> {
+    pub options: &'a Options,
+    pub facts: &'a Facts,
+    pub k: usize,
+    pub limits: Option<&'a Limits>,
+    pub opening: Opening,
+}
+
+impl Search<'_> {
+    /// The best cells found. There are fewer than k if there are no limits and too few distinct points.
+    pub fn run(&self, cx: Context, shards: &mut Shards) -> Result<Outcome, Error> {
+        let (masses, dims) = (&self.facts.masses, self.facts.grid.dims());
+        let tries = if matches!(self.opening, Opening::Exactly(_)) { Some(1) } else { self.options.tries };
+        let effort = Effort { rows: masses.rows, dims, k: self.k, has_limits: self.limits.is_some(), tries };
+        let largest = Rung::draw(cx, shards, masses, self.options.seed, effort.largest())?;
+        if self.limits.is_none() && largest.len() <= self.k {
+            return Ok(Outcome {
+                cells: Cells::free(largest.values, dims),
+                spread: 0.0,
+                iterations: 1,
+                converged: true,
+            });
+        }
+        let mut pool = Vec::new();
+        for (index, rung) in largest.ladder(effort.smallest(), self.k).iter().enumerate() {
+            let schedule = effort.schedule(index, rung.len(), rung.is_everything);
+            let t = std::time::Instant::now();
+            pool = Stage::new(cx, self, rung, tries != Some(1)).run(cx, index, &schedule, pool)?;
+            if tune("TRACE", 0.0) > 0.0 {
+                eprintln!(
+                    "rung {} open {} jolts {} {:?} {:?}",
+                    rung.len(),
+                    schedule.openings,
+                    schedule.jolts,
+                    t.elapsed(),
+                    pool.iter()
+                        .take(5)
+                        .map(|o: &Outcome| (o.spread as f32, o.iterations))
+                        .collect::<Vec<_>>()
+                );
+            }
+        }
+        Ok(pool.swap_remove(0))
+    }
+}
