@@ -4,6 +4,7 @@ import csv
 import math
 import random
 from collections.abc import Iterable, Sequence
+from itertools import combinations
 from pathlib import Path
 
 # Latitude, longitude and a share of the sites, around inland cities so that none falls in the sea.
@@ -75,6 +76,30 @@ def _router(rng: random.Random, number: int) -> list[object]:
     return [f"r{number:03}", round(rng.gauss(x, spread)), round(rng.gauss(y, spread))]
 
 
+def _backbone(rng: random.Random) -> str:
+    """Routers linked by a shortest spanning tree, some rings and a few long hauls, as GraphML."""
+    places = [_position(rng) for _ in range(160)]
+    points = [(float(lat), float(lon)) for lat, lon in places]
+    pairs = sorted(combinations(range(len(points)), 2), key=lambda pair: math.dist(*(points[n] for n in pair)))
+    piece, links = list(range(len(points))), []
+    for rank, (a, b) in enumerate(pairs):
+        if piece[a] != piece[b] or rng.random() < (0.08 if rank < 500 else 0.006 if rank < 4000 else 0):
+            links.append((a, b))
+            piece = [piece[a] if label == piece[b] else label for label in piece]
+    lines = [
+        '<?xml version="1.0" encoding="UTF-8"?>',
+        '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">',
+        '  <key id="lat" for="node" attr.name="Latitude" attr.type="double"/>',
+        '  <key id="lon" for="node" attr.name="Longitude" attr.type="double"/>',
+        '  <graph edgedefault="undirected">',
+    ]
+    for node, (lat, lon) in enumerate(places):
+        data = f'<data key="lat">{lat}</data><data key="lon">{lon}</data>' if node % 50 else ""
+        lines.append(f'    <node id="r{node}">{data}</node>')
+    lines += [f'    <edge source="r{a}" target="r{b}"/>' for a, b in links]
+    return "\n".join([*lines, "  </graph>", "</graphml>", ""])
+
+
 def _main() -> None:
     rng = random.Random(1)
     sites = ["store", "lat", "lon", "revenue"]
@@ -83,6 +108,7 @@ def _main() -> None:
     traits = ["customer_id", "channel", "age", "income", "orders", "basket", "days_idle"]
     _write("customers.csv", traits, (_customer(rng, number) for number in range(1, 401)))
     _write("routers.csv", ["router", "x", "y"], (_router(rng, number) for number in range(1, 121)))
+    Path(__file__).with_name("backbone.graphml").write_text(_backbone(random.Random(2)), encoding="utf-8")
 
 
 if __name__ == "__main__":

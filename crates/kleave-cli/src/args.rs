@@ -8,6 +8,8 @@ use clap::{Args, ValueEnum, ValueHint};
 use kleave::{Method, Options};
 use kleave_io::{Decimal, Encoding, ReadOptions, Table};
 
+use crate::network::Network;
+
 /// How a file's bytes become a table.
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
@@ -128,7 +130,7 @@ impl Threads {
 /// What bisect, balance and kmeans have in common.
 #[derive(Args)]
 pub struct Fitting {
-    /// The table: delimited text, xlsx, xls, ods, Parquet, .npy or GeoJSON; - is standard input
+    /// The table: delimited text, xlsx, xls, ods, Parquet, .npy, GeoJSON or GraphML; - is standard input
     #[arg(value_hint = ValueHint::FilePath, help_heading = None::<&str>)]
     pub file: PathBuf,
     #[command(flatten)]
@@ -139,6 +141,8 @@ pub struct Fitting {
     pub scale: Scale,
     #[command(flatten)]
     pub reading: Reading,
+    #[command(flatten)]
+    pub network: Network,
     #[command(flatten)]
     pub search: Search,
     #[command(flatten)]

@@ -19,11 +19,13 @@ impl Fitting {
         {
             bail!(Usage("the textbook method takes neither --weight nor a scaling".into()));
         }
-        let outputs = Outputs::check(&self.writing, &self.file, None)?;
+        let outputs =
+            Outputs::check(&self.writing, &self.file, &[("the links", self.network.links.as_deref())])?;
 
         self.search.threads.install(|| {
             let bar = Bar::start(self.writing.quiet);
-            let table = self.reading.table(&self.file)?;
+            let mut table = self.reading.table(&self.file)?;
+            self.network.attach(&mut table, &self.reading.options(), &options.method)?;
             let features = Features::choose(&table, self, &[], textbook)?;
             outputs.check_table(&table, &features)?;
 

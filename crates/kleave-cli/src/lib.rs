@@ -4,6 +4,7 @@ mod args;
 mod failure;
 mod features;
 mod fit;
+mod network;
 mod outputs;
 mod pictures;
 mod progress;

@@ -36,10 +36,11 @@ pub struct Outputs<'a> {
 
 impl<'a> Outputs<'a> {
     /// Checks that each output can be written, and that none would destroy an input or another output.
-    /// Only the rows may replace the `table`, and only the model may replace the `model`.
-    pub fn check(writing: &'a Writing, table: &Path, model: Option<&Path>) -> Result<Self> {
+    /// Only the rows may replace the `table`, and only the model may replace "the model" among
+    /// the `others`, which are the optional inputs by name.
+    pub fn check(writing: &'a Writing, table: &Path, others: &[(&str, Option<&Path>)]) -> Result<Self> {
         let mut claimed: Vec<(&str, &Path)> = vec![("the table", table)];
-        claimed.extend(model.map(|model| ("the model", model)));
+        claimed.extend(others.iter().filter_map(|&(name, path)| Some((name, path?))));
         let mut on_stdout = writing.json.then_some("--json");
         let mut claim = |flag: &'static str, path: &'a Path, may_replace: &str| {
             let output = Output::check(path)?;

@@ -26,6 +26,7 @@ mod error;
 mod formats;
 mod layout;
 pub mod limits;
+mod network;
 mod number;
 mod output;
 mod read;

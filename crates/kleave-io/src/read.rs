@@ -8,7 +8,7 @@ use encoding_rs::Encoding;
 
 use crate::delimited::{Delimited, split::SPACES};
 use crate::error::undecodable;
-use crate::formats::{geojson, npy, parquet, workbook};
+use crate::formats::{geojson, graphml, npy, parquet, workbook};
 use crate::layout::{Alignment, Layout};
 use crate::table::Body;
 use crate::{Decimal, Error, Result, Table, limits};
@@ -103,8 +103,11 @@ fn contain(file: &str, decode: impl FnOnce() -> Result<Table>) -> Result<Table> 
 fn text(file: &str, bytes: Vec<u8>, options: &ReadOptions) -> Result<Table> {
     let assumed = options.encoding.unwrap_or(encoding_rs::UTF_8);
     let head: String = assumed.decode(&bytes[..bytes.len().min(256)]).0.split_whitespace().collect();
-    if ["{\"", "[{", "[["].iter().any(|opening| head.starts_with(opening)) {
+    let is_graph =
+        head.starts_with('<') && assumed.decode(&bytes[..bytes.len().min(1 << 16)]).0.contains("graphml");
+    if is_graph || ["{\"", "[{", "[["].iter().any(|opening| head.starts_with(opening)) {
         return match assumed.decode(&bytes) {
+            (text, _, false) if is_graph => graphml::read(file, text.into_owned()),
             (text, _, false) => geojson::read(file, text.into_owned()),
             (_, encoding, true) => Err(Error::file(file, format!("it {}", undecodable(encoding)))),
         };

@@ -7,7 +7,9 @@ use crate::cell::{Grid, Records};
 use crate::delimited::Delimited;
 use crate::error::{excerpt, listed, undecodable};
 use crate::formats::arrow::Batches;
+use crate::formats::graphml::Document;
 use crate::layout::Layout;
+use crate::network::Network;
 use crate::{Cell, Decimal, Error, Place, Result};
 
 /// The records, in whatever form lets their own format be written back faithfully.
@@ -26,6 +28,7 @@ pub(crate) enum Body {
         position: [usize; 2],
     },
     Arrow(Batches),
+    Graph(Document),
 }
 
 impl Body {
@@ -34,6 +37,7 @@ impl Body {
             Self::Text(text) => text,
             Self::Cells(grid) | Self::Sheet { grid, .. } | Self::Features { grid, .. } => grid,
             Self::Arrow(batches) => batches,
+            Self::Graph(document) => document,
         }
     }
 }
@@ -48,6 +52,7 @@ pub struct Table {
     names: Vec<String>,
     by_name: HashMap<String, usize>,
     pub(crate) decimal: Option<Decimal>,
+    pub(crate) network: Option<Network>,
 }
 
 /// A name as it is compared: in lower case, with each run of spaces as one.
@@ -103,7 +108,16 @@ impl Table {
             by_name.insert(folded(&name), column);
             names.push(name);
         }
-        Ok(Self { file: file.to_owned(), body, layout, headers, names, by_name, decimal: None })
+        Ok(Self {
+            file: file.to_owned(),
+            body,
+            layout,
+            headers,
+            names,
+            by_name,
+            decimal: None,
+            network: None,
+        })
     }
 
     /// The file's name, as messages give it.

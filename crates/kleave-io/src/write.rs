@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::formats::{geojson, parquet, xlsx};
+use crate::formats::{geojson, graphml, parquet, xlsx};
+use crate::network::Network;
 use crate::{Cell, Error, Result, Table};
 
 /// Whatever an encoder or the system may raise while a table is written.
@@ -54,6 +55,8 @@ pub enum Format {
     Parquet,
     /// Points at these latitude and longitude columns, or the input's own features.
     GeoJson(Option<[usize; 2]>),
+    /// The rows as nodes, with the table's links.
+    GraphMl,
 }
 
 /// A path's extension in lower case, looking past `.gz`, and whether it had that.
@@ -67,7 +70,7 @@ pub fn extension(path: &Path) -> (String, bool) {
 
 impl Format {
     /// The extensions that name a format, for messages.
-    pub const EXTENSIONS: &str = ".csv, .tsv, .txt, .xlsx, .parquet or .geojson";
+    pub const EXTENSIONS: &str = ".csv, .tsv, .txt, .xlsx, .parquet, .geojson or .graphml";
 
     /// The format that a path's extension names. A path without one gets text.
     pub fn of(path: &Path) -> Option<Self> {
@@ -78,6 +81,7 @@ impl Format {
             "xlsx" => Some(Self::Xlsx),
             "parquet" | "pq" => Some(Self::Parquet),
             "geojson" => Some(Self::GeoJson(None)),
+            "graphml" => Some(Self::GraphMl),
             _ => None,
         }
     }
@@ -99,6 +103,7 @@ impl Table {
             Format::Text | Format::Csv | Format::Tsv => return Ok(()),
             Format::Xlsx => return xlsx::check(self),
             Format::Parquet => {}
+            Format::GraphMl => self.graph().map(drop)?,
             Format::GeoJson(position) => {
                 let columns = self.points(position)?;
                 for ((numbers, column), limit) in
@@ -118,6 +123,11 @@ impl Table {
         rows.into_iter().try_for_each(|row| self.utf8_cells(self.record(row)).map(drop))
     }
 
+    fn graph(&self) -> Result<&Network> {
+        let problem = "GraphML output needs links; give them with --links";
+        self.network.as_ref().ok_or_else(|| Error::file(&self.file, problem))
+    }
+
     fn points(&self, position: Option<[usize; 2]>) -> Result<[usize; 2]> {
         let problem = "GeoJSON output needs latitude and longitude columns; name them with --lat and --lon";
         self.position().or(position).ok_or_else(|| Error::file(&self.file, problem))
@@ -134,6 +144,7 @@ impl Table {
             Format::Csv if is_other_text => return delimited::write::write(self, column, b',', out),
             Format::Text | Format::Csv => return delimited::write::write(self, column, own, out),
             Format::Tsv => return delimited::write::write(self, column, b'\t', out),
+            Format::GraphMl => graphml::write(self, self.graph().map_err(io::Error::other)?, column, out),
             Format::Xlsx => xlsx::write(self, column, out),
             Format::Parquet => parquet::write(self, column, out),
             Format::GeoJson(position) => {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kleave::{Data, Error, Fit, Group, Metric, Model, Rule};
+use kleave::{Cohesion, Data, Error, Fit, Group, Metric, Model, Rule};
 
 use crate::traits::Traits;
 use crate::{Cluster, GroupSummary, Move, Preparation, Summary};
@@ -57,6 +57,8 @@ impl<'a> Outcome<'a> {
         let centres = self.model.centres();
         let groups = self.groups.iter().zip(centres.chunks_exact(self.model.dims())).enumerate();
         let moves = self.moves();
+        let cohesion =
+            self.data.links().and_then(|_| Cohesion::measure(&self.data, self.labels, self.model.k()).ok());
         Summary {
             method: if self.assigned { "assign" } else { self.model.options().method.name() },
             rows: self.data.rows() as u64 + self.preparation.unplaced,
@@ -71,8 +73,8 @@ impl<'a> Outcome<'a> {
             moved: moves.as_ref().map(|moves| moves.iter().map(|step| step.rows).sum()),
             new_rows: self.data.previous().map(|groups| groups.iter().filter(|g| g.is_none()).count() as u64),
             moves,
-            links: None,
-            cut_links: None,
+            links: cohesion.as_ref().map(|cohesion| cohesion.links),
+            cut_links: cohesion.as_ref().map(|cohesion| cohesion.cut_links),
             groups: groups
                 .map(|(index, (group, centre))| GroupSummary {
                     cluster: self.cluster(index),
@@ -82,8 +84,8 @@ impl<'a> Outcome<'a> {
                     radius: group.radius.unwrap_or(0.0),
                     min_size: group.min,
                     max_size: group.max,
-                    pieces: None,
-                    border_nodes: None,
+                    pieces: cohesion.as_ref().map(|cohesion| cohesion.pieces[index]),
+                    border_nodes: cohesion.as_ref().map(|cohesion| cohesion.border_nodes[index]),
                 })
                 .collect(),
             weighted: self.data.weights().is_some(),

@@ -149,6 +149,16 @@ impl<'a> Data<'a> {
         }
     }
 
+    /// Checks that there is a label below `k` for each row.
+    pub(crate) fn expect_labels(&self, labels: &[u32], k: usize) -> Result<(), Error> {
+        self.expect_one_a_row("the labels", labels.len())?;
+        if let Some(label) = labels.iter().find(|&&label| label as usize >= k) {
+            let expected = "below the number of groups";
+            return Err(Error::BadOption { name: "a label", value: label.to_string(), expected });
+        }
+        Ok(())
+    }
+
     pub(crate) fn expect_one_a_row(&self, what: &'static str, found: usize) -> Result<(), Error> {
         if found == self.rows() { Ok(()) } else { Err(Error::Length { what, found, expected: self.rows() }) }
     }

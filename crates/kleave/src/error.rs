@@ -67,6 +67,14 @@ pub enum Error {
     HeavyRow { weight: f64, max: f64 },
     #[error("the limits need {needed} groups, more than k = {k}")]
     LimitsNeedMore { needed: usize, k: usize },
+    #[error(
+        "the network is in {pieces} separate pieces, so connected groups need k of at least {pieces}, not {k}"
+    )]
+    TooManyPieces { pieces: usize, k: usize },
+    #[error(
+        "found no {k} connected groups with sizes from {min} to {max}: the nearest spread reached is {smallest} to {largest}"
+    )]
+    NotConnectable { k: usize, min: f64, max: f64, smallest: f64, largest: f64 },
 
     #[error("this model has no tree to cut: only bisect without refinement keeps one")]
     NoTree,

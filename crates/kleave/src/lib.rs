@@ -24,6 +24,7 @@
 mod bisect;
 mod cells;
 mod columns;
+mod connected;
 mod context;
 mod data;
 mod descent;
@@ -54,6 +55,7 @@ mod totals;
 mod tree;
 
 pub use columns::Column;
+pub use connected::{Cohesion, position_by_links};
 pub use data::{Data, Scalar, Values};
 pub use error::Error;
 pub use exact_sum::ExactSum;

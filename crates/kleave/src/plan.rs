@@ -39,6 +39,9 @@ impl Plan {
         if self.options.method.is_textbook() {
             return crate::textbook::fit(&self.options, data, monitor);
         }
+        if self.options.method.is_connected() {
+            return crate::connected::fit(&self.options, data, monitor);
+        }
         let work = self.work(data);
         Context::run(self.options.threads, work, monitor, |cx| {
             let shards = cx.threads.min(data.rows() * data.dims / SHARD_VALUES).max(1);

@@ -56,11 +56,7 @@ impl Solution {
 impl Model {
     /// The groups that `labels` make of `data`, and their squared error about this model's centres.
     pub fn measure(&self, data: &Data, labels: &[u32]) -> Result<(Vec<Group>, f64), Error> {
-        data.expect_one_a_row("the labels", labels.len())?;
-        if let Some(label) = labels.iter().find(|&&label| label as usize >= self.k()) {
-            let expected = "below the number of groups";
-            return Err(Error::BadOption { name: "a label", value: label.to_string(), expected });
-        }
+        data.expect_labels(labels, self.k())?;
         self.expect_columns(data)?;
         let points = self.metric().embed(data)?;
         let mut sse = ExactSum::default();

@@ -15,6 +15,7 @@ use rayon::prelude::*;
 
 use self::choose::{Choice, Reason, looks_like_codes};
 use crate::args::{Fitting, Missing, Scale, Selection};
+use crate::network;
 
 /// The rows that can be placed, as a matrix, and an account of how it was made.
 pub struct Features {
@@ -28,6 +29,8 @@ pub struct Features {
     /// Scaled values, row after row.
     pub values: Vec<f64>,
     pub weights: Option<Vec<f64>>,
+    /// Pairs of rows of `values`.
+    links: Option<Vec<[u32; 2]>>,
     /// The table's row for each row of `values`, unless all of them are there.
     placed: Option<Vec<u32>>,
     /// What was skipped, filled and scaled, for the summary.
@@ -39,14 +42,26 @@ impl Features {
     pub fn choose(table: &Table, args: &Fitting, taken: &[usize], textbook: bool) -> Result<Self> {
         let selection = &args.selection;
         let weight = weight_column(table, selection)?;
-        let mut choice = Choice::new(table, args, &[taken, weight.as_slice()].concat())?;
+        let mut choice =
+            Choice::new(table, args, &[taken, weight.as_slice(), table.id_column().as_slice()].concat())?;
         let scale = match args.scale {
             Scale::Auto if textbook || choice.is_position || choice.is_plain_space(table) => Scale::None,
             Scale::Auto => Scale::Standard,
             scale => scale,
         };
         let fills = selection.missing == Missing::Fill && !choice.is_position;
+        let positioned = match table.links().filter(|_| selection.missing == Missing::Fill) {
+            Some(links) if choice.is_position => {
+                network::position(&mut choice.used, links, Metric::Geographic)?
+            }
+            Some(links) if choice.is_plain_space(table) => {
+                network::position(&mut choice.used, links, Metric::Euclidean)?
+            }
+            _ => 0,
+        };
         let mut features = Self::complete(table, &mut choice, weight, selection.missing, |_| fills)?;
+        features.preparation.positioned = positioned;
+        features.links = table.links().map(|links| network::among(links, features.placed.as_deref()));
         if features.placed.as_ref().is_some_and(Vec::is_empty) {
             let needed = choice.used.iter().map(|(column, _)| *column).chain(weight);
             bail!(
@@ -150,6 +165,7 @@ impl Features {
             position: choice.is_position.then(|| [choice.used[0].0, choice.used[1].0]),
             values: Vec::new(),
             weights,
+            links: None,
             placed,
             preparation,
         })
@@ -193,9 +209,10 @@ impl Features {
         self.placed.as_ref().map_or(row, |placed| placed[row] as usize)
     }
 
-    /// The matrix and its weights.
+    /// The matrix, with its weights and links.
     pub fn data(&self) -> Result<Data<'_>, kleave::Error> {
         let data = Data::new(&self.values, self.columns.len())?;
+        let data = self.links.as_ref().map_or(Ok(data), |links| data.with_links(links))?;
         self.weights.as_ref().map_or(Ok(data), |weights| data.with_weights(weights))
     }
 

@@ -59,7 +59,7 @@ impl Args {
         if self.model == Path::new("-") && self.file == self.model {
             bail!(Usage("the model and the table cannot both come from standard input".into()));
         }
-        let outputs = Outputs::check(&self.writing, &self.file, Some(&self.model))?;
+        let outputs = Outputs::check(&self.writing, &self.file, &[("the model", Some(&self.model))])?;
         let mut model = load(&self.model)?;
         if let Some(k) = self.k {
             if outputs.saves_over(&self.model) {

@@ -9,6 +9,7 @@ Examples:
   kleave balance stores.csv -k 12 -o territories.csv --save plan.json
   kleave balance stores.csv -k 12 --weight revenue --tolerance 5% -o territories.xlsx
   kleave balance deliveries.csv --max-size 40 -o routes.csv
+  kleave balance routers.csv --links links.csv --id name -k 8 --connected
   kleave balance customers.csv -k 5 --columns income,spend --scale log --json";
 
 /// Make compact groups of equal size, or within size limits
@@ -27,6 +28,9 @@ pub struct Args {
     /// How far a group's size may stray from the mean, such as 5%
     #[arg(long, value_name = "SHARE", value_parser = share)]
     tolerance: Option<f64>,
+    /// Keep every group in one piece along the links of a GraphML file or of --links
+    #[arg(long)]
+    connected: bool,
     /// textbook follows the rules of `kleave judge balance`, on flat, unscaled whole numbers
     #[arg(long, default_value = "auto")]
     method: Rules,
@@ -40,6 +44,7 @@ impl Args {
             min_size: self.min_size.map(Bound::All),
             max_size: self.max_size.map(Bound::All),
             tolerance: self.tolerance,
+            connected: self.connected,
             textbook: self.method == Rules::Textbook,
             ..Balance::default()
         };

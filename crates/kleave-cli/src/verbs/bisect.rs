@@ -9,6 +9,7 @@ Examples:
   kleave bisect routers.csv -k 8 -o domains.csv
   kleave bisect airports.dat --lat 7 --lon 8 --max-size 500 -o groups.csv
   kleave bisect stores.csv --max-radius 250 --refine -o areas.csv
+  kleave bisect backbone.graphml -k 8 --connected -o domains.graphml
   kleave bisect customers.csv -k 20 --save tree.json   # then: kleave assign tree.json FILE -k 5";
 
 /// Grow a tree of groups, each time splitting the one whose split helps most
@@ -31,6 +32,9 @@ pub struct Args {
     /// Search on from the leaves for more compact groups, within the limits; the result has no tree
     #[arg(long)]
     refine: bool,
+    /// Keep every group in one piece along the links of a GraphML file or of --links
+    #[arg(long)]
+    connected: bool,
     /// textbook follows the rules of `kleave judge bisect`, on flat, unscaled columns
     #[arg(long, default_value = "auto")]
     method: Rules,
@@ -56,8 +60,8 @@ impl Args {
             max_size: self.max_size,
             max_radius: self.max_radius,
             refine: self.refine,
+            connected: self.connected,
             textbook: self.method == Rules::Textbook,
-            ..Bisect::default()
         };
         self.fitting.run(self.fitting.search.options(bisect, self.k))
     }

@@ -2,6 +2,7 @@
 
 pub(crate) mod arrow;
 pub(crate) mod geojson;
+pub(crate) mod graphml;
 pub(crate) mod npy;
 pub(crate) mod parquet;
 pub(crate) mod typed;
