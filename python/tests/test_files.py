@@ -31,7 +31,7 @@ def groups(*words):
 
 @pytest.fixture(scope="module")
 def stores():
-    return pd.read_csv(STORES, float_precision="round_trip")
+    return pd.read_csv(STORES)
 
 
 def write_geojson(frame, path):

@@ -1,5 +1,7 @@
 //! Whole columns as numbers: read in parallel, in one style a column.
 
+use std::ops::Deref;
+
 use rayon::prelude::*;
 
 use crate::error::undecodable;
@@ -8,6 +10,9 @@ use crate::{Cell, Error, Result, Table};
 
 /// The rows that one task reads.
 pub(crate) const BLOCK: usize = 8192;
+
+/// How many cells make a pattern more than chance.
+const CONVINCING: usize = 10;
 
 /// A column read as numbers.
 #[derive(Debug)]
@@ -88,10 +93,11 @@ struct Tally {
     infinite: Seen,
     styled: [Seen; 2],
     ambiguous: [Seen; 2],
-    /// Ambiguous cells such as `1,230`, and cells such as `214`. A writer of fractions either
-    /// drops the zero from the first or pads the second, so both together mean thousands.
+    /// Ambiguous cells such as `1,230`.
     zero_ended: usize,
+    /// Numbers other than zero that have no mark, and the largest of them.
     unmarked: usize,
+    largest_unmarked: f64,
     /// Numbers other than zero with nothing beside them.
     bare: Seen,
     percents: Seen,
@@ -117,7 +123,10 @@ impl Tally {
         *slot = value.in_style(style);
         match value {
             _ if slot.is_infinite() => self.infinite.add(row),
-            Value::Certain(value) => self.unmarked += usize::from(value != 0.0),
+            Value::Certain(value) => {
+                self.unmarked += usize::from(value != 0.0);
+                self.largest_unmarked = self.largest_unmarked.max(value.abs());
+            }
             Value::Styled(style, _) => self.styled[style as usize].add(row),
             Value::Ambiguous { mark, whole, .. } => {
                 self.ambiguous[mark as usize].add(row);
@@ -144,6 +153,7 @@ impl Tally {
         }
         self.zero_ended += later.zero_ended;
         self.unmarked += later.unmarked;
+        self.largest_unmarked = self.largest_unmarked.max(later.largest_unmarked);
         self.bare.merge(later.bare);
         self.percents.merge(later.percents);
         self.currencies.merge(later.currencies);
@@ -167,8 +177,10 @@ impl Tally {
         }
     }
 
-    fn looks_like_thousands(&self, mark: Decimal) -> bool {
-        self.ambiguous[mark as usize].count >= 10 && self.zero_ended > 0 && self.unmarked > 0
+    /// Whether bare numbers run into the hundreds, and `mark` appears just where they would go on.
+    fn hints_at_thousands(&self, mark: Decimal) -> bool {
+        let marked = self.ambiguous[mark as usize].count;
+        marked > 0 && marked + self.unmarked >= CONVINCING && (100.0..1000.0).contains(&self.largest_unmarked)
     }
 
     /// The first cell that spoils the column, and why.
@@ -221,14 +233,14 @@ impl Table {
     fn read_columns(&self, columns: &[usize], degrees: bool) -> Vec<Numbers> {
         let assumed = self.decimal.unwrap_or(Decimal::Point);
         let mut read = self.scan(self.len(), columns, assumed, degrees);
-        let file_style = std::cell::LazyCell::new(|| self.file_style());
+        let survey = std::cell::LazyCell::new(|| self.survey());
         let mut again = Vec::new();
         for (index, numbers) in read.iter_mut().enumerate() {
             let tally = &mut numbers.tally;
             tally.settle_words();
             let is_ambiguous = tally.ambiguous.iter().any(|seen| seen.count > 0);
             let style = self.decimal.or(tally.proven_style()).or_else(|| match is_ambiguous {
-                true => self.likely_style(tally, degrees, || *file_style),
+                true => self.likely_style(tally, degrees, &survey),
                 false => Some(assumed),
             });
             match tally.fault(self, style) {
@@ -251,35 +263,43 @@ impl Table {
         &self,
         tally: &Tally,
         degrees: bool,
-        file_style: impl Fn() -> Option<Decimal>,
+        survey: &impl Deref<Target = Vec<Tally>>,
     ) -> Option<Decimal> {
         let mark = match tally.ambiguous.map(|seen| seen.count) {
             [_, 0] => Decimal::Point,
             [0, _] => Decimal::Comma,
             _ => return None,
         };
-        let separator = self.separator();
         if degrees {
-            Some(mark)
-        } else if mark == Decimal::Point && separator != Some(b';') && !tally.looks_like_thousands(mark) {
-            // Three decimals are ordinary wherever nothing speaks of decimal commas.
-            file_style().or(Some(mark))
+            return Some(mark);
+        }
+        let mut proven = survey.iter().filter_map(Tally::proven_style);
+        if let Some(first) = proven.next()
+            && proven.all(|style| style == first)
+        {
+            return Some(first);
+        }
+        let columns = || survey.iter().chain([tally]);
+        let is_hinted = columns().any(|column| column.hints_at_thousands(mark));
+        if mark == Decimal::Point && self.separator() != Some(b';') {
+            // Three decimals are ordinary, so they stand unless something speaks against them.
+            (!is_hinted).then_some(mark)
         } else if matches!(tally.currencies.unit, Some(Unit::Currency("$" | "£"))) {
-            file_style().or(Some(Decimal::Point))
+            Some(Decimal::Point)
         } else {
-            file_style().or(tally.looks_like_thousands(mark).then_some(mark.other()))
+            // A writer of fractions would drop the zero from `1,230`, or else pad the bare numbers.
+            let keeps_zeros =
+                |column: &Tally| column.ambiguous[mark as usize].count >= CONVINCING && column.zero_ended > 0;
+            (is_hinted && columns().any(keeps_zeros)).then_some(mark.other())
         }
     }
 
-    /// The one style, if there is just one, that the numeric columns prove in the first rows.
-    fn file_style(&self) -> Option<Decimal> {
+    /// The tallies of the first rows, for the columns that hold only numbers there.
+    fn survey(&self) -> Vec<Tally> {
         let columns: Vec<usize> = (0..self.width()).collect();
         let sample = self.scan(self.len().min(1000), &columns, Decimal::Point, false);
-        let clean =
-            sample.iter().filter(|numbers| numbers.tally.texts.count + numbers.tally.words.seen.count == 0);
-        let mut styles = clean.filter_map(|numbers| numbers.tally.proven_style());
-        let first = styles.next()?;
-        styles.all(|style| style == first).then_some(first)
+        let tallies = sample.into_iter().map(|numbers| numbers.tally);
+        tallies.filter(|tally| tally.texts.count + tally.words.seen.count == 0).collect()
     }
 
     fn scan(&self, rows: usize, columns: &[usize], style: Decimal, degrees: bool) -> Vec<Numbers> {

@@ -161,6 +161,18 @@ impl Table {
         self.by_name.get(&folded(name)).copied()
     }
 
+    /// Like [`Table::named`], or else the one column whose name has the same letters and digits, as
+    /// `Net sales` and `net_sales` have.
+    pub fn loosely_named(&self, name: &str) -> Option<usize> {
+        let letters = |name: &str| name.to_lowercase().replace([' ', '_', '-', '.'], "");
+        self.named(name).or_else(|| {
+            let wanted = letters(name);
+            let mut alike = (0..self.width())
+                .filter(|&column| self.header(column).is_some_and(|header| letters(header) == wanted));
+            alike.next().filter(|_| alike.next().is_none())
+        })
+    }
+
     /// The column that a user means by a header or a position from 1.
     pub fn column(&self, wanted: &str) -> Result<usize> {
         let key = folded(wanted);

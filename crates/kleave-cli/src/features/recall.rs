@@ -66,7 +66,7 @@ pub fn choice(table: &Table, selection: &Selection, model: &Model, taken: &[usiz
 
 fn find(table: &Table, column: &Column) -> Option<usize> {
     match column.named {
-        true => table.named(&column.name).filter(|_| table.has_header()),
+        true => table.loosely_named(&column.name).filter(|_| table.has_header()),
         false => column.name.parse::<usize>().ok()?.checked_sub(1).filter(|&column| column < table.width()),
     }
 }

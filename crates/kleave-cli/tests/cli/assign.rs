@@ -16,15 +16,15 @@ fn the_rows_of_a_fit_get_their_groups_back() {
 
 #[test]
 fn columns_are_matched_by_name_and_treated_as_in_the_fit() {
-    let desk = Desk::with("age,income\n20,10\n21,12\n22,11\n60,90\n61,95\n");
+    let desk = Desk::with("age,net_income\n20,10\n21,12\n22,11\n60,90\n61,95\n");
     desk.ok("kmeans t.csv -k 2 --save m.json");
-    desk.put("new.csv", " INCOME;note;Age\n80;a;55\n;b;25\n");
+    desk.put("new.csv", " NET INCOME;note;Age\n80;a;55\n;b;25\n");
     assert_eq!(desk.labels("assign m.json new.csv"), ["2", "1"]);
     assert_eq!(desk.labels("assign m.json new.csv --missing skip"), ["2", ""]);
 
-    desk.put("new.csv", "years,incom\n55,80\n");
-    desk.fails("assign m.json new.csv", 1, &["needs the columns age, income", "is it incom?"]);
-    assert_eq!(desk.labels("assign m.json new.csv --columns years,incom"), ["2"]);
+    desk.put("new.csv", "years,net_incom\n55,80\n");
+    desk.fails("assign m.json new.csv", 1, &["needs the columns age, net_income", "is it net_incom?"]);
+    assert_eq!(desk.labels("assign m.json new.csv --columns years,net_incom"), ["2"]);
     desk.fails("assign m.json new.csv --columns years", 1, &["needs 2 columns"]);
 }
 

@@ -56,7 +56,7 @@ fn the_sheet_with_data_is_read() {
     sheet.write(0, 1, "Shops in May").unwrap().write_row(2, 1, ["opened", "sales"]).unwrap();
     let day = rust_xlsxwriter::Format::new().set_num_format("d mmm yy");
     for row in 3..6 {
-        sheet.write_with_format(row, 1, &ExcelDateTime::from_ymd(2024, 1, row as u8).unwrap(), &day).unwrap();
+        sheet.write_with_format(row, 1, ExcelDateTime::from_ymd(2024, 1, row as u8).unwrap(), &day).unwrap();
     }
     sheet
         .write(3, 2, 1.5)

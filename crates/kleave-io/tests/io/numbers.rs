@@ -79,6 +79,17 @@ fn many_groups_of_three_beside_bare_numbers_are_thousands() {
 }
 
 #[test]
+fn points_that_may_separate_thousands_are_never_taken_on_trust() {
+    let wines =
+        [635, 11, 426, 11, 173, 520, 235, 76, 14, 28].map(|wines| format!("58.138\t{wines}\n")).concat();
+    assert_eq!(column(&open(format!("income\twines\n{wines}")), "income").unwrap()[0], 58.138);
+    let table = open(format!("income\twines\n{wines}46.340\t1.012\n"));
+    for name in ["income", "wines"] {
+        assert_mentions(column(&table, name).unwrap_err(), &["ambiguous"]);
+    }
+}
+
+#[test]
 fn the_style_is_decided_over_the_whole_of_a_long_column() {
     let mut cells = vec!["1.234"; 20_000];
     cells.push("0,5");
