@@ -56,7 +56,7 @@ function dotAt(event) {
 }
 
 function point(event) {
-  const inPicture = stage.contains(event.target) && !event.target.closest("#zoom");
+  const inPicture = stage.contains(event.target);
   const dot = inPicture && !event.target.closest(".centre") ? dotAt(event) : undefined;
   const node = shown[dots[dot]?.node ?? event.target.closest("[data-node]")?.dataset.node];
   light(node);
@@ -141,7 +141,7 @@ function allowZooming() {
     const box = drawing.getBoundingClientRect();
     return [(event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height];
   };
-  stage.addEventListener("dblclick", (event) => event.target.closest("#zoom") || zoomBy(2, ...shares(event)));
+  stage.addEventListener("dblclick", (event) => zoomBy(2, ...shares(event)));
   let grip;
   stage.addEventListener("pointerdown", (event) => (grip = shares(event)));
   stage.addEventListener("pointermove", (event) => {

@@ -33,12 +33,12 @@ pub(crate) fn decimals(value: f64, digits: usize) -> usize {
     (digits as i64 - 1 - power).max(0) as usize
 }
 
-/// A number with exactly this many decimals. Four digits go unmarked, since they are often years.
+/// A number with exactly this many decimals.
 pub(crate) fn fixed(value: f64, decimals: usize) -> String {
     let text = format!("{:.decimals$}", value.abs());
     let (whole, fraction) = text.split_at(text.find('.').unwrap_or(text.len()));
     let sign = if value < 0.0 && text.bytes().any(|digit| matches!(digit, b'1'..=b'9')) { "-" } else { "" };
-    format!("{sign}{}{fraction}", if whole.len() > 4 { grouped(whole) } else { whole.into() })
+    format!("{sign}{}{fraction}", grouped(whole))
 }
 
 /// A column of measures with the same decimals, enough to tell the largest and smallest apart.
@@ -50,7 +50,15 @@ pub(crate) fn aligned(values: &[f64], digits: usize) -> Vec<String> {
     }
     let whole = values.iter().all(|value| value.fract() == 0.0);
     let places = if whole { 0 } else { decimals(largest, digits).max(decimals(high - low, 2).min(6)) };
-    values.iter().map(|&value| fixed(value, places)).collect()
+    let are_years = low >= 1800.0 && high <= 2200.0;
+    let texts = values.iter().map(|&value| fixed(value, places));
+    texts.map(|text| if are_years { text.replace(',', "") } else { text }).collect()
+}
+
+/// One value of the input, which may be a year.
+pub(crate) fn amount(value: f64) -> String {
+    let text = aligned(&[value], 4).concat();
+    if text.contains('e') { text } else { trim(&text).into() }
 }
 
 /// A fraction as a percentage, with a decimal where that matters.
@@ -92,7 +100,7 @@ mod tests {
     fn figures_keep_four_digits_at_any_magnitude() {
         let cases = [
             (0.0, "0"),
-            (1968.6, "1969"),
+            (1968.6, "1,969"),
             (51381.5, "51,382"),
             (-1234567.0, "-1,234,567"),
             (0.012345, "0.01235"),
@@ -109,6 +117,10 @@ mod tests {
     #[test]
     fn a_column_shares_its_decimals_and_has_no_negative_zero() {
         assert_eq!(aligned(&[120.26, 3.0, -0.001], 4), ["120.3", "3.0", "0.0"]);
+        assert_eq!(
+            [aligned(&[1963.0, 1980.0], 4), aligned(&[963.0, 1980.0], 4)],
+            [["1963", "1980"], ["963", "1,980"]]
+        );
         assert_eq!(aligned(&[1e6 + 0.5, 1e6 + 4.5], 4), ["1,000,000.5", "1,000,004.5"]);
     }
 }

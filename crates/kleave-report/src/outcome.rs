@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kleave::{Cohesion, Data, Error, Fit, Group, Metric, Model, Rule};
+use kleave::{Cohesion, Column, Data, Error, Fit, Group, Method, Metric, Model, Rule};
 
 use crate::traits::Traits;
 use crate::{Cluster, GroupSummary, Move, Preparation, Summary};
@@ -59,6 +59,10 @@ impl<'a> Outcome<'a> {
         let moves = self.moves();
         let cohesion =
             self.data.links().and_then(|_| Cohesion::measure(&self.data, self.labels, self.model.k()).ok());
+        let split_above = match &self.model.options().method {
+            Method::Bisect(bisect) if !self.assigned => bisect.max_size,
+            _ => None,
+        };
         Summary {
             method: if self.assigned { "assign" } else { self.model.options().method.name() },
             rows: self.data.rows() as u64 + self.preparation.unplaced,
@@ -83,12 +87,13 @@ impl<'a> Outcome<'a> {
                     center: centre.iter().enumerate().map(|(column, &x)| self.unscale(column, x)).collect(),
                     radius: group.radius.unwrap_or(0.0),
                     min_size: group.min,
-                    max_size: group.max,
+                    max_size: group.max.or(split_above),
                     pieces: cohesion.as_ref().map(|cohesion| cohesion.pieces[index]),
                     border_nodes: cohesion.as_ref().map(|cohesion| cohesion.border_nodes[index]),
                 })
                 .collect(),
             weighted: self.data.weights().is_some(),
+            headings: self.headings(),
             traits: (self.model.metric() == Metric::Euclidean).then(|| Traits::of(self)),
         }
     }
@@ -104,6 +109,17 @@ impl<'a> Outcome<'a> {
             (None, Metric::Geographic) => vec!["latitude".into(), "longitude".into()],
             (None, Metric::Euclidean) => (0..self.model.dims()).map(|column| format!("x{column}")).collect(),
         }
+    }
+
+    /// A bare position would read as one more figure.
+    fn headings(&self) -> Vec<String> {
+        let Some(columns) = self.model.columns() else { return self.columns() };
+        let heading = |(index, column): (usize, &Column)| match self.model.metric() {
+            _ if column.named => column.name.clone(),
+            Metric::Geographic => ["latitude", "longitude"][index].into(),
+            Metric::Euclidean => format!("column {}", column.name),
+        };
+        columns.iter().enumerate().map(heading).collect()
     }
 
     /// What a present or earlier group is called.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::numbers::{counted, figure};
+use crate::numbers::{amount, counted};
 
 /// The choices made in reading a table. The default suits numbers that were used as they came.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -76,7 +76,7 @@ impl Preparation {
                     "{} of {} with {}",
                     counted(filled.cells, "cell"),
                     filled.column,
-                    figure(filled.value)
+                    amount(filled.value)
                 )
             };
             facts.push(("Filled", list(self.filled.iter().map(describe).collect(), most)));

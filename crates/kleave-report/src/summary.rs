@@ -53,6 +53,9 @@ pub struct Summary {
     pub groups: Vec<GroupSummary>,
     #[serde(skip)]
     pub(crate) weighted: bool,
+    /// What to call each column over its figures.
+    #[serde(skip)]
+    pub(crate) headings: Vec<String>,
     /// Places have none.
     #[serde(skip)]
     pub(crate) traits: Option<Traits>,

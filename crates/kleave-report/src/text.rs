@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::numbers::{aligned, count, fixed, rounded};
+use crate::numbers::{aligned, count, fixed};
 use crate::preparation::{Fact, list};
 use crate::{GroupSummary, Summary, Survey};
 
@@ -46,7 +46,7 @@ impl Summary {
         let radius = if self.is_geographic() { "radius km" } else { "radius" };
         fields.push(Field::numbers(radius, aligned(&column(&|group| group.radius), 3)));
         if self.columns.len() <= MOST_CENTRE_COLUMNS {
-            fields.extend(self.columns.iter().enumerate().map(|(index, name)| {
+            fields.extend(self.headings.iter().enumerate().map(|(index, name)| {
                 let values = column(&|group| group.center[index]);
                 let degrees = || values.iter().map(|&value| fixed(value, 4)).collect();
                 Field::numbers(name, if self.is_geographic() { degrees() } else { aligned(&values, 4) })
@@ -72,8 +72,8 @@ impl Summary {
         if let Some(traits) = self.traits.as_ref().filter(|_| self.columns.len() > MOST_CENTRE_COLUMNS) {
             let describe = |(index, group): (usize, &GroupSummary)| {
                 let mention = |column: usize| {
-                    let (value, average) = (group.center[column], traits.average[column]);
-                    format!("{} {} ({})", self.columns[column], rounded(value, 3), rounded(average, 3))
+                    let pair = aligned(&[group.center[column], traits.average[column]], 3);
+                    format!("{} {} ({})", self.headings[column], pair[0], pair[1])
                 };
                 traits.leading(index, 3).into_iter().map(mention).collect::<Vec<_>>().join(", ")
             };

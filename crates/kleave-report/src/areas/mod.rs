@@ -14,6 +14,8 @@ use crate::Outcome;
 
 /// The sides of the polygon that stands for a round margin.
 const MARGIN_SIDES: u32 = 24;
+/// The groups' hulls must fill this share of the hull round them all for that to be the outline.
+const LEAST_FILL: f64 = 0.75;
 
 /// The groups' areas, which do not overlap.
 pub(crate) struct Areas<'a> {
@@ -97,7 +99,11 @@ fn neighbourhood(chart: &Chart, values: &[Values], groups: &[u32], k: usize) -> 
         polygons::hull(polygons::hull(members).into_iter().flat_map(around).collect())
     });
     let outer_rings = merged(chart, &widened.collect::<Vec<_>>());
-    polygons::union(&outer_rings).concat()
+    let close = polygons::union(&outer_rings).concat();
+    // One convex outline has no notches between groups, but would span the gap between far parts.
+    let convex = polygons::hull(close.concat());
+    let filled = close.iter().map(polygons::size).sum::<f64>() / polygons::size(&convex);
+    if filled > LEAST_FILL { vec![convex] } else { close }
 }
 
 /// The outer rings of a union. Joining few at a time spares the crossings deep inside it.

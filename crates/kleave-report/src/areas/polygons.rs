@@ -48,6 +48,16 @@ pub(crate) fn intersection(rings: &[Ring], others: &[Ring]) -> Area {
     overlay(rings, others, OverlayRule::Intersect)
 }
 
+/// What the first rings hold and the others do not.
+pub(crate) fn difference(rings: &[Ring], others: &[Ring]) -> Area {
+    overlay(rings, others, OverlayRule::Difference)
+}
+
+/// The area within a ring, in squares of the grid.
+pub(crate) fn size(ring: &Ring) -> f64 {
+    ring.windows(2).map(|side| turn(ring[0], side[0], side[1])).sum::<i128>() as f64 / 2.0
+}
+
 fn overlay(subject: &[Ring], clip: &[Ring], rule: OverlayRule) -> Area {
     Overlay::from_subj_and_clip_custom(subject, clip, IntOverlayOptions::ogc(), Solver::default())
         .overlay(rule, FillRule::NonZero)

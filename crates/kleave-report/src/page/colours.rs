@@ -27,7 +27,7 @@ const TO_OKLAB: [[f64; 3]; 3] =
     [[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]];
 
 /// Colours this far apart in Oklab are plainly different. Beyond it, variety matters more.
-const PLAIN_DIFFERENCE: f64 = 0.11;
+const PLAIN_DIFFERENCE: f64 = 0.09;
 /// Up to this many groups each have a colour of their own.
 const MOST_UNIQUE: usize = 8;
 /// The width of the squares in which dots look for their neighbours.
@@ -165,7 +165,7 @@ mod tests {
 
     #[test]
     fn groups_that_touch_look_different_at_every_level() {
-        let side = 40;
+        let (side, differences) = (40, Painter::new(false).differences);
         let values: Vec<f64> =
             (0..side * side).flat_map(|i| [(i % side) as f64, (i / side) as f64]).collect();
         let data = Data::new(&values, 2).unwrap();
@@ -181,7 +181,7 @@ mod tests {
                 let beside = (0..side * side - side)
                     .flat_map(|row| [[row, row + side], [row, row + usize::from(row % side < side - 1)]]);
                 for [a, b] in beside.map(|rows| rows.map(|row| shown[fit.labels[row] as usize])) {
-                    let apart = difference(PALETTE[colours[a]], PALETTE[colours[b]]);
+                    let apart = differences[colours[a]][colours[b]];
                     assert!(!is_level || a == b || apart > 0.07, "nodes {a} and {b} differ by {apart}");
                 }
             }

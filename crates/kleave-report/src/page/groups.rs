@@ -29,7 +29,7 @@ impl Page<'_> {
                 h2 { "The groups" }
                 p.lead {
                     @if let Some(limits) = &shared {
-                        "Each may hold " (limits) @if summary.weighted { " by weight" } @else { " rows" } ". "
+                        "Allowed in a group: " (limits) @if summary.weighted { " by weight" } @else { " rows" } ". "
                     }
                     @if shared.is_some() || own_limits { "Marks on the bars show the limits. " }
                     "The radius reaches from the centre to the farthest row"
@@ -67,15 +67,21 @@ impl Page<'_> {
         let summary = &self.summary;
         let traits = summary.traits.as_ref().filter(|_| summary.columns.len() <= MOST_CENTRE_COLUMNS);
         let averages = traits.map_or(&[][..], |traits| &traits.average);
+        let in_line = |column: usize| aligned(&self.centres_and(column, averages[column]), 4).pop();
         html! {
             tfoot { tr {
                 th.words scope="row" { "All" }
                 td { (count(summary.placed())) }
                 @if summary.weighted { td { (figure(summary.groups.iter().map(|group| group.weight).sum())) } }
                 td colspan=(cells - averages.len()) {}
-                @for &average in averages { td { (figure(average)) } }
+                @for average in (0..averages.len()).filter_map(in_line) { td { (average) } }
             } }
         }
+    }
+
+    /// One column of the groups' centres and then its average, so that they can share their decimals.
+    pub(super) fn centres_and(&self, column: usize, average: f64) -> Vec<f64> {
+        self.summary.groups.iter().map(|group| group.center[column]).chain([average]).collect()
     }
 
     pub(super) fn moves(&self, row_name: &dyn Fn(usize) -> String) -> Markup {

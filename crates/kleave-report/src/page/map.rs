@@ -58,8 +58,8 @@ impl Map {
         frame.extent(0).to_radians() * EARTH_RADIUS * cos(self.middle_latitude).max(0.01)
     }
 
-    /// The land within the frame, as rings of the drawing.
-    pub fn land(&self, frame: &Frame) -> Vec<Ring> {
+    /// The sea within the frame, as rings of the drawing.
+    pub fn sea(&self, frame: &Frame) -> Vec<Ring> {
         if self.km_across(frame) < LEAST_KM_FOR_LAND {
             return Vec::new();
         }
@@ -82,7 +82,7 @@ impl Map {
                 }
             }
         }
-        polygons::intersection(&rings, &[window.corners().into()]).concat()
+        polygons::difference(&[window.corners().into()], &rings).concat()
     }
 }
 

@@ -74,7 +74,7 @@ impl Outcome<'_> {
 impl Page<'_> {
     fn subtitle(&self) -> String {
         let summary = &self.summary;
-        let by = match &summary.columns[..] {
+        let by = match &summary.headings[..] {
             _ if summary.is_geographic() => "location".into(),
             columns @ ([_] | [_, _]) => columns.join(" and "),
             columns => counted(columns.len() as u64, "column"),

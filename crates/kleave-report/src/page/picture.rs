@@ -9,7 +9,7 @@ use super::Page;
 use super::frame::{self, round_step};
 use super::scene::{MOST_OUTLINED, Projection};
 use crate::areas::polygons::Point;
-use crate::numbers::{count, counted, figure, fixed, percent, rounded, times_ten_to};
+use crate::numbers::{amount, count, counted, figure, fixed, percent, rounded, times_ten_to};
 
 /// The widths of dots, as multiples of that for a row of average weight.
 const DOT_SIZES: [f64; 6] = [4.5, 3.0, 2.0, 1.4, 1.0, 0.75];
@@ -22,14 +22,15 @@ type Layers = BTreeMap<(usize, usize, usize), Vec<(usize, Point)>>;
 impl Page<'_> {
     pub(super) fn picture(&self, row_name: &dyn Fn(usize) -> String) -> Markup {
         let (scene, layers) = (&self.scene, self.layers());
-        let land = match &scene.projection {
-            Projection::Map(map) => frame::rings(&map.land(&scene.frame)),
+        let sea = match &scene.projection {
+            Projection::Map(map) => frame::rings(&map.sea(&scene.frame)),
             _ => String::new(),
         };
         let dot = (48.0 / libm::pow(scene.dots.len() as f64, 0.3)).clamp(2.4, 9.0);
         let shapes = html! {
-            @if !land.is_empty() { path.land d=(land) {} }
             (self.areas())
+            // The sea veils the areas, so that coasts stay clear.
+            @if !sea.is_empty() { path.sea d=(sea) {} }
             (self.links())
             (self.moved_marks())
             @for (&(size, _, group), dots) in &layers {
@@ -39,20 +40,26 @@ impl Page<'_> {
             }
         };
         let stage = html! {
-            div #stage .sea[!land.is_empty()] style={ "--dot:" (format!("{dot:.1}")) "px" } {
+            div #stage style={ "--dot:" (format!("{dot:.1}")) "px" } {
                 (scene.frame.svg(&self.summary.headline(), shapes))
                 (self.centres())
-                (self.map_furniture())
+                (self.scale_bar())
             }
         };
         html! {
             figure #picture {
-                @match scene.axes(self.outcome, &self.summary.columns) {
+                @match scene.axes(self.outcome, &self.summary.headings) {
                     Some(axes) => (scene.frame.with_axes(&axes, stage)),
                     None => (stage),
                 }
                 (self.slider())
-                figcaption { (self.caption(!land.is_empty()).join(" ")) span.hint hidden { " Point at a dot or a group to identify it." } }
+                @if matches!(scene.projection, Projection::Map(_)) {
+                    div #zoom hidden {
+                        button type="button" data-factor="2" aria-label="Zoom in" { "+" }
+                        button type="button" data-factor="0.5" aria-label="Zoom out" { "−" }
+                    }
+                }
+                figcaption { (self.caption(!sea.is_empty()).join(" ")) span.hint hidden { " Point at a dot or a group to identify it." } }
             }
             div #tip role="status" hidden {}
             script #facts type="application/json" { (self.facts(&layers, row_name)) }
@@ -118,7 +125,7 @@ impl Page<'_> {
         }
     }
 
-    fn map_furniture(&self) -> Markup {
+    fn scale_bar(&self) -> Markup {
         let Projection::Map(map) = &self.scene.projection else { return html! {} };
         let across = map.km_across(&self.scene.frame);
         let (digit, power) = round_step(across / 6.0);
@@ -127,10 +134,6 @@ impl Page<'_> {
             // No one scale holds on a map of much of the world.
             @if across < 10_000.0 {
                 div #scale data-km=(km) style={ "width:" (format!("{:.2}%", 100.0 * km / across)) } { (figure(km)) " km" }
-            }
-            div #zoom hidden {
-                button type="button" data-factor="2" aria-label="Zoom in" { "+" }
-                button type="button" data-factor="0.5" aria-label="Zoom out" { "−" }
             }
         }
     }
@@ -148,7 +151,7 @@ impl Page<'_> {
         }
     }
 
-    fn caption(&self, has_land: bool) -> Vec<String> {
+    fn caption(&self, has_sea: bool) -> Vec<String> {
         let (scene, data) = (&self.scene, &self.outcome.data);
         let mut sentences = Vec::new();
         if scene.dots.len() < data.rows() {
@@ -177,7 +180,7 @@ impl Page<'_> {
             (all_links > 0, "Dashed links join different groups."),
             (scene.links.len() < all_links, "A sample of the links is drawn."),
             (self.summary.moved > Some(0), "Ringed rows changed group."),
-            (has_land, "Coasts from Natural Earth."),
+            (has_sea, "Coasts from Natural Earth."),
         ];
         sentences.extend(notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note.to_owned()));
         sentences
@@ -219,7 +222,7 @@ impl Page<'_> {
         if data.dims() <= 2 && self.summary.preparation.filled.is_empty() {
             let values = (0..data.dims()).map(|column| outcome.unscale(column, data.get(row, column)));
             let show =
-                |value: f64| if self.summary.is_geographic() { fixed(value, 3) } else { figure(value) };
+                |value: f64| if self.summary.is_geographic() { fixed(value, 3) } else { amount(value) };
             parts.push(values.map(show).collect::<Vec<_>>().join(", "));
         }
         parts.extend(data.weights().map(|weights| format!("weight {}", figure(weights[row]))));

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::{Page, cut_short};
-use crate::numbers::{aligned, counted, rounded};
+use crate::numbers::{aligned, counted};
 use crate::text::MOST_CENTRE_COLUMNS;
 use crate::traits::Traits;
 
@@ -50,11 +50,12 @@ impl Page<'_> {
                     thead { tr { td colspan="2" {} th { "Group" } th { "All" } } }
                     tbody { @for column in traits.leading(index, TRAITS_ON_A_CARD) {
                         @let gap = traits.gaps[index][column];
+                        @let pair = aligned(&[group.center[column], traits.average[column]], 3);
                         tr {
-                            th.words scope="row" { (self.summary.columns[column]) }
+                            th.words scope="row" { (self.summary.headings[column]) }
                             td.swing { i.(side(gap)) style=(strength(gap, widest)) {} }
-                            td { (rounded(group.center[column], 3)) }
-                            td.quiet { (rounded(traits.average[column], 3)) }
+                            td { (pair[0]) }
+                            td.quiet { (pair[1]) }
                         }
                     } }
                 }
@@ -73,9 +74,8 @@ impl Page<'_> {
                         th data-node=(node) data-colour=(self.colours[node]) { i.swatch {} (group.cluster) }
                     }
                 } }
-                tbody { @for (column, name) in self.summary.columns.iter().enumerate() {
-                    @let values = groups.iter().map(|group| group.center[column]).chain([traits.average[column]]);
-                    @let cells = aligned(&values.collect::<Vec<_>>(), 3);
+                tbody { @for (column, name) in self.summary.headings.iter().enumerate() {
+                    @let cells = aligned(&self.centres_and(column, traits.average[column]), 3);
                     tr {
                         th.words scope="row" { (name) }
                         td.quiet { (cells[groups.len()]) }

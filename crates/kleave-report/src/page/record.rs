@@ -38,9 +38,13 @@ pub(super) fn choices(options: &Options, assigned: bool) -> [Fact; 2] {
         options.method.is_textbook().then(|| "textbook rules".into()),
         start.map(String::from),
         options.tries.map(|tries| format!("tries {tries}")),
-        Some(format!("seed {}", options.seed)),
-        Some(format!("at most {} iterations", options.max_iter)),
-        Some(format!("stopping tolerance {}", figure(options.tol))),
+        (!options.method.is_textbook()).then(|| {
+            let tol = figure(options.tol);
+            format!(
+                "seed {}, at most {} iterations, stopping tolerance {tol}",
+                options.seed, options.max_iter
+            )
+        }),
     ];
     let settings = [options.k.map(|k| format!("k = {k}"))].into_iter().chain(own).chain(shared).flatten();
     let before = if assigned { "rows placed in the groups of an earlier " } else { "" };

@@ -1,0 +1,94 @@
+use kleave::{Column, Data, Metric, Options};
+use kleave_report::{Filled, Level, Outcome, Preparation, Skipped, Survey};
+use serde_json::{Value, json};
+
+use crate::outcome;
+
+const PAIRS: [f64; 4] = [0.0, 2.0, 10.0, 14.0];
+
+#[test]
+fn centres_are_in_the_inputs_units_and_unplaced_rows_are_counted() {
+    let data = Data::new(&PAIRS, 1).unwrap();
+    let mut fit = Options::balance(2).fit(&data).unwrap();
+    fit.model.set_columns(vec![Column { shift: 100.0, scale: 10.0, ..Column::unscaled("spend") }]).unwrap();
+    let preparation = Preparation {
+        unplaced: 1,
+        skipped: ["id", "zip"]
+            .map(|name| Skipped { column: name.into(), reason: "identifier".into() })
+            .into(),
+        scaling: Some("standard scores".into()),
+        filled: vec![Filled { column: "spend".into(), cells: 1, value: 120.0 }],
+        ..Preparation::default()
+    };
+    let summary = Outcome::of_fit(&fit, data, preparation).unwrap().summary();
+
+    let object: Value = serde_json::from_str(&summary.to_json()).unwrap();
+    let keys = ["rows", "unplaced", "off_boundary", "columns", "k", "converged", "sse"];
+    assert_eq!(json!(keys.map(|key| &object[key])), json!([5, 1, 0, ["spend"], 2, true, 10.0]));
+    let keys = ["cluster", "size", "weight", "center", "radius"];
+    assert_eq!(json!(keys.map(|key| &object["groups"][1][key])), json!([2, 2, 2.0, [220.0], 2.0]));
+    let text = "\
+balance: 4 rows in 2 groups of 2
+  Columns  spend
+  Skipped  id, zip (identifier)
+  Scaling  standard scores
+  Filled   1 cell of spend with 120
+  Unplaced 1 row with a missing value
+  Limits   2 a group
+  SSE      10
+
+  cluster  size  radius  spend
+  1           2       1    110
+  2           2       2    220
+";
+    assert_eq!(summary.to_string(), text);
+}
+
+#[test]
+fn many_columns_are_told_by_what_sets_each_group_apart() {
+    let rows = [[0.0, 5.0, 1.0, 8.0], [0.0, 5.0, 1.0, 8.0], [10.0, 5.0, 1.2, 2.0], [10.0, 5.0, 1.2, 2.0]];
+    let data = Data::new(rows.as_flattened(), 4).unwrap();
+    let fit = Options::kmeans(2).fit(&data).unwrap();
+    let text = outcome(&fit, data).summary().to_string();
+    assert!(text.ends_with("x0 10 (5), x3 2 (5)\n"), "{text}");
+}
+
+#[test]
+fn moves_are_counted_between_named_groups_and_newcomers_are_not_moves() {
+    let data = Data::new(&PAIRS, 1).unwrap();
+    let mut fit = Options::kmeans(2).fit(&data).unwrap();
+    fit.model.set_names(vec!["West\x1b[2J".into(), "East".into()]).unwrap();
+    let data = data.with_previous(&[Some(0), None, Some(2), Some(2)]).unwrap();
+    let preparation = Preparation { dissolved: vec!["Old".into()], ..Preparation::default() };
+    let summary = Outcome::of_fit(&fit, data, preparation).unwrap().summary();
+    let object: Value = serde_json::from_str(&summary.to_json()).unwrap();
+    assert_eq!(object["moves"], json!([{"from": "Old", "to": "East", "rows": 2}]));
+    assert_eq!((summary.moved, summary.new_rows), (Some(2), Some(1)));
+    assert!(!summary.to_string().contains('\x1b'), "a name must not reach the terminal as a command");
+}
+
+#[test]
+fn an_assignment_counts_its_own_rows_and_drops_the_limits() {
+    let model = Options::balance(2).fit(&Data::new(&PAIRS, 1).unwrap()).unwrap().model;
+    let data = Data::new(&[1.0, 4.0, 13.0], 1).unwrap();
+    let summary = Outcome::of_assignment(&model, data, &[0, 0, 0], Preparation::default()).unwrap().summary();
+    let groups: Vec<_> = summary.groups.iter().map(|group| (group.size, group.max_size)).collect();
+    assert_eq!((groups, summary.off_boundary, summary.sse), (vec![(3, None), (0, None)], 1, 153.0));
+}
+
+#[test]
+fn a_survey_names_the_smallest_k_with_the_best_silhouette() {
+    let level = |k, silhouette| Level { k, sse: 90.0 / k as f64, silhouette, smallest: 2.0, largest: 6.0 };
+    let survey = Survey {
+        method: "kmeans",
+        rows: 9,
+        columns: vec!["x".into()],
+        metric: Metric::Euclidean,
+        preparation: Preparation::default(),
+        levels: vec![level(1, None), level(2, Some(0.6)), level(3, Some(0.6)), level(4, Some(-0.1))],
+    };
+    assert!(survey.to_string().contains("k = 2 has the highest silhouette"));
+    let page = survey.to_html();
+    assert!(page.contains("highest for <b>k = 2</b>"));
+    assert_eq!(page.matches("class=\"curve\"").count(), 4, "SSE, silhouette, smallest and largest");
+}
