@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import warnings
+from collections.abc import Iterable
+from copy import deepcopy
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
@@ -13,7 +16,7 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from kleave._engine import MAX_ITER, TOL, Model, Plan
+from kleave._engine import MAX_ITER, TOL, Model, Plan, regions, report
 from kleave._inputs import (
     Labels,
     Rows,
@@ -27,6 +30,7 @@ from kleave._inputs import (
     is_plain,
     pick_columns,
 )
+from kleave._report import Fitted, Report
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -41,6 +45,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     """An estimator whose every decision is the engine's."""
 
     _verb: ClassVar[str]
+    _last_fit: Fitted | None = None
     labels_: Labels
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
@@ -98,15 +103,16 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         """
         plan = self._plan(X)
         rows = as_rows(X)
-        model, labels, off_boundary = plan.fit(
-            rows,
+        extras = (
             as_weights(sample_weight, len(rows)),
             as_integers(previous, "previous", ()),
             as_integers(links, "links", (2,)),
-            self._show if self.verbose else None,
         )
+        model, labels, off_boundary = plan.fit(rows, *extras, self._show if self.verbose else None)
         self._finish(X, model, rows.dtype, off_boundary)
         self.labels_ = labels
+        # Copies, since the caller may reuse the arrays before asking for a report.
+        self._last_fit = Fitted(labels, off_boundary, *deepcopy(extras))
         return self
 
     def fit_predict(
@@ -146,6 +152,32 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file that `kleave.load` and ``kleave assign`` read, whole or not at all."""
         self._named_model().save(path)
+
+    def report(
+        self, X: Table, path: str | PathLike[str] | None = None, *, row_names: Iterable[object] | None = None
+    ) -> Report:
+        """Return the page of ``kleave --report``, which a notebook displays inline.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            The rows of the fit, which are shown with its weights, earlier groups and links. Any
+            others are shown as `predict` places them. The page numbers groups from 1.
+        path : path, optional
+            Where to write the page.
+        row_names : iterable of length n_samples, optional
+            What to call each row. By default the page gives its position and holds no names.
+        """
+        names = None if row_names is None else [str(name) for name in row_names]
+        return Report(report(self._named_model(), self._rows(X), self._last_fit, path, names))
+
+    def regions(self, X: Table, path: str | PathLike[str] | None = None) -> dict[str, Any]:
+        """Return the GeoJSON of ``kleave --regions``: one area a group, for places or two features.
+
+        ``X`` and ``path`` are as for `report`. A feature's ``cluster`` is its label + 1.
+        """
+        areas: dict[str, Any] = json.loads(regions(self._fitted, self._rows(X), self._last_fit, path))
+        return areas
 
     @property
     def cluster_centers_(self) -> Rows:

@@ -5,6 +5,8 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
+from kleave._report import Fitted
+
 MAX_ITER: int
 TOL: float
 VERSION: str
@@ -15,6 +17,16 @@ class DataError(KleaveError): ...
 class ModelError(KleaveError): ...
 
 def run(args: list[str]) -> int: ...
+def report(
+    model: Model,
+    rows: NDArray[np.floating[Any]],
+    fitted: Fitted | None,
+    path: str | PathLike[str] | None,
+    row_names: list[str] | None,
+) -> str: ...
+def regions(
+    model: Model, rows: NDArray[np.floating[Any]], fitted: Fitted | None, path: str | PathLike[str] | None
+) -> str: ...
 
 @final
 class Plan:

@@ -4,6 +4,7 @@ mod errors;
 mod model;
 mod params;
 mod plan;
+mod report;
 mod rows;
 mod watch;
 
@@ -23,6 +24,8 @@ mod _engine {
     use crate::model::Model;
     #[pymodule_export]
     use crate::plan::Plan;
+    #[pymodule_export]
+    use crate::report::{regions, report};
 
     /// Runs a command line and returns its exit status.
     #[pyfunction]

@@ -1,7 +1,7 @@
 //! A fitted model. It never changes: what would change it returns a new one.
 
 use std::borrow::Cow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use kleave::{Column, Error, Rule};
 use kleave_io::{Input, Output, Staged};
@@ -32,8 +32,7 @@ impl Model {
     }
 
     fn save(&self, path: PathBuf) -> PyResult<()> {
-        let write = |output: Output| output.stage(|out| out.write_all(self.0.to_json().as_bytes()));
-        Output::check(&path).and_then(write).and_then(Staged::commit).map_err(raise_io)
+        write_text(&path, &self.0.to_json())
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Vec<u8>,)) {
@@ -168,6 +167,12 @@ impl Model {
         let k = Param { name: "k", value: k }.get("a positive integer")?;
         Ok(labels(py, self.0.cut(k).map_err(raise)?.1))
     }
+}
+
+/// Writes a file whole or not at all.
+pub(crate) fn write_text(path: &Path, text: &str) -> PyResult<()> {
+    let write = |output: Output| output.stage(|out| out.write_all(text.as_bytes()));
+    Output::check(path).and_then(write).and_then(Staged::commit).map_err(raise_io)
 }
 
 impl Model {

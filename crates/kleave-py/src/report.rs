@@ -1,0 +1,86 @@
+//! The report and the regions of a model and some rows.
+
+use std::path::PathBuf;
+
+use kleave::{Data, Error, Fit, Rule};
+use kleave_report::{Outcome, Preparation};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+
+use crate::errors::{DataError, raise};
+use crate::model::{Model, write_text};
+use crate::rows::{Relations, Rows, Weights};
+
+/// What a fit was given beside its rows, and what it gave beside its model.
+#[derive(FromPyObject)]
+pub(crate) struct Fitted<'py> {
+    labels: PyReadonlyArray1<'py, i32>,
+    off_boundary: u64,
+    weights: Weights<'py>,
+    previous: Option<PyReadonlyArray1<'py, i64>>,
+    links: Option<PyReadonlyArray2<'py, i64>>,
+}
+
+/// Returns the page, and writes it if there is a path.
+#[pyfunction]
+pub(crate) fn report<'py>(
+    model: &Bound<'py, Model>,
+    rows: Rows<'py>,
+    fitted: Option<Fitted<'py>>,
+    path: Option<PathBuf>,
+    row_names: Option<Vec<String>>,
+) -> PyResult<String> {
+    let expected = rows.data()?.rows();
+    if let Some(found) = row_names.as_ref().map(Vec::len).filter(|&found| found != expected) {
+        return Err(raise(Error::Length { what: "row_names", found, expected }));
+    }
+    let name =
+        |row: usize| row_names.as_ref().map_or_else(|| format!("Row {row}"), |names| names[row].clone());
+    draw(model, &rows, fitted, path, |outcome| Ok(outcome.to_html(&name)))
+}
+
+/// Returns the GeoJSON text, and writes it if there is a path.
+#[pyfunction]
+pub(crate) fn regions<'py>(
+    model: &Bound<'py, Model>,
+    rows: Rows<'py>,
+    fitted: Option<Fitted<'py>>,
+    path: Option<PathBuf>,
+) -> PyResult<String> {
+    draw(model, &rows, fitted, path, |outcome| {
+        outcome.regions().map_err(|why| DataError::new_err(why.to_string()))
+    })
+}
+
+/// Renders the fit if these are its rows, and otherwise the rows as `predict` places them.
+fn draw(
+    model: &Bound<'_, Model>,
+    rows: &Rows,
+    fitted: Option<Fitted>,
+    path: Option<PathBuf>,
+    render: impl Fn(Outcome) -> PyResult<String> + Sync,
+) -> PyResult<String> {
+    let (py, model, data) = (model.py(), &model.get().0, rows.data()?);
+    let mut text = None;
+    if let Some(fitted) = fitted.filter(|fitted| fitted.labels.as_array().len() == data.rows()) {
+        let labels = fitted.labels.as_array().iter().map(|label| label.cast_unsigned()).collect();
+        let fit = Fit { model: model.clone(), labels, off_boundary: fitted.off_boundary };
+        let relations = Relations::new(fitted.previous, fitted.links)?;
+        let data = relations.attach(rows.weighted(&fitted.weights)?).map_err(raise)?;
+        let of_fit = || render(Outcome::of_fit(&fit, data, Preparation::default()).map_err(raise)?);
+        text = py.detach(|| is_fit_to(&fit, &data).then(of_fit)).transpose()?;
+    }
+    let of_newcomers = || {
+        let labels = model.predict(&data, Rule::Boundary).map_err(raise)?;
+        render(Outcome::of_assignment(model, data, &labels, Preparation::default()).map_err(raise)?)
+    };
+    let text = text.map_or_else(|| py.detach(of_newcomers), Ok)?;
+    path.map(|path| write_text(&path, &text)).transpose()?;
+    Ok(text)
+}
+
+/// Other rows, or the same in another order, would not have the fit's error under its labels.
+fn is_fit_to(fit: &Fit, data: &Data) -> bool {
+    let error = fit.model.sse();
+    fit.model.measure(data, &fit.labels).is_ok_and(|(_, sse)| (sse - error).abs() <= 1e-9 * error)
+}
