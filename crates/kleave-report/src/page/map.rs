@@ -7,7 +7,7 @@ use crate::areas::chart::{Chart, Values};
 use crate::areas::polygons::{self, Bounds, Point, Ring};
 use crate::numbers::ends;
 
-/// Natural Earth's coasts. `assets/make_land.py` describes the form.
+/// Natural Earth's coasts and large lakes. `assets/make_land.py` describes the form.
 const LAND: &str = include_str!("../../assets/land.json");
 const LAND_UNITS: f64 = 100.0;
 /// The coasts are good to a few km. On a smaller map they would put streets in the sea.

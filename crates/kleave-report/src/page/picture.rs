@@ -26,7 +26,8 @@ impl Page<'_> {
             Projection::Map(map) => frame::rings(&map.sea(&scene.frame)),
             _ => String::new(),
         };
-        let dot = (48.0 / libm::pow(scene.dots.len() as f64, 0.3)).clamp(2.4, 9.0);
+        let boldness = if scene.links.is_empty() { 48.0 } else { 38.0 };
+        let dot = (boldness / libm::pow(scene.dots.len() as f64, 0.3)).clamp(2.4, 9.0);
         let shapes = html! {
             (self.areas())
             // The sea veils the areas, so that coasts stay clear.
@@ -218,8 +219,9 @@ impl Page<'_> {
     fn describe_row(&self, row: usize) -> String {
         let (outcome, data) = (self.outcome, &self.outcome.data);
         let mut parts = Vec::new();
+        let preparation = &self.summary.preparation;
         // A filled cell would pass for the row's own value.
-        if data.dims() <= 2 && self.summary.preparation.filled.is_empty() {
+        if data.dims() <= 2 && preparation.filled.is_empty() && preparation.positioned == 0 {
             let values = (0..data.dims()).map(|column| outcome.unscale(column, data.get(row, column)));
             let show =
                 |value: f64| if self.summary.is_geographic() { fixed(value, 3) } else { amount(value) };

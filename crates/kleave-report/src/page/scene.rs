@@ -56,7 +56,7 @@ impl Scene {
         let leaves = nodes.leaves.iter().map(|&leaf| &centres[leaf]);
         let shown: Vec<_> =
             dots.iter().chain(leaves).chain(areas.iter().flatten().flatten()).copied().collect();
-        let frame = projection.frame(&shown);
+        let frame = projection.frame(&shown, outcome);
 
         let mut links = Vec::new();
         let all_links = data.links().unwrap_or_default();
@@ -149,13 +149,14 @@ impl Projection {
             .collect()
     }
 
-    fn frame(&self, points: &[[f64; 2]]) -> Frame {
+    fn frame(&self, points: &[[f64; 2]], outcome: &Outcome) -> Frame {
+        let scaled = outcome.preparation.scaling.is_some();
         let stretched = Frame::around(points, 0.04, WIDTH * 55 / 100);
         match self {
             Self::Map(map) => map.frame(points),
             Self::Strip => Frame { height: WIDTH / 4, ..stretched },
-            // Equal scales show distances truly, unless they would leave only a sliver.
-            Self::Plot if (0.2..2.0).contains(&(stretched.extent(1) / stretched.extent(0))) => {
+            // Equal scales keep the shape of a plane, unless they would leave only a sliver.
+            Self::Plot if !scaled && (0.2..2.0).contains(&(stretched.extent(1) / stretched.extent(0))) => {
                 stretched.undistorted(1.0)
             }
             Self::Principal(axes) if axes.shares[1] < 1e-9 => stretched.undistorted(1.0),
