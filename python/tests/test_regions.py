@@ -38,11 +38,17 @@ def check(collection, xy, labels, outside=0):
         ("routers.csv", ["x", "y"], ["kmeans", "-k", 7]),
         ("routers.csv", ["x", "y"], ["balance", "-k", 6, "--method", "textbook"]),
         ("customers.csv", ["age", "basket"], ["balance", "-k", 5, "--columns", "age,basket"]),
-        ("customers.csv", ["age", "basket"], ["bisect", "-k", 9, "--columns", "age,basket", "--scale", "log"]),
+        (
+            "customers.csv",
+            ["age", "basket"],
+            ["bisect", "-k", 9, "--columns", "age,basket", "--scale", "log"],
+        ),
     ],
 )
 def test_regions_of_the_examples(command, tmp_path, file, columns, words):
-    summary = json.loads(command(*words, EXAMPLES / file, "--regions", "r.geojson", "-o", "out.csv", "--json"))
+    summary = json.loads(
+        command(*words, EXAMPLES / file, "--regions", "r.geojson", "-o", "out.csv", "--json")
+    )
     collection = json.loads((tmp_path / "r.geojson").read_text(encoding="utf-8"))
     rows = pd.read_csv(tmp_path / "out.csv")
     check(collection, rows[columns].to_numpy(), rows.cluster - 1)

@@ -112,7 +112,9 @@ def test_the_slider_shows_the_groups_of_a_cut_tree(command, reported, show):
     assert len(dot_colours(page)) == 3
     for group in coarse["groups"]:
         page.locator(".centre:visible", has_text=str(group["cluster"])).hover()
-        expect(page.locator("#tip div")).to_have_text([f"Group {group['cluster']} of 3", f"{group['size']} rows"])
+        expect(page.locator("#tip div")).to_have_text(
+            [f"Group {group['cluster']} of 3", f"{group['size']} rows"]
+        )
 
 
 def test_many_columns_are_drawn_on_their_principal_axes(reported, show, tmp_path):
@@ -162,7 +164,9 @@ def test_python_reports_the_fit_with_its_weights_and_shows_it_in_a_notebook(show
 
     (tmp_path / "report.html").write_text(f"<meta charset=utf-8>{report._repr_html_()}", encoding="utf-8")
     frame = show().frame_locator("iframe")
-    expect(frame.locator("#groups tbody td:nth-of-type(1)")).to_have_text([str(n) for n in model.cluster_sizes_])
+    expect(frame.locator("#groups tbody td:nth-of-type(1)")).to_have_text(
+        [str(n) for n in model.cluster_sizes_]
+    )
     expect(frame.locator("#groups tfoot")).to_contain_text(f"{stores.revenue.sum():,}")
     frame.locator(".centre", has_text="2").hover()
     expect(frame.locator("#tip")).to_contain_text("Group 2")

@@ -15,7 +15,7 @@ use crate::Outcome;
 /// The sides of the polygon that stands for a round margin.
 const MARGIN_SIDES: u32 = 24;
 /// The groups' hulls must fill this share of the hull round them all for that to be the outline.
-const LEAST_FILL: f64 = 0.75;
+const LEAST_FILL: f64 = 0.55;
 
 /// The groups' areas, which do not overlap.
 pub(crate) struct Areas<'a> {

@@ -24,6 +24,8 @@ impl Page<'_> {
         let own_limits = shared.is_none() && groups.iter().any(|group| group.limits().is_some());
         let measures = summary.measures(MOST_GROUPS);
         let weight = summary.preparation.weight.as_deref().unwrap_or("Weight");
+        let heading =
+            |text: &String| if summary.headings.contains(text) { text.clone() } else { capitalised(text) };
         html! {
             section #groups {
                 h2 { "The groups" }
@@ -42,7 +44,7 @@ impl Page<'_> {
                         @if summary.weighted { th { (weight) } }
                         th.gauge {}
                         @if own_limits { th { "Limits" } }
-                        @for field in &measures { th { (capitalised(&field.heading)) } }
+                        @for field in &measures { th { (heading(&field.heading)) } }
                     } }
                     tbody { @for (index, group) in groups.iter().enumerate() {
                         @let node = self.nodes.leaves[index];
