@@ -17,4 +17,4 @@ pub use outcome::Outcome;
 pub use preparation::{Filled, Preparation, Skipped};
 pub use regions::NoRegions;
 pub use summary::{Cluster, GroupSummary, Move, Summary};
-pub use survey::{Level, Survey};
+pub use survey::Survey;

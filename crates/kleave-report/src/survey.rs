@@ -1,5 +1,6 @@
 //! Fits of the same rows for a range of k, side by side.
 
+use kleave::Level;
 use serde::Serialize;
 
 use crate::Preparation;
@@ -22,21 +23,6 @@ pub struct Survey {
     pub preparation: Preparation,
     /// One fit for each k, in rising order.
     pub levels: Vec<Level>,
-}
-
-/// The figures of one k.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Level {
-    /// The number of groups.
-    pub k: usize,
-    /// The weighted sum of squared distances to the centres.
-    pub sse: f64,
-    /// The mean silhouette of a sample, from −1 to 1. One group has none.
-    pub silhouette: Option<f64>,
-    /// The rows, or weight, of the smallest group.
-    pub smallest: f64,
-    /// The rows, or weight, of the largest group.
-    pub largest: f64,
 }
 
 impl Survey {

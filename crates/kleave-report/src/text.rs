@@ -113,7 +113,7 @@ impl Display for Summary {
 
 impl Survey {
     pub(crate) fn table(&self) -> Vec<Field> {
-        let column = |value: fn(&crate::Level) -> f64| self.levels.iter().map(value).collect::<Vec<_>>();
+        let column = |value: fn(&kleave::Level) -> f64| self.levels.iter().map(value).collect::<Vec<_>>();
         let silhouettes = self.levels.iter().map(|level| level.silhouette.map(|score| fixed(score, 3)));
         vec![
             Field::numbers("k", self.levels.iter().map(|level| level.k.to_string())),

@@ -4,15 +4,18 @@ use crate::cells::{Cells, squared};
 use crate::context::Context;
 use crate::grid::Grid;
 use crate::priced::{Care, Priced};
+use crate::seating::Seating;
 use crate::shard::{Assign, Facts, Farthest, Labelling, Measure, Shards};
 use crate::totals::Totals;
 use crate::{Error, Metric, Options};
 
 /// How rows get their groups.
-pub(crate) enum Assignment {
+pub(crate) enum Assignment<'a> {
     Nearest,
     /// At the least cost that meets size limits.
     Priced(Box<Priced>),
+    /// The same for whole rows with weights or earlier groups.
+    Seated(&'a mut Seating),
 }
 
 /// How a group gets its centre.
@@ -144,6 +147,7 @@ impl<'a> Descent<'a> {
         match rule {
             Assignment::Nearest => shards.ask(cx, &Assign::new(self.grid, cells)),
             Assignment::Priced(priced) => priced.assign(cx, shards, self.grid, cells, care),
+            Assignment::Seated(seating) => seating.assign(cx, cells, care),
         }
     }
 
@@ -201,7 +205,7 @@ impl<'a> Descent<'a> {
             Ok((found.sse.value() / unit, found.groups.iter().map(|group| group.mass).sum::<i64>()))
         };
         let (cost, mass) = match rule {
-            Assignment::Nearest => in_best_cells()?,
+            Assignment::Nearest | Assignment::Seated(_) => in_best_cells()?,
             Assignment::Priced(priced) => priced.cost(cells, in_best_cells)?,
         };
         Ok(cost / mass as f64)

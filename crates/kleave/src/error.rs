@@ -55,16 +55,45 @@ pub enum Error {
     Overfull { rows: u64, k: usize, max: u64, k_needed: u64, size_needed: u64 },
     #[error("{rows} rows cannot fill {k} groups of at least {min}: {}size {size_possible} would do", or_k(*k_possible))]
     Underfull { rows: u64, k: usize, min: u64, k_possible: u64, size_possible: u64 },
-    #[error("the groups have room for {room} in all, but {total} must be placed: {} more would do", total - room)]
-    NoRoom { total: f64, room: f64 },
+    #[error("the groups have room for {room} in all, but {total} must be placed: {missing} more would do")]
+    NoRoom { total: f64, room: f64, missing: f64 },
     #[error("the least sizes add up to {required}, but there is only {total} to place")]
     TooLittle { total: f64, required: f64 },
     #[error("no size is both at least {min} and at most {max}")]
     EmptyRange { min: f64, max: f64 },
     #[error("identical rows of size {size} cannot be split to at most {max}: balance can divide them")]
     Unsplittable { size: f64, max: f64 },
-    #[error("a row of size {weight} does not fit in a group of at most {max}")]
+    #[error(
+        "a row of size {weight} does not fit in a group of at most {max}: raise the limit or divide the row"
+    )]
     HeavyRow { weight: f64, max: f64 },
+    #[error(
+        "a row of size {weight} does not fit in a group of at most {max}: it needs k = {k_possible} or less, \
+         or no tolerance, which gives it a group of its own"
+    )]
+    HeavyShare { weight: f64, max: f64, k_possible: usize },
+    #[error(
+        "a row of size {weight} leaves only {rest} for the other groups, whose least sizes add up to \
+         {required}: lower those, or make fewer groups"
+    )]
+    Starved { weight: f64, rest: f64, required: f64 },
+    #[error(
+        "no plan of whole rows was found within the limits, though one may exist: the nearest misses one by \
+         {miss}, with sizes from {smallest} to {largest}, within {}% of their mean",
+        (spread * 1e4).ceil() / 100.0
+    )]
+    NoPlanFound { smallest: f64, largest: f64, spread: f64, miss: f64 },
+    #[error(
+        "no way was found to fit the new rows whole into the room that is left: {miss} more in each group would do"
+    )]
+    NoFit { miss: f64 },
+    #[error("a new row would lie {radius} from its centre, beyond the plan's radius of {max}")]
+    OutOfReach { radius: f64, max: f64 },
+    #[error(
+        "{} with at most {allowed} of the rows moved: {least} would do",
+        if *is_proven { "the limits cannot be met" } else { "no way was found to meet the limits" }
+    )]
+    TooFewMoves { allowed: usize, least: usize, is_proven: bool },
     #[error("the limits need {needed} groups, more than k = {k}")]
     LimitsNeedMore { needed: usize, k: usize },
     #[error(
@@ -100,6 +129,11 @@ fn or_k(k: u64) -> String {
 }
 
 impl Error {
+    pub(crate) fn no_room(weighing: crate::grid::Weighing, total: i64, room: i64) -> Self {
+        let [total, room, missing] = [total, room, total - room].map(|mass| weighing.shown(mass));
+        Self::NoRoom { total, room, missing }
+    }
+
     /// The same fault in rows that have `earlier` ones before them.
     pub(crate) fn after_rows(mut self, earlier: usize) -> Self {
         if let Self::BadValue { row, .. } | Self::BadPosition { row, .. } = &mut self {

@@ -2,13 +2,13 @@
 
 use crate::cells::Cells;
 use crate::context::Context;
-use crate::descent::{Assignment, Descent, Purpose};
+use crate::descent::{Assignment, Descent, Outcome, Purpose};
 use crate::limits::Limits;
 use crate::priced::Priced;
 use crate::search::{Opening, Search};
 use crate::shard::{Assign, Facts, Labelling, Shards};
 use crate::solution::{Found, Solution};
-use crate::{Balance, Data, Error, Init, Options};
+use crate::{Balance, Bound, Data, Error, Init, MAX_GROUPS, Options, weighted};
 
 /// Up to this many rows, prices for given centres are found on all rows at once.
 const COLD_ROWS: u64 = 4096;
@@ -22,33 +22,45 @@ pub(crate) fn fit(
     balance: Option<&Balance>,
 ) -> Result<Found, Error> {
     let given = given_centres(options, facts)?;
-    let k = given.as_ref().map(Cells::k).or(options.k);
-    let limits = balance.map(|balance| Limits::resolve(balance, k, &facts.masses)).transpose()?;
-    let k = limits.as_ref().map(Limits::k).or(k).ok_or(Error::MissingK)?;
+    let asked = given.as_ref().map(Cells::k).or(options.k);
+    let limits = balance.map(|balance| Limits::resolve(balance, asked, &facts.masses)).transpose()?;
+    let k = limits.as_ref().map(Limits::k).or(asked).ok_or(Error::MissingK)?;
     if facts.rows < k as u64 {
         return Err(Error::TooFewRows { rows: facts.rows, k });
     }
-    let search = Search {
-        options,
-        facts,
-        k,
-        limits: limits.as_ref(),
-        opening: given.map_or(Opening::Free, Opening::Exactly),
+    let (Some(balance), Some(limits)) = (balance, limits) else {
+        let opening = given.map_or(Opening::Free, Opening::Exactly);
+        return descend(cx, shards, &Search { options, facts, k, limits: None, opening }, false);
     };
-    let mut found = descend(cx, shards, &search, balance.is_some_and(|balance| balance.fixed_centres))?;
-    if let (Some(balance), Some(limits)) = (balance, &limits) {
+    weighted::with_fewest_groups(k, most_groups(balance, asked, k, facts), |k| {
+        let limits =
+            if k == limits.k() { limits.clone() } else { Limits::resolve(balance, Some(k), &facts.masses)? };
+        let mut found = if facts.masses.weighing.uniform {
+            let opening = given.clone().map_or(Opening::Free, Opening::Exactly);
+            let search = Search { options, facts, k, limits: Some(&limits), opening };
+            descend(cx, shards, &search, balance.fixed_centres)?
+        } else {
+            weighted::fit(cx, shards, facts, options, balance, &limits, given.clone())?
+        };
         found.solution.limits = limits.shown(balance, &facts.masses);
-    }
-    Ok(found)
+        Ok(found)
+    })
 }
 
-/// Runs a search, and the loop on all rows from where it ends.
-pub(crate) fn descend(
+/// The most groups that a fit of at least `least` may have: more only if a limit is to decide.
+pub(crate) fn most_groups(balance: &Balance, asked: Option<usize>, least: usize, facts: &Facts) -> usize {
+    let is_listed =
+        [&balance.min_size, &balance.max_size].iter().any(|bound| matches!(bound, Some(Bound::Each(_))));
+    if asked.is_some() || is_listed { least } else { (facts.masses.rows as usize).min(MAX_GROUPS) }
+}
+
+/// Runs a search, and the loop on all rows from where it ends. Weighted rows may end up divided.
+pub(crate) fn converge(
     cx: Context,
     shards: &mut Shards,
     search: &Search,
     fixed: bool,
-) -> Result<Found, Error> {
+) -> Result<(Outcome, Assignment<'static>), Error> {
     let Search { options, facts, limits, .. } = *search;
     let is_given = matches!(search.opening, Opening::Exactly(_));
     let (cells, spread) = match &search.opening {
@@ -67,10 +79,25 @@ pub(crate) fn descend(
     if crate::search::effort::tune("TRACE", 0.0) > 0.0 {
         eprintln!("final {:?} iterations {}", t.elapsed(), outcome.iterations);
     }
+    Ok((outcome, rule))
+}
+
+/// Runs a search and the loop, and gives every row one group.
+pub(crate) fn descend(
+    cx: Context,
+    shards: &mut Shards,
+    search: &Search,
+    fixed: bool,
+) -> Result<Found, Error> {
+    let facts = search.facts;
+    if let Some(limits) = search.limits.filter(|_| !facts.masses.weighing.uniform) {
+        return weighted::descend_within(cx, shards, search, fixed, limits);
+    }
+    let (outcome, rule) = converge(cx, shards, search, fixed)?;
     let mut cells = outcome.cells;
     let exceptions = match rule {
         Assignment::Priced(priced) => priced.exceptions(cx, shards, &facts.grid)?,
-        Assignment::Nearest => {
+        Assignment::Nearest | Assignment::Seated(_) => {
             // Once settled, a group is empty only for want of distinct points.
             if outcome.converged {
                 let masses = shards.ask(cx, &Assign::new(&facts.grid, &cells))?.masses;

@@ -32,6 +32,12 @@ impl Weighing {
         let mass = ((weight / self.unit + 0.5) as i64).max(i64::from(weight > 0.0));
         if mass > self.cutoff { 0 } else { mass }
     }
+
+    /// A weight for a message, without the last digits that rounding leaves in sums.
+    pub fn shown(&self, mass: i64) -> f64 {
+        let weight = mass as f64 * self.unit;
+        format!("{weight:.11e}").parse().unwrap_or(weight)
+    }
 }
 
 /// How much the rows weigh.

@@ -31,7 +31,6 @@ impl Balance {
 impl Limits {
     /// Without `k`, the limits decide the number of groups.
     pub fn resolve(balance: &Balance, k: Option<usize>, masses: &Masses) -> Result<Self, Error> {
-        let (total, unit) = (masses.total, masses.weighing.unit);
         let k = match (k, &balance.min_size, &balance.max_size) {
             (Some(k), ..) => k,
             (_, Some(Bound::Each(sizes)), _) | (_, _, Some(Bound::Each(sizes))) => sizes.len(),
@@ -41,6 +40,26 @@ impl Limits {
         if masses.rows < k as u64 {
             return Err(Error::TooFewRows { rows: masses.rows, k });
         }
+        let mut limits = Self::asked(balance, k, masses);
+        if balance.has_limits() {
+            limits.check_heaviest(balance, masses)?;
+        }
+        limits.check(masses)?;
+        // Room that can never be used would only risk overflow in sums of limits.
+        let spare = masses.total - limits.min.iter().sum::<i64>();
+        limits.max.iter_mut().zip(&limits.min).for_each(|(max, min)| *max = (*max).min(min + spare));
+        if balance.has_limits() && limits.max.iter().all(|&max| max < masses.heaviest) {
+            let (weight, rest) = (masses.heaviest, masses.total - masses.heaviest);
+            let required = masses.total - spare - limits.min.iter().max().unwrap_or(&0);
+            let [weight, rest, required] = [weight, rest, required].map(|mass| masses.weighing.shown(mass));
+            return Err(Error::Starved { weight, rest, required });
+        }
+        Ok(limits)
+    }
+
+    /// The limits of `k` groups, whether or not they can be met.
+    pub fn asked(balance: &Balance, k: usize, masses: &Masses) -> Self {
+        let (total, unit) = (masses.total, masses.weighing.unit);
         let (floor, ceiling) = (total / k as i64, (total + k as i64 - 1) / k as i64);
         let mean = total as f64 / k as f64;
         let (least, most) = match balance.tolerance {
@@ -58,12 +77,22 @@ impl Limits {
         });
         let max =
             (0..k).map(|group| stated(&balance.max_size, group).map_or(total, at_most).min(most).min(total));
-        let mut limits = Self { min: min.collect(), max: max.collect() };
-        limits.check(masses)?;
-        // Room that can never be used would only risk overflow in sums of limits.
-        let spare = total - limits.min.iter().sum::<i64>();
-        limits.max.iter_mut().zip(&limits.min).for_each(|(max, min)| *max = (*max).min(min + spare));
-        Ok(limits)
+        Self { min: min.collect(), max: max.collect() }
+    }
+
+    fn check_heaviest(&self, balance: &Balance, masses: &Masses) -> Result<(), Error> {
+        let max = self.max.iter().copied().max().unwrap_or(0);
+        if masses.heaviest <= max {
+            return Ok(());
+        }
+        let (weight, max) = (masses.weighing.shown(masses.heaviest), masses.weighing.shown(max));
+        Err(match balance.tolerance.filter(|_| balance.max_size.is_none()) {
+            Some(share) => {
+                let k_possible = (masses.total as f64 * (1.0 + share) / masses.heaviest as f64) as usize;
+                Error::HeavyShare { weight, max, k_possible }
+            }
+            None => Error::HeavyRow { weight, max },
+        })
     }
 
     fn check(&self, masses: &Masses) -> Result<(), Error> {
@@ -81,25 +110,50 @@ impl Limits {
                     size_needed: rows.div_ceil(k as u64),
                 }
             } else {
-                Error::NoRoom { total: masses.weight(total), room: masses.weight(sum(&self.max)) }
+                Error::no_room(masses.weighing, total, sum(&self.max))
             });
         }
         if sum(&self.min) > total {
             return Err(if counts_rows {
                 Error::Underfull { rows, k, min, k_possible: rows / min, size_possible: rows / k as u64 }
             } else {
-                let required = self.min.iter().map(|&min| masses.weight(min)).sum();
-                Error::TooLittle { total: masses.weight(total), required }
+                let required = self.min.iter().map(|&min| masses.weighing.shown(min)).sum();
+                Error::TooLittle { total: masses.weighing.shown(total), required }
             });
         }
         match self.min.iter().zip(&self.max).find(|(min, max)| min > max) {
-            Some((&min, &max)) => Err(Error::EmptyRange { min: masses.weight(min), max: masses.weight(max) }),
+            Some((&min, &max)) => {
+                Err(Error::EmptyRange { min: masses.weighing.shown(min), max: masses.weighing.shown(max) })
+            }
             None => Ok(()),
         }
     }
 
     pub fn k(&self) -> usize {
         self.min.len()
+    }
+
+    /// How far a mass lies outside a group's limits.
+    #[inline(always)]
+    pub fn excess(&self, group: usize, mass: i64) -> i64 {
+        (mass - self.max[group]).max(self.min[group] - mass).max(0)
+    }
+
+    /// The sum of the groups' squared excesses.
+    pub fn breach(&self, masses: &[i64]) -> f64 {
+        let excesses = masses.iter().enumerate().map(|(group, &mass)| self.excess(group, mass) as f64);
+        excesses.map(|excess| excess * excess).sum()
+    }
+
+    pub fn admits(&self, masses: &[i64]) -> bool {
+        self.breach(masses) == 0.0
+    }
+
+    /// Widens each group's limits just enough for its mass.
+    pub fn widen(&mut self, masses: &[i64]) {
+        for (group, &mass) in masses.iter().enumerate() {
+            (self.min[group], self.max[group]) = (self.min[group].min(mass), self.max[group].max(mass));
+        }
     }
 
     /// Whether all groups have the same limits, so that their order is free.
@@ -141,7 +195,7 @@ impl Limits {
 
     /// The limits as a model records them, in weight. One that nobody asked for is left out.
     pub fn shown(&self, balance: &Balance, masses: &Masses) -> Vec<[Option<f64>; 2]> {
-        let is_implied = balance.tolerance.is_some() || !balance.has_limits();
+        let is_implied = balance.tolerance.is_some() || (!balance.has_limits() && masses.weighing.uniform);
         let show = |bound: &Option<Bound>, group: usize, mass: i64| match is_implied {
             true => Some(masses.weight(mass)),
             false => bound.as_ref().and_then(|bound| bound.of(group)),

@@ -38,6 +38,8 @@ pub struct Model {
     pub(crate) columns: Option<Vec<Column>>,
     pub(crate) names: Option<Vec<String>>,
     pub(crate) weighted: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) weight_column: Option<String>,
     pub(crate) sse: f64,
     pub(crate) iterations: usize,
     pub(crate) converged: bool,
@@ -97,6 +99,16 @@ impl Model {
     /// Whether the fitted rows had weights.
     pub fn is_weighted(&self) -> bool {
         self.weighted
+    }
+
+    /// The column of a table that the weights came from.
+    pub fn weight_column(&self) -> Option<&str> {
+        self.weight_column.as_deref()
+    }
+
+    /// Records the column of a table that the weights came from.
+    pub fn set_weight_column(&mut self, name: Option<String>) {
+        self.weight_column = name;
     }
 
     /// The weighted sum of squared distances from the fitted rows to their centres.
@@ -172,6 +184,7 @@ impl Model {
             options: Options { k: Some(k), ..self.options.clone() },
             columns: self.columns.clone(),
             names: None,
+            weight_column: self.weight_column.clone(),
             sse: tree.splits[k - 1..].iter().rev().fold(self.sse, |sse, split| sse + split.gain),
             groups,
             cells: coarse.cells(),

@@ -3,7 +3,7 @@
 /// How far a fit has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Progress {
-    /// What is being done, as a word for people: "searching", "iterating" or "splitting".
+    /// What is being done, as a word for people: "searching", "iterating", "splitting" or "comparing".
     pub stage: &'static str,
     /// The steps of this stage that are done.
     pub done: usize,

@@ -36,6 +36,13 @@ impl Plan {
         if data.rows() == 0 {
             return Err(Error::NoRows);
         }
+        match (&self.options.method, data.previous) {
+            (Method::Balance(Balance { max_moves: Some(_), .. }), None) => {
+                return Err(Error::Needs { option: "max_moves", needs: "the rows' earlier groups" });
+            }
+            (Method::Balance(_), _) | (_, None) => {}
+            (method, _) => return Err(Error::Conflict { first: method.name(), second: "earlier groups" }),
+        }
         if self.options.method.is_textbook() {
             return crate::textbook::fit(&self.options, data, monitor);
         }
@@ -81,6 +88,11 @@ impl Plan {
 
     pub(crate) fn fit_in_shards(&self, cx: Context, data: &Data, count: usize) -> Result<Fit, Error> {
         let mut shards = Shards::of_data(cx, data, self.options.metric, count)?;
+        if let (Method::Balance(balance), Some(previous)) = (&self.options.method, data.previous)
+            && previous.iter().any(Option::is_some)
+        {
+            return crate::replan::fit(cx, &mut shards, &self.options, balance, data, previous);
+        }
         let (model, labelling, off_boundary) = self.drive(cx, &mut shards)?;
         Ok(Fit { model, labels: shards.into_labels(cx, &labelling)?, off_boundary })
     }

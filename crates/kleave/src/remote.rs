@@ -50,7 +50,7 @@ pub struct RemoteFit {
 /// Calls `$function::<Q>(…)` for the question whose tag begins a message.
 macro_rules! for_question {
     ($message:expr, $function:ident($($argument:expr),*)) => {
-        for_question!($message, $function($($argument),*), Survey Weigh Nominate Sample Assign Gaps Collect Census Measure Farthest Draw Sides Extents)
+        for_question!($message, $function($($argument),*), Survey Weigh Nominate Sample Assign Gaps Collect Census Measure Farthest Draw Sides Extents Heaviest)
     };
     ($message:expr, $function:ident $arguments:tt, $($question:ident)*) => {
         match $message.first() {

@@ -33,6 +33,7 @@ impl Solution {
             columns: None,
             names: None,
             weighted,
+            weight_column: None,
             sse,
             iterations,
             converged,

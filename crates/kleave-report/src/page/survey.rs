@@ -5,7 +5,8 @@ use maud::html;
 use super::curves::curves;
 use super::record::{MOST_NAMES, record};
 use super::{capitalised, document};
-use crate::{Level, Survey};
+use crate::Survey;
+use kleave::Level;
 
 impl Survey {
     /// A self-contained page with the curves of SSE, silhouette and sizes against k.

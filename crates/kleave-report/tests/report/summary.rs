@@ -1,5 +1,6 @@
+use kleave::Level;
 use kleave::{Column, Data, Metric, Options};
-use kleave_report::{Filled, Level, Outcome, Preparation, Skipped, Survey};
+use kleave_report::{Filled, Outcome, Preparation, Skipped, Survey};
 use serde_json::{Value, json};
 
 use crate::outcome;

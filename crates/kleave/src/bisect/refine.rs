@@ -31,14 +31,18 @@ pub(super) fn refine(
         found.groups.iter().all(|group| is_within(group.reach) && (1..=max_mass).contains(&group.mass))
     };
     let mut least = shards.ask(cx, &Measure::new(&tree.labelling, leaves, grid))?.sse.value();
-    let mut consider = |shards: &mut Shards, found: Found| {
+    let mut consider = |shards: &mut Shards, found: Result<Found, Error>| {
+        let found = match found {
+            Err(Error::NoPlanFound { .. }) => return Ok(None),
+            found => found?,
+        };
         let measures = shards.ask(cx, &Measure::new(&found.labelling, &found.solution.cells, grid))?;
         let is_better =
             found.solution.cells.k() == leaves.k() && is_allowed(&measures) && measures.sse.value() <= least;
         least = if is_better { measures.sse.value() } else { least };
         Ok::<_, Error>(is_better.then_some(found))
     };
-    let searched = flat::descend(cx, shards, &search(Opening::Including(leaves.clone())), false)?;
+    let searched = flat::descend(cx, shards, &search(Opening::Including(leaves.clone())), false);
     if let Some(found) = consider(shards, searched)? {
         return Ok(found);
     }
@@ -46,7 +50,7 @@ pub(super) fn refine(
     let (mut best, mut cells) = (None, leaves.clone());
     for _ in 0..GUARDED_ITERATIONS.min(options.max_iter) {
         cells = cells.select(&cells.sorted_order(options.metric));
-        let assigned = flat::descend(cx, shards, &search(Opening::Exactly(cells.clone())), true)?;
+        let assigned = flat::descend(cx, shards, &search(Opening::Exactly(cells.clone())), true);
         let Some(found) = consider(shards, assigned)? else { break };
         let totals = shards.ask(cx, &Assign::new(grid, &found.solution.cells))?;
         let mut is_moved = vec![false; cells.k()];

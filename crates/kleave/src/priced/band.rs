@@ -1,5 +1,6 @@
 //! The rows near the boundaries, brought to the driver. All others are frozen in their cells.
 
+use super::Anchors;
 use super::edges::Edges;
 use super::flow::{Flow, ROUNDING};
 use crate::cells::Cells;
@@ -19,6 +20,7 @@ pub(crate) struct Band {
     pub homes: Vec<u32>,
     /// The rows outside the band.
     pub frozen: Totals,
+    pub anchors: Anchors,
 }
 
 /// The share of the points that have left their homes, overall and in the worst group.
@@ -38,8 +40,14 @@ impl Band {
         totals: &Totals,
     ) -> Result<Self, Error> {
         let scanner = Scanner::new(cx.level, Values::F64(&points.values), points.dims, cells.k());
-        let mut band =
-            Self { points, scanner, edges: Edges::default(), homes: Vec::new(), frozen: totals.clone() };
+        let mut band = Self {
+            points,
+            scanner,
+            edges: Edges::default(),
+            homes: Vec::new(),
+            frozen: totals.clone(),
+            anchors: Anchors::default(),
+        };
         band.list(cx, cells, limits, false)?;
         band.frozen = band.outside(cx, grid, totals);
         Ok(band)
@@ -94,6 +102,7 @@ impl Band {
                     groups.truncate((1.5 * mass / room) as usize + SHORTLIST);
                 }
                 groups.extend(lists[point]);
+                groups.extend(self.anchors.of(point));
             },
         );
         Ok(extend)
@@ -109,6 +118,7 @@ impl Band {
     ) -> Result<(), Error> {
         loop {
             self.edges.measure(cx, &self.points, cells);
+            self.anchors.levy(&self.points, &mut self.edges);
             let closed = flow.solve(
                 cx,
                 &mut self.edges,

@@ -4,6 +4,7 @@
 //! serves several iterations. A result is optimal once a pass over all rows, at the final prices,
 //! finds the frozen rows where the band took them to be.
 
+mod anchors;
 mod arcs;
 mod band;
 mod edges;
@@ -18,8 +19,9 @@ use crate::limits::Limits;
 use crate::points::{Copies, Points};
 use crate::shard::{Assign, BINS, Census, Collect, Exceptions, Gaps, Shards};
 use crate::totals::Totals;
-use band::Band;
-use flow::Flow;
+pub(crate) use anchors::Anchors;
+pub(crate) use band::Band;
+pub(crate) use flow::Flow;
 
 /// The band holds this many times the square root of a group's rows. That is a few times the
 /// number that sampling noise puts on the wrong side of a boundary.

@@ -30,7 +30,7 @@ pub(super) struct Stage<'a> {
 /// One of the descents that run side by side, with its caches.
 struct Lane<'a> {
     shards: Shards<'a>,
-    rule: Assignment,
+    rule: Assignment<'a>,
 }
 
 impl<'a> Stage<'a> {
@@ -241,7 +241,7 @@ impl<'a> Stage<'a> {
         pairs.sort_unstable();
         let mut partition = match rule {
             Assignment::Priced(priced) => Partition::new(cells, self.limits.as_ref(), priced.flows()),
-            Assignment::Nearest => {
+            Assignment::Nearest | Assignment::Seated(_) => {
                 let rows = lists
                     .iter()
                     .enumerate()

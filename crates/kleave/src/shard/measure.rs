@@ -76,6 +76,13 @@ impl Question for Measure<'_> {
             3 => self.add(values, 3, rows, &labels, &mut measures),
             dims => vectorised!(cx.level, self.add(values, dims, rows, &labels, &mut measures)),
         });
+        if let Labelling::Cells { grid, cells, .. } = &*self.labelling
+            && *cells != *self.centres
+        {
+            // Whole weighted rows are labelled from older cells than the model's.
+            let best = shard.pass(cx, grid, &self.centres, Goal::Best)?.1.labels_by_row();
+            measures.off_boundary = best.iter().zip(&labels).filter(|(a, b)| a != b).count() as u64;
+        }
         shard.labels = Some((self.labelling.clone().into_owned(), labels, off_boundary));
         Ok(measures)
     }

@@ -3,6 +3,7 @@
 //!
 //! Whatever a shard keeps between questions is a cache that any question can rebuild.
 
+mod heaviest;
 mod labelling;
 mod leaves;
 mod measure;
@@ -17,6 +18,7 @@ use serde::de::DeserializeOwned;
 use crate::context::Context;
 use crate::remote::{self, Transport};
 use crate::{Data, Error, Metric};
+pub(crate) use heaviest::Heaviest;
 pub(crate) use labelling::{Census, Exceptions, Labelling};
 pub(crate) use leaves::{Cut, Draw, Extent, Extents, Leaves, Sides};
 pub(crate) use measure::{Farthest, Measure, Measures};

@@ -1,0 +1,298 @@
+//! The assignment rule for rows that the driver holds and seats one by one: whole weighted rows,
+//! rows with earlier groups, and newcomers to a finished plan.
+//!
+//! Prices solve the problem in which rows may be divided. Without weights that divides none. With
+//! them, the few divided rows are rounded and a search repairs the limits. A new seating replaces
+//! the last only if it is cheaper, so the loop always settles.
+
+mod moves;
+mod parcels;
+mod relax;
+mod repair;
+mod sizes;
+mod tabu;
+
+use crate::Error;
+use crate::cells::{Cells, squared};
+use crate::context::Context;
+use crate::descent::{Assignment, Descent, Purpose};
+use crate::grid::Grid;
+use crate::limits::Limits;
+use crate::points::{Copies, Points};
+use crate::priced::{Anchors, Band, Care, Flow};
+use crate::random::Random;
+use crate::shard::Shards;
+use crate::totals::Totals;
+pub(crate) use moves::MoveLimit;
+use parcels::Reach;
+pub(crate) use sizes::Sizes;
+
+/// Up to this many points, the search for whole rows is repeated from several roundings.
+pub(crate) const FEW_POINTS: usize = 4096;
+/// The iterations on divided rows that bring a rough start near its optimum.
+const ROUGH_ITERATIONS: usize = 25;
+/// A smaller share of the cost could be rounding.
+const LEAST_GAIN: f64 = 1e-12;
+
+/// Some copies of a point, in one group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Seat {
+    pub point: u32,
+    pub group: u32,
+    pub rows: i64,
+}
+
+/// Rows to seat, and the terms.
+#[derive(Clone)]
+pub(crate) struct Task {
+    pub points: Points,
+    pub grid: Grid,
+    /// The rows that are not among the points, and stay in their groups.
+    pub frozen: Totals,
+    pub sizes: Sizes,
+    pub anchors: Anchors,
+    pub move_limit: Option<MoveLimit>,
+    /// Whether the search is given all its effort, and not just enough to compare starts.
+    pub is_thorough: bool,
+    pub seed: u64,
+}
+
+/// Where a descent ended.
+#[derive(Clone)]
+pub(crate) struct Seated {
+    pub cells: Cells,
+    /// In order.
+    pub seats: Vec<Seat>,
+    /// The squared error of the points, and the charge for moves unless they have a limit instead.
+    pub cost: f64,
+    /// The limits that the seats meet.
+    pub window: Limits,
+    pub iterations: usize,
+    pub converged: bool,
+}
+
+/// A task under way.
+pub(crate) struct Seating {
+    task: Task,
+    band: Band,
+    flow: Flow,
+    /// Heavy rows that the flow may no longer divide.
+    pins: Vec<Seat>,
+    /// The best seats so far.
+    seats: Option<Vec<Seat>>,
+    /// Rows stay divided, even in the last assignment.
+    is_rough: bool,
+    random: Random,
+}
+
+impl Task {
+    /// Seats all of the points, none of which has an earlier group.
+    pub fn new(points: Points, grid: &Grid, sizes: Sizes, seed: u64) -> Self {
+        Self {
+            points,
+            grid: grid.clone(),
+            frozen: Totals::new(grid, sizes.aim.k()),
+            sizes,
+            anchors: Anchors::default(),
+            move_limit: None,
+            is_thorough: true,
+            seed,
+        }
+    }
+
+    /// The best seats for centres that stay where they are.
+    pub fn assign(&self, cx: Context, mut cells: Cells) -> Result<Seated, Error> {
+        let mut seating = Seating::new(cx, self, &cells, None)?;
+        seating.assign(cx, &mut cells, Care::Exact)?;
+        Ok(seating.finish(cells, 1, true))
+    }
+
+    /// The same centres, with the prices at which divided rows meet the aim.
+    pub fn price(&self, cx: Context, mut cells: Cells) -> Result<Cells, Error> {
+        Seating::new(cx, self, &cells, None)?.relax(cx, &mut cells, true)?;
+        Ok(cells)
+    }
+
+    /// Runs the loop from `cells`, and never ends on seats that are worse than the `known` ones.
+    pub fn settle(
+        &self,
+        cx: Context,
+        descent: Descent,
+        cells: Cells,
+        spread: f64,
+        known: Option<Vec<Seat>>,
+    ) -> Result<Seated, Error> {
+        let mut seating = Seating::new(cx, self, &cells, known)?;
+        let outcome = seating.descend(cx, descent, cells, spread)?;
+        Ok(seating.finish(outcome.cells, outcome.iterations, outcome.converged))
+    }
+
+    /// Runs the loop from `cells` for a while, with rows divided as the prices please.
+    pub fn approach(&self, cx: Context, descent: Descent, cells: Cells, spread: f64) -> Result<Cells, Error> {
+        let mut seating = Seating { is_rough: true, ..Seating::new(cx, self, &cells, None)? };
+        let descent = Descent { max_iter: descent.max_iter.min(ROUGH_ITERATIONS), ..descent };
+        Ok(seating.descend(cx, descent, cells, spread)?.cells)
+    }
+
+    fn mass(&self, seat: &Seat) -> i64 {
+        seat.rows * self.points.copies[seat.point as usize].each
+    }
+
+    /// The mass in each group.
+    fn loads(&self, seats: &[Seat]) -> Vec<i64> {
+        let mut loads = self.frozen.masses.clone();
+        seats.iter().for_each(|seat| loads[seat.group as usize] += self.mass(seat));
+        loads
+    }
+
+    /// The rows that are not in their earlier group.
+    pub fn moves(&self, seats: &[Seat]) -> i64 {
+        let moved = seats.iter().filter(|seat| self.anchors.is_move(seat.point as usize, seat.group));
+        moved.map(|seat| seat.rows).sum()
+    }
+
+    fn cost(&self, cells: &Cells, seats: &[Seat]) -> f64 {
+        let error = |seat: &Seat| {
+            self.mass(seat) as f64
+                * squared(self.points.row(seat.point as usize), cells.centre(seat.group as usize))
+        };
+        let charge = if self.move_limit.is_some() { 0.0 } else { self.anchors.charge };
+        seats.iter().map(error).sum::<f64>() + charge * self.moves(seats) as f64
+    }
+}
+
+impl Seating {
+    fn new(cx: Context, task: &Task, cells: &Cells, seats: Option<Vec<Seat>>) -> Result<Self, Error> {
+        let mut band = Band::new(cx, task.points.clone(), &task.grid, cells, &task.sizes.aim, &task.frozen)?;
+        band.frozen = task.frozen.clone();
+        band.anchors = task.anchors.clone();
+        Ok(Self {
+            task: task.clone(),
+            band,
+            flow: Flow::default(),
+            pins: Vec::new(),
+            seats,
+            is_rough: false,
+            random: Random::new(task.seed, u64::MAX),
+        })
+    }
+
+    fn descend(
+        &mut self,
+        cx: Context,
+        descent: Descent,
+        cells: Cells,
+        spread: f64,
+    ) -> Result<crate::descent::Outcome, Error> {
+        // No group is ever empty and the spread is known, so the loop has no question for the shards.
+        let descent = Descent { purpose: Purpose::Result { sorted: false }, ..descent };
+        descent.run(cx, &mut Shards::Local(Vec::new()), &mut Assignment::Seated(self), cells, Some(spread))
+    }
+
+    fn finish(self, cells: Cells, iterations: usize, converged: bool) -> Seated {
+        let seats = self.seats.expect("a descent ends on an exact assignment");
+        let cost = self.task.cost(&cells, &seats);
+        Seated { cells, seats, cost, window: self.task.sizes.window, iterations, converged }
+    }
+
+    /// Sets the prices of `cells`, and returns the totals of the groups.
+    pub fn assign(&mut self, cx: Context, cells: &mut Cells, care: Care) -> Result<Totals, Error> {
+        let is_exact = care == Care::Exact && !self.is_rough;
+        match self.task.move_limit {
+            Some(limit) => self.find_charge(cx, cells, limit, is_exact)?,
+            None => self.relax(cx, cells, is_exact)?,
+        }
+        if self.task.grid.weighing.uniform {
+            self.take_flow(cx, cells, is_exact)?;
+        } else if !self.is_rough {
+            self.make_whole(cx, cells, is_exact)?;
+        }
+        let Some(seats) = &self.seats else { return Ok(self.band.totals(cx, &self.task.grid)) };
+        let (task, mut totals) = (&self.task, self.task.frozen.clone());
+        for seat in seats {
+            totals.add(
+                &task.grid,
+                seat.group as usize,
+                task.points.row(seat.point as usize),
+                task.mass(seat),
+            );
+        }
+        Ok(totals)
+    }
+
+    /// Without weights the flow is whole already, and the best there is unless moves have a limit.
+    fn take_flow(&mut self, cx: Context, cells: &Cells, is_exact: bool) -> Result<(), Error> {
+        let seats = self.rounded(false);
+        if self.task.move_limit.is_none() {
+            self.seats = Some(seats);
+            return Ok(());
+        }
+        self.offer(cells, seats);
+        // No charge may use up the limit exactly, and a search can spend what is left.
+        if let Some(seats) = self.seats.clone().filter(|_| is_exact) {
+            let seats = self.search(cx, cells, &seats, Reach::usual(&self.task))?;
+            self.offer(cells, seats);
+        }
+        Ok(())
+    }
+
+    fn make_whole(&mut self, cx: Context, cells: &mut Cells, is_exact: bool) -> Result<(), Error> {
+        self.dive(cx, cells, is_exact)?;
+        let is_lavish = is_exact && self.task.is_thorough && self.task.points.len() <= FEW_POINTS;
+        let roundings = match &self.seats {
+            _ if is_lavish => (FEW_POINTS / self.task.points.len()).clamp(1, 8),
+            None => usize::from(is_exact),
+            Some(_) => usize::from(self.task.move_limit.is_some()),
+        };
+        let mut starts: Vec<_> = (0..roundings).map(|round| self.rounded(round > 0)).collect();
+        let reach = if is_lavish { Reach::lavish(&self.task) } else { Reach::usual(&self.task) };
+        starts.extend(self.seats.clone());
+        let mut nearest = None;
+        for start in starts {
+            let seats = self.search(cx, cells, &start, reach)?;
+            nearest.get_or_insert_with(|| seats.clone());
+            self.offer(cells, seats);
+        }
+        if let Some(nearest) = nearest.filter(|_| self.seats.is_none()) {
+            self.seats = Some(self.repair(cx, cells, nearest)?);
+        }
+        Ok(())
+    }
+
+    /// Takes seats that meet every limit and cost less than the present ones.
+    fn offer(&mut self, cells: &Cells, seats: Vec<Seat>) {
+        let task = &self.task;
+        let is_cheaper =
+            |known: &Vec<Seat>| task.cost(cells, &seats) < task.cost(cells, known) * (1.0 - LEAST_GAIN);
+        if task.sizes.window.admits(&task.loads(&seats))
+            && task.move_limit.is_none_or(|limit| task.moves(&seats) <= limit.rows)
+            && self.seats.as_ref().is_none_or(is_cheaper)
+        {
+            self.seats = Some(seats);
+        }
+    }
+}
+
+/// Gives each of some rows a group of its own, at the least squared distance in all.
+pub(crate) fn pair_off(cx: Context, grid: &Grid, rows: &[f64], cells: &Cells) -> Result<Vec<usize>, Error> {
+    let mut points = Points::new(cells.dims);
+    rows.chunks_exact(cells.dims).for_each(|row| points.push(row, Copies { hash: 0, each: 1, count: 1 }));
+    let mut grid = grid.clone();
+    grid.weighing.uniform = true;
+    let sizes = Sizes::stated(Limits { min: vec![0; cells.k()], max: vec![1; cells.k()] });
+    let seated =
+        Task::new(points, &grid, sizes, 0).assign(cx, Cells::free(cells.centres.clone(), cells.dims))?;
+    Ok(seated.seats.iter().map(|seat| seat.group as usize).collect())
+}
+
+/// Puts seats in order, and joins those of one point in one group.
+fn tidy(mut seats: Vec<Seat>) -> Vec<Seat> {
+    seats.retain(|seat| seat.rows > 0);
+    seats.sort();
+    seats.dedup_by(|next, kept| {
+        let is_same = (next.point, next.group) == (kept.point, kept.group);
+        kept.rows += if is_same { next.rows } else { 0 };
+        is_same
+    });
+    seats
+}

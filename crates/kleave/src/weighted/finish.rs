@@ -1,0 +1,231 @@
+//! From the best groups of divided rows to those of whole ones.
+
+use super::Aside;
+use crate::cells::{Cells, ranks};
+use crate::context::Context;
+use crate::descent::{Assignment, Descent, Outcome, Purpose};
+use crate::points::{Gatherer, Points};
+use crate::priced::Priced;
+use crate::random::{Random, hash_row};
+use crate::scan::{Goal, Query, Scanner};
+use crate::search::{Opening, Search};
+use crate::seating::{FEW_POINTS, Seated, Sizes, Task};
+use crate::shard::{Assign, BINS, Census, Collect, Exceptions, Gaps, Labelling, Shards};
+use crate::solution::{Found, Solution};
+use crate::{Error, Values, flat};
+
+/// Up to this many rows, all of them are seated.
+const ALL_ROWS: u64 = 1 << 14;
+/// Other starts are tried for about this many points in all, and in batches of a fixed width.
+const RESTART_POINTS: usize = 12_000;
+const MAX_RESTARTS: usize = 32;
+const BATCH: usize = 4;
+
+/// How the fitted groups and the rows set aside make up the result.
+pub(super) struct Ending {
+    pub aside: Aside,
+    /// The order of the groups, unless it is that of their centres.
+    pub order: Option<Vec<usize>>,
+    /// The centres of the rows set aside, unless they are the rows themselves.
+    pub centres: Option<Vec<f64>>,
+}
+
+pub(super) fn descend(
+    cx: Context,
+    shards: &mut Shards,
+    search: &Search,
+    fixed: bool,
+    sizes: &Sizes,
+    ending: Ending,
+) -> Result<Found, Error> {
+    let Search { options, facts, .. } = *search;
+    let t = std::time::Instant::now();
+    let (divided, rule) = flat::converge(cx, shards, search, fixed)?;
+    let t1 = t.elapsed();
+    let Assignment::Priced(priced) = rule else { unreachable!("a search with limits has prices") };
+    let descent = Descent { fixed, ..Descent::new(options, facts, Purpose::Result { sorted: false }) };
+    let remaining = Descent { max_iter: options.max_iter - divided.iterations, ..descent };
+    let mut shares = band_shares(&priced, search);
+    let (task, mut seated, is_everything) = loop {
+        let is_everything = shares.iter().all(|&share| share >= 1.0);
+        let mut task = gather(cx, shards, search, &divided.cells, &shares, sizes)?;
+        // A thin band is widened before the limits are, and before any long search.
+        task.is_thorough = is_everything;
+        match task.settle(cx, remaining, divided.cells.clone(), divided.spread, None) {
+            Err(Error::NoPlanFound { .. }) if !is_everything => {
+                shares.iter_mut().for_each(|share| *share *= 4.0)
+            }
+            seated => break (task, seated?, is_everything),
+        }
+    };
+    let t2 = t.elapsed();
+    if is_everything && !matches!(search.opening, Opening::Exactly(_)) && options.tries != Some(1) {
+        seated = restart(cx, &task, descent, &divided, seated)?;
+    }
+    if crate::search::effort::tune("TRACE", 0.0) > 0.0 {
+        eprintln!(
+            "divided {t1:?} whole {t2:?} restarts {:?} points {} iterations {}",
+            t.elapsed(),
+            task.points.len(),
+            seated.iterations
+        );
+    }
+
+    let mut cells = seated.cells.clone();
+    // Rows outside the band stay in the cells that they were in when it was gathered.
+    let mut homes = if is_everything { cells.clone() } else { divided.cells };
+    for cells in [&mut cells, &mut homes] {
+        ending.aside.extend(cells, &facts.grid, descent.centres, ending.centres.as_deref());
+    }
+    let order = ending.order.unwrap_or_else(|| match sizes.aim.are_alike() {
+        true => cells.sorted_order(options.metric),
+        false => (0..cells.k()).collect(),
+    });
+    let (cells, homes) = (cells.select(&order), homes.select(&order));
+    let mut grid = facts.grid.clone();
+    grid.weighing.cutoff = i64::MAX;
+    let (points, shares) = strays(cx, &task.points, &seated, &ending.aside, &homes, &ranks(&order))?;
+    let exceptions = Exceptions::new(cx, shards, Census { weighing: grid.weighing, points }, shares)?;
+    let iterations = if fixed { 1 } else { (divided.iterations + seated.iterations).min(options.max_iter) };
+    let solution =
+        Solution { cells, tree: None, limits: Vec::new(), iterations, converged: seated.converged };
+    Ok(Found { solution, labelling: Labelling::Cells { grid, cells: homes, exceptions } })
+}
+
+/// The share of each group's mass that is seated: enough to make up for its divided rows.
+fn band_shares(priced: &Priced, search: &Search) -> Vec<f64> {
+    let (masses, k) = (&search.facts.masses, search.k);
+    if masses.rows <= ALL_ROWS {
+        return vec![1.0; k];
+    }
+    let (flows, mut upsets) = (priced.flows().collect::<Vec<_>>(), vec![0.0; k]);
+    for parts in flows.chunk_by(|a, b| a.0 == b.0).filter(|parts| parts.len() > 1) {
+        let mass = parts.iter().map(|part| part.2).sum::<i64>().min(masses.heaviest);
+        parts.iter().for_each(|part| upsets[part.1] += mass as f64 * k as f64 / masses.total as f64);
+    }
+    let passing = upsets.iter().sum::<f64>() / k as f64 + 4.0 * (k as f64 / masses.rows as f64).sqrt();
+    upsets.iter().map(|upset| upset + passing).collect()
+}
+
+/// The rows nearest the boundaries, up to the given share of each group.
+fn gather(
+    cx: Context,
+    shards: &mut Shards,
+    search: &Search,
+    cells: &Cells,
+    shares: &[f64],
+    sizes: &Sizes,
+) -> Result<Task, Error> {
+    let grid = &search.facts.grid;
+    let (mut frozen, masses) = shards.ask(cx, &Gaps(Assign::new(grid, cells)))?;
+    let bins = masses.chunks_exact(BINS).enumerate().map(|(group, masses)| {
+        // A row that is divided lies on a boundary, but counts here as all in one cell.
+        let (held, max) = (frozen.masses[group], sizes.aim.max[group]);
+        let mut wanted = shares[group] * held.min(max) as f64 + (held - max).max(0) as f64;
+        let last = masses.iter().position(|&mass| {
+            wanted -= mass as f64;
+            wanted < 0.0
+        });
+        last.filter(|_| shares[group] < 1.0).map_or(BINS, |last| last + 1) as u8
+    });
+    let points = shards.ask(cx, &Collect { pass: Assign::new(grid, cells), bins: bins.collect() })?;
+    for (point, home) in owners(cx, &points, cells)?.into_iter().enumerate() {
+        frozen.add(grid, home as usize, points.row(point), -points.copies[point].mass());
+    }
+    Ok(Task { frozen, ..Task::new(points, grid, sizes.clone(), search.options.seed) })
+}
+
+fn owners(cx: Context, points: &Points, cells: &Cells) -> Result<Vec<u32>, Error> {
+    let (values, mut owners) = (Values::F64(&points.values), vec![0; points.len()]);
+    Scanner::once(cx.level, values, cells.dims, cells.k()).label(
+        cx,
+        values,
+        &Query::new(cells, Goal::Best),
+        &mut owners,
+    )?;
+    Ok(owners)
+}
+
+/// With few rows to a group, the best centres for divided rows are not the best for whole ones. So
+/// the centres are shaken and settled again, and the best result gets a thorough search.
+fn restart(
+    cx: Context,
+    task: &Task,
+    descent: Descent,
+    divided: &Outcome,
+    first: Seated,
+) -> Result<Seated, Error> {
+    let (points, k) = (task.points.len(), first.cells.k());
+    let restarts =
+        if points > FEW_POINTS || k == 1 { 0 } else { (RESTART_POINTS / points).min(MAX_RESTARTS) };
+    let mut task = task.clone();
+    task.sizes.window = first.window.clone();
+    let mut best = None;
+    for batch in 0..restarts / BATCH {
+        let leader: &Seated = best.as_ref().unwrap_or(&first);
+        let found = cx.map((batch * BATCH..(batch + 1) * BATCH).collect(), |number| {
+            let (cx, random) = (cx.alone(), &mut Random::new(task.seed, 1 << 62 | number as u64));
+            let quick =
+                Task { is_thorough: false, seed: task.seed.wrapping_add(number as u64), ..task.clone() };
+            let mut cells = leader.cells.clone();
+            // A few centres go part of the way to a row of their own, and now and then to any row.
+            for _ in 0..1 + k / 4 {
+                let seat = leader.seats[random.below(leader.seats.len())];
+                let centre = cells.centre_mut(seat.group as usize);
+                centre
+                    .iter_mut()
+                    .zip(task.points.row(seat.point as usize))
+                    .for_each(|(c, x)| *c = 0.5 * (*c + x));
+                descent.centres.settle(centre);
+            }
+            if number % 2 == 1 {
+                cells.centre_mut(random.below(k)).copy_from_slice(task.points.row(random.below(points)));
+                cells = quick.approach(cx, descent, cells, divided.spread)?;
+            }
+            match quick.settle(cx, descent, cells, divided.spread, None) {
+                Err(Error::NoPlanFound { .. }) => Ok(None),
+                seated => seated.map(Some),
+            }
+        })?;
+        let cheapest = found.into_iter().flatten().min_by(|a, b| a.cost.total_cmp(&b.cost));
+        best = cheapest.filter(|found| found.cost < leader.cost).or(best);
+    }
+    best.map_or(Ok(first), |best| task.settle(cx, descent, best.cells, divided.spread, Some(best.seats)))
+}
+
+type Shares = Vec<Vec<(u32, i64)>>;
+
+/// The points that are not all in their cells among `homes`, and their groups, renumbered by `ranks`.
+fn strays(
+    cx: Context,
+    points: &Points,
+    seated: &Seated,
+    aside: &Aside,
+    homes: &Cells,
+    ranks: &[u32],
+) -> Result<(Points, Shares), Error> {
+    let (owners, mut strays, mut heavy) =
+        (owners(cx, points, homes)?, Points::new(points.dims), Gatherer::new(points.dims));
+    let mut seats = Vec::new();
+    for shares in seated.seats.chunk_by(|a, b| a.point == b.point) {
+        let point = shares[0].point as usize;
+        if shares.iter().any(|seat| ranks[seat.group as usize] != owners[point]) {
+            strays.push(points.row(point), points.copies[point]);
+            seats.extend(
+                shares.iter().map(|seat| {
+                    (points.row(point), points.copies[point].each, seat.group as usize, seat.rows)
+                }),
+            );
+        }
+    }
+    for ((mass, row), group) in aside.rows.iter().zip(seated.cells.k()..) {
+        heavy.add(row, hash_row(row), *mass);
+        seats.push((row, *mass, group, 1));
+    }
+    strays.merge(heavy.finish());
+    let mut shares = vec![Vec::new(); strays.len()];
+    for (row, each, group, rows) in seats {
+        shares[strays.find(row, hash_row(row), each).expect("it was just added")].push((ranks[group], rows));
+    }
+    Ok((strays, shares))
+}
