@@ -64,6 +64,9 @@ class Model:
     def predict(
         self, rows: NDArray[np.floating[Any]], rule: str, n_jobs: int | None
     ) -> NDArray[np.int32]: ...
+    def place(
+        self, rows: NDArray[np.floating[Any]], weights: NDArray[np.float64] | None, n_jobs: int | None
+    ) -> tuple[Model, NDArray[np.int32]]: ...
     def transform(self, rows: NDArray[np.floating[Any]], n_jobs: int | None) -> NDArray[np.float64]: ...
     def error(
         self, rows: NDArray[np.floating[Any]], weights: NDArray[np.float64] | None, n_jobs: int | None

@@ -7,11 +7,11 @@ from os import PathLike
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from kleave._base import Estimator, Init, Metric, Seed
 from kleave._engine import MAX_ITER, TOL, Model
-from kleave._inputs import Labels, Table
+from kleave._inputs import Labels, Table, as_weights
 
 Size: TypeAlias = float | Sequence[float | None] | NDArray[Any] | None
 
@@ -237,6 +237,30 @@ class BalancedKMeans(Estimator):
         self.max_moves = max_moves
         self.connected = connected
         self.method = method
+
+    def place(self, X: Table, sample_weight: ArrayLike | None = None) -> Labels:
+        """Place new rows together, at least cost, in the room that the limits leave.
+
+        They count in `cluster_sizes_` and ``inertia_`` from then on. No centre moves, and ``labels_``
+        still describes the fitted rows. Equal groups stay equal as they grow. If there is no room,
+        `DataError` says how much is missing and the model stays as it was.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+        sample_weight : array-like of shape (n_samples,), optional
+            Needed if the fit had weights.
+
+        Examples
+        --------
+        >>> model = BalancedKMeans(2).fit([[0], [1], [10], [11]])
+        >>> model.place([[2], [3]]).tolist(), model.cluster_sizes_.tolist()
+        ([0, 1], [3, 3])
+        """
+        rows = self._rows(X)
+        model, labels = self._fitted.place(rows, as_weights(sample_weight, len(rows)), self.n_jobs)
+        self._adopt(model, self._centers.dtype)
+        return labels
 
 
 def load(path: str | PathLike[str]) -> KMeans | BisectingKMeans | BalancedKMeans:

@@ -62,7 +62,7 @@ impl Reading {
 }
 
 /// Which columns are used.
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Columns (by header in any case, or by position from 1)")]
 pub struct Selection {
     /// Use these columns [default: the coordinates, or else every numeric column but identifiers]

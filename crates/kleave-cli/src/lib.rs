@@ -8,6 +8,8 @@ mod network;
 mod outputs;
 mod pictures;
 mod progress;
+mod range;
+mod territory;
 mod verbs;
 
 use std::ffi::OsString;

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use kleave::Model;
 use kleave_io::{Format, NewColumn, Output, Staged, Table};
-use kleave_report::Outcome;
+use kleave_report::{Outcome, Survey};
 
 use crate::args::Writing;
 use crate::failure::{Usage, tell};
@@ -146,6 +146,18 @@ impl<'a> Outputs<'a> {
             }
         }
         Ok(())
+    }
+
+    /// A range of k has no rows to write, so its table takes their place on standard output.
+    pub fn write_survey(&self, survey: &Survey) -> Result<()> {
+        let report = self.pictures.report.as_ref();
+        let page = report
+            .map(|output| output.stage(|out| out.write_all(survey.to_html().as_bytes())))
+            .transpose()?;
+        if !report.is_some_and(Output::is_stdout) {
+            print(if self.writing.json { survey.to_json() } else { survey.to_string() }.as_bytes())?;
+        }
+        Ok(page.map_or(Ok(()), Staged::commit)?)
     }
 
     fn label_column(&self, grouped: &Grouped) -> NewColumn {

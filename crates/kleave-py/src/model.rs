@@ -134,6 +134,19 @@ impl Model {
         Ok(labels(py, py.detach(|| model.predict(&data, rule)).map_err(raise)?))
     }
 
+    /// The model that counts these rows too, and their groups.
+    fn place<'py>(
+        &self,
+        py: Python<'py>,
+        rows: Rows<'py>,
+        weights: Weights<'py>,
+        n_jobs: Bound<'py, PyAny>,
+    ) -> PyResult<(Self, Labels<'py>)> {
+        let (data, mut model) = (rows.weighted(&weights)?, self.on_threads(n_jobs)?.into_owned());
+        let placed = py.detach(|| model.place(&data)).map_err(raise)?;
+        Ok((Self(model), labels(py, placed)))
+    }
+
     fn transform<'py>(
         &self,
         py: Python<'py>,

@@ -1,8 +1,10 @@
 //! From a table to the numbers that the engine sees: chosen, completed and scaled.
 
+mod centres;
 mod choose;
 mod coordinates;
 mod names;
+mod obstacle;
 mod recall;
 
 use std::path::Path;
@@ -228,6 +230,13 @@ impl Features {
                 self.sources[column],
                 "is not a whole number within ±2^63, which the textbook balance needs",
             ),
+            kleave::Error::HeavyRow { .. }
+            | kleave::Error::HeavyShare { .. }
+            | kleave::Error::Starved { .. }
+                if self.weights.is_some() =>
+            {
+                anyhow::Error::from(error).context(self.heaviest_row(table).unwrap_or_default())
+            }
             error => match &self.placed {
                 Some(placed) if !error.is_usage() => {
                     let left_out = table.len() - placed.len();

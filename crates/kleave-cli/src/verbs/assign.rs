@@ -17,6 +17,7 @@ const EXAMPLES: &str = "\
 Examples:
   kleave assign plan.json new-stores.csv -o placed.csv
   kleave assign plan.json new-stores.csv --rule nearest --lat y --lon x
+  kleave assign plan.json new-stores.csv --rule room --save plan.json
   kleave assign tree.json customers.csv -k 5 -o coarse.csv";
 
 /// Place rows in the groups of a saved model, with its own columns and scaling
@@ -46,12 +47,14 @@ pub struct Args {
     writing: Writing,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Placement {
     /// By the boundaries of the fit, so that its own rows get their groups back
     Boundary,
     /// By the nearest centre
     Nearest,
+    /// Together, in the room that the limits leave; --save keeps the new counts
+    Room,
 }
 
 impl Args {
@@ -73,14 +76,28 @@ impl Args {
         model.set_threads(self.threads.count());
         self.threads.install(|| {
             let table = self.reading.table(&self.file)?;
-            let features = Features::for_model(&table, &self.selection, &model)?;
+            let mut selection = self.selection.clone();
+            if self.rule == Placement::Room && model.is_weighted() && selection.weight.is_none() {
+                let saved = model.weight_column().filter(|name| table.named(name).is_some());
+                let Some(name) = saved else {
+                    let hint = model.weight_column().map(|name| format!(", as {name} did")).unwrap_or_default();
+                    bail!("{}: the plan's limits are on weight, so --weight must name a column that gives it{hint}", table.file());
+                };
+                selection.weight = Some(name.to_owned());
+            }
+            let mut features = Features::for_model(&table, &selection, &model)?;
             outputs.check_table(&table, &features)?;
-            let rule = match self.rule {
-                Placement::Boundary => Rule::Boundary,
-                Placement::Nearest => Rule::Nearest,
-            };
             let data = features.data()?;
-            let labels = model.predict(&data, rule).map_err(|error| features.explain(&table, error))?;
+            let labels = match self.rule {
+                Placement::Boundary => model.predict(&data, Rule::Boundary),
+                Placement::Nearest => model.predict(&data, Rule::Nearest),
+                Placement::Room => model.place(&data),
+            };
+            let labels = labels.map_err(|error| features.explain(&table, error))?;
+            if self.rule == Placement::Room {
+                features.preparation.notes.push(growth(&model, self.writing.save.is_some()));
+            }
+            let data = features.data()?;
             let outcome = Outcome::of_assignment(&model, data, &labels, features.preparation.clone())?;
             outputs.write(&Grouped {
                 table: &table,
@@ -91,6 +108,15 @@ impl Args {
             })
         })
     }
+}
+
+/// The summary describes the newcomers alone, so this tells what the whole plan has come to.
+fn growth(model: &Model, is_saved: bool) -> String {
+    let sizes = || model.groups().iter().map(|group| group.size);
+    let (smallest, largest) = (sizes().min().unwrap_or(0), sizes().max().unwrap_or(0));
+    let span = if smallest == largest { smallest.to_string() } else { format!("{smallest} to {largest}") };
+    let advice = if is_saved { "" } else { "; --save keeps these counts for the next newcomers" };
+    format!("with the rows placed before, each group now holds {span}{advice}")
 }
 
 fn load(path: &Path) -> Result<Model> {

@@ -3,11 +3,15 @@
 use kleave::{Balance, Bound};
 
 use crate::args::{Fitting, Rules, share};
+use crate::range::Count;
+use crate::territory::Existing;
 
 const EXAMPLES: &str = "\
 Examples:
   kleave balance stores.csv -k 12 -o territories.csv --save plan.json
   kleave balance stores.csv -k 12 --weight revenue --tolerance 5% -o territories.xlsx
+  kleave balance customers.csv --groups depots.csv --fixed -o served.csv
+  kleave balance stores.csv --previous territory --max-moves 10% -o next-year.csv
   kleave balance deliveries.csv --max-size 40 -o routes.csv
   kleave balance routers.csv --links links.csv --id name -k 8 --connected
   kleave balance customers.csv -k 5 --columns income,spend --scale log --json";
@@ -16,9 +20,10 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub struct Args {
-    /// The number of groups [default: the fewest that --max-size allows]
+    /// The number of groups, or a range such as 2..20 to compare [default: those of --groups or
+    /// --previous, or the fewest that --max-size allows]
     #[arg(short, value_name = "N")]
-    k: Option<usize>,
+    k: Option<Count>,
     /// The least rows, or weight, in a group
     #[arg(long, value_name = "SIZE")]
     min_size: Option<f64>,
@@ -35,6 +40,8 @@ pub struct Args {
     #[arg(long, default_value = "auto")]
     method: Rules,
     #[command(flatten)]
+    existing: Existing,
+    #[command(flatten)]
     fitting: Fitting,
 }
 
@@ -44,10 +51,11 @@ impl Args {
             min_size: self.min_size.map(Bound::All),
             max_size: self.max_size.map(Bound::All),
             tolerance: self.tolerance,
+            max_moves: self.existing.max_moves,
             connected: self.connected,
             textbook: self.method == Rules::Textbook,
             ..Balance::default()
         };
-        self.fitting.run(self.fitting.search.options(balance, self.k))
+        self.fitting.run(balance, self.k.as_ref(), &self.existing)
     }
 }

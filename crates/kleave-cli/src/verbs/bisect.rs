@@ -3,6 +3,8 @@
 use kleave::{Bisect, SplitBy};
 
 use crate::args::{Fitting, Rules};
+use crate::range::Count;
+use crate::territory::Existing;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -16,9 +18,9 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub struct Args {
-    /// The number of groups [default: as many as the limits need]
+    /// The number of groups, or a range such as 2..20 to compare [default: as many as the limits need]
     #[arg(short, value_name = "N")]
-    k: Option<usize>,
+    k: Option<Count>,
     /// Split every group with more rows, or weight, than this
     #[arg(long, value_name = "SIZE")]
     max_size: Option<f64>,
@@ -63,6 +65,6 @@ impl Args {
             connected: self.connected,
             textbook: self.method == Rules::Textbook,
         };
-        self.fitting.run(self.fitting.search.options(bisect, self.k))
+        self.fitting.run(bisect, self.k.as_ref(), &Existing::default())
     }
 }

@@ -3,6 +3,8 @@
 use kleave::Method;
 
 use crate::args::Fitting;
+use crate::range::Count;
+use crate::territory::Existing;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -14,15 +16,15 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub struct Args {
-    /// The number of groups
+    /// The number of groups, or a range such as 2..20 to compare
     #[arg(short, value_name = "N")]
-    k: usize,
+    k: Count,
     #[command(flatten)]
     fitting: Fitting,
 }
 
 impl Args {
     pub fn run(&self) -> anyhow::Result<()> {
-        self.fitting.run(self.fitting.search.options(Method::KMeans, Some(self.k)))
+        self.fitting.run(Method::KMeans, Some(&self.k), &Existing::default())
     }
 }

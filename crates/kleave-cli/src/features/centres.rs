@@ -1,0 +1,52 @@
+//! Finding the data's own columns in a table of groups.
+
+use anyhow::{Result, bail};
+use kleave::Metric;
+use kleave_io::{Table, listed};
+
+use super::choose::Choice;
+use super::{Features, coordinates};
+
+impl Features {
+    /// The groups' centres, scaled like the data, if the table has any. The columns in `used` are
+    /// not considered, and those of the centres are added to them.
+    pub fn centres(&self, groups: &Table, used: &mut Vec<usize>) -> Result<Option<Vec<f64>>> {
+        let open: Vec<_> = (0..groups.width()).filter(|column| !used.contains(column)).collect();
+        let find = |name: &str| groups.named(name).filter(|column| open.contains(column));
+        let mut found: Vec<_> = self.columns.iter().filter_map(|column| find(&column.name)).collect();
+        let is_geographic = self.metric == Metric::Geographic;
+        // Coordinates are the same thing under any of their names.
+        if is_geographic && found.len() < 2 {
+            found = coordinates::named(groups, &open)?.map_or(found, Vec::from);
+        }
+        let choice = match found[..] {
+            [] => return Ok(None),
+            [lat, lon] if is_geographic => Choice::position(groups, [lat, lon])?,
+            _ if found.len() == self.columns.len() => Choice::exactly(groups, &found)?,
+            _ => {
+                let absent =
+                    self.columns.iter().map(|column| &column.name).filter(|name| find(name).is_none());
+                bail!(
+                    "{}: a centre needs every column of the data, but it lacks {}",
+                    groups.file(),
+                    listed(absent)
+                );
+            }
+        };
+        used.extend(found);
+        let mut centres = Vec::new();
+        for row in 0..groups.len() {
+            for (column, (source, values)) in self.columns.iter().zip(&choice.used) {
+                if values[row].is_nan() {
+                    bail!(groups.cell_error(
+                        row,
+                        *source,
+                        "is an empty cell, but every group needs its centre"
+                    ));
+                }
+                centres.push(column.apply(values[row]));
+            }
+        }
+        Ok(Some(centres))
+    }
+}
