@@ -1,0 +1,7 @@
+//! The engine through its public API.
+
+mod balance;
+mod bisect;
+mod inputs;
+mod kmeans;
+mod pitfalls;
