@@ -7,7 +7,7 @@ use crate::priced::{Care, Priced};
 use crate::seating::Seating;
 use crate::shard::{Assign, Facts, Farthest, Labelling, Measure, Shards};
 use crate::totals::Totals;
-use crate::{Error, Metric, Options};
+use crate::{Error, Init, Metric, Options};
 
 /// How rows get their groups.
 pub(crate) enum Assignment<'a> {
@@ -48,6 +48,8 @@ pub(crate) struct Descent<'a> {
     pub tol: f64,
     /// The centres stay where they are, and only the prices change.
     pub fixed: bool,
+    /// Centres run on past their means, which shortens a slow drift several times over.
+    pub has_momentum: bool,
     pub purpose: Purpose,
 }
 
@@ -76,7 +78,7 @@ impl<'a> Descent<'a> {
             centres,
             max_iter: options.max_iter,
             tol: options.tol,
-            fixed: false,
+            fixed: false, has_momentum: !matches!(options.init, Init::Centres(_)),
             purpose,
         }
     }
@@ -94,11 +96,13 @@ impl<'a> Descent<'a> {
             self.purpose == Purpose::Trial || (spread.is_none() && self.tol > 0.0 && !self.fixed);
         let mut spread = spread.unwrap_or(f64::INFINITY);
         let (mut iterations, mut converged) = (0, self.fixed);
+        let mut last_means = Vec::new();
         loop {
             let is_exhausted = iterations == self.max_iter;
             let is_last = converged || is_exhausted;
             if self.purpose == (Purpose::Result { sorted: true }) && (is_last || iterations == 0) {
                 self.sort(&mut cells, rule);
+                last_means.clear();
             }
             let totals = self.assign(cx, shards, rule, &mut cells, is_last)?;
             let (next, step) = self.update(cx, shards, &cells, totals)?;
@@ -112,12 +116,32 @@ impl<'a> Descent<'a> {
             if is_exhausted || (is_last && converged) {
                 return Ok(Outcome { cells, spread, iterations: iterations.max(1), converged });
             }
-            cells.centres = next;
+            cells.centres = if self.has_momentum && !converged && iterations + 1 < self.max_iter {
+                self.overshoot(&cells, next, &mut last_means)
+            } else {
+                last_means.clear();
+                next
+            };
             iterations += 1;
             if self.purpose != Purpose::Trial {
                 cx.report("iterating", iterations, self.max_iter);
             }
         }
+    }
+
+    /// Carries each centre on in the direction that its mean is drifting, unless it has overshot.
+    fn overshoot(&self, cells: &Cells, means: Vec<f64>, last_means: &mut Vec<f64>) -> Vec<f64> {
+        let mut next = means.clone();
+        for (group, (mean, last)) in next.chunks_exact_mut(cells.dims).zip(last_means.chunks_exact(cells.dims)).enumerate() {
+            let terms = mean.iter().zip(last).zip(cells.centre(group));
+            if terms.map(|((mean, last), centre)| (mean - last) * (mean - centre)).sum::<f64>() > 0.0 {
+                let momentum = crate::search::effort::tune("MOM", 0.7);
+                mean.iter_mut().zip(last).for_each(|(mean, last)| *mean += momentum * (*mean - last));
+                self.centres.settle(mean);
+            }
+        }
+        *last_means = means;
+        next
     }
 
     /// Ties go to the lower group, so groups take their final order before the last assignment.

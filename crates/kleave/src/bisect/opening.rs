@@ -34,16 +34,16 @@ impl Opening {
             return None;
         }
         let mut opening = match sample.dims {
-            2 => Self::find_in(sample, 2, options),
-            3 => Self::find_in(sample, 3, options),
-            dims => vectorised!(cx.level, Self::find_in(sample, dims, options)),
+            2 => Self::find_in(cx, sample, 2, options),
+            3 => Self::find_in(cx, sample, 3, options),
+            dims => vectorised!(cx.level, Self::find_in(cx, sample, dims, options)),
         }?;
         opening.poles.iter_mut().for_each(|pole| centres.settle(pole));
         Some(opening)
     }
 
     #[inline(always)]
-    fn find_in(sample: &Points, dims: usize, options: &Options) -> Option<Self> {
+    fn find_in(cx: Context, sample: &Points, dims: usize, options: &Options) -> Option<Self> {
         let total = sample.copies.iter().map(|copies| copies.mass()).sum::<i64>() as f64;
         let masses: Vec<_> = sample.copies.iter().map(|copies| copies.mass() as f64 / total).collect();
         let mut mean = vec![0.0; dims];
@@ -64,6 +64,9 @@ impl Opening {
         let mut random = None;
         let mut best = (0.0, None);
         for number in 0..options.tries.unwrap_or(tune("BTRIES", 1.0) as usize) {
+            if number > 0 && cx.proceed().is_err() {
+ break;
+ }
             let is_principal = number == 0 && options.init == Init::Auto;
             let point = match is_principal {
                 true => farthest.1,

@@ -1,19 +1,26 @@
 //! The rows near the boundaries, brought to the driver. All others are frozen in their cells.
+//!
+//! A thin sample of the frozen rows comes along as proxies, each with the mass of those it stands
+//! for. Without them, a boundary that runs through sparse rows would exhaust its part of the band,
+//! and the prices would overshoot by far.
 
 use super::Anchors;
-use super::edges::Edges;
+use super::edges::{Edge, Edges};
 use super::flow::{Flow, ROUNDING};
 use crate::cells::Cells;
 use crate::context::{Context, vectorised};
 use crate::grid::Grid;
 use crate::limits::Limits;
-use crate::points::Points;
+use crate::points::{Copies, Points};
 use crate::scan::{Goal, Query, SHORTLIST, Scanner};
 use crate::totals::Totals;
 use crate::{Error, Values};
 
 pub(crate) struct Band {
+    /// The rows themselves in their own order, then the proxies.
     pub points: Points,
+    /// Where the proxies begin.
+    pub real: usize,
     scanner: Scanner,
     pub edges: Edges,
     /// Each point's best cell when the edges were last listed.
@@ -23,34 +30,57 @@ pub(crate) struct Band {
     pub anchors: Anchors,
 }
 
-/// The share of the points that have left their homes, overall and in the worst group.
-pub(super) struct Wear {
-    pub overall: f64,
-    pub worst: f64,
-}
-
 impl Band {
-    /// `totals` are those of all rows, each in its best cell.
-    pub fn new(
-        cx: Context,
-        points: Points,
-        grid: &Grid,
-        cells: &Cells,
-        limits: &Limits,
-        totals: &Totals,
-    ) -> Result<Self, Error> {
+    /// `layers` are the answer to a `Collect`, and `totals` those of all rows, each in its best cell.
+    pub fn new(cx: Context, layers: Vec<Points>, grid: &Grid, cells: &Cells, limits: &Limits, totals: &Totals) -> Result<Self, Error> {
+        let mut layers = layers.into_iter();
+        let mut points = layers.next().unwrap_or_else(|| Points::new(cells.dims));
+        let (real, mut proxies, mut wanted) = (points.len(), Points::new(cells.dims), Vec::new());
+        for (layer, times) in layers.zip(std::iter::successors(Some(2.0), |times| Some(2.0 * times))) {
+            for (point, copies) in layer.copies.iter().enumerate() {
+                if points.find(layer.row(point), copies.hash, copies.each).is_none() {
+                    proxies.push(layer.row(point), *copies);
+                    wanted.push((times - 1.0) * copies.mass() as f64);
+                }
+            }
+        }
+        points.values.append(&mut proxies.values);
+        points.copies.append(&mut proxies.copies);
         let scanner = Scanner::new(cx.level, Values::F64(&points.values), points.dims, cells.k());
-        let mut band = Self {
-            points,
-            scanner,
-            edges: Edges::default(),
-            homes: Vec::new(),
-            frozen: totals.clone(),
-            anchors: Anchors::default(),
-        };
+        let mut band = Self { points, real, scanner, edges: Edges::default(), homes: Vec::new(), frozen: totals.clone(), anchors: Anchors::default() };
         band.list(cx, cells, limits, false)?;
+        // A group's proxies share exactly the mass that it has outside the band.
+        let (mut spare, mut claimed) = (totals.masses.clone(), vec![0.0; cells.k()]);
+        band.points.copies.iter().zip(&band.homes).for_each(|(copies, &home)| spare[home as usize] -= copies.mass());
+        band.homes[real..].iter().zip(&wanted).for_each(|(&home, mass)| claimed[home as usize] += mass);
+        for ((copies, &home), mass) in band.points.copies[real..].iter_mut().zip(&band.homes[real..]).zip(wanted) {
+            let (spare, claimed) = (&mut spare[home as usize], &mut claimed[home as usize]);
+            let more = ((*spare as f64 * (mass / *claimed)).round() as i64).clamp(0, *spare);
+            (*spare, *claimed) = (*spare - more, *claimed - mass);
+            *copies = Copies { each: copies.mass() + more, count: 1, ..*copies };
+        }
         band.frozen = band.outside(cx, grid, totals);
         Ok(band)
+    }
+
+    /// Whether the limits can be met with the frozen rows where they are.
+    pub fn has_room(&self, limits: &Limits) -> bool {
+        let frozen = &self.frozen.masses;
+        let lacking: i64 = frozen.iter().zip(&limits.min).map(|(frozen, min)| (min - frozen).max(0)).sum();
+        frozen.iter().zip(&limits.max).all(|(frozen, max)| frozen <= max) && lacking <= self.points.copies.iter().map(Copies::mass).sum()
+    }
+
+    /// The band's own rows, without the proxies.
+    pub fn into_rows(mut self) -> Points {
+        self.points.values.truncate(self.real * self.points.dims);
+        self.points.copies.truncate(self.real);
+        self.points
+    }
+
+    /// Whether every proxy is wholly in its best cell, as the rows that it stands for are.
+    pub fn are_proxies_home(&self) -> bool {
+        let proxies = &self.edges.all[self.edges.all.partition_point(|edge| (edge.point as usize) < self.real)..];
+        proxies.iter().all(|edge| edge.flow == 0 || edge.group == self.homes[edge.point as usize])
     }
 
     /// What is left of `totals` without the points, each of which was counted at its home.
@@ -66,7 +96,7 @@ impl Band {
     }
 
     pub fn is_whole(&self) -> bool {
-        self.frozen.masses.iter().all(|&mass| mass == 0)
+        self.real == self.points.len() && self.frozen.masses.iter().all(|&mass| mass == 0)
     }
 
     /// Gives each point edges to its best few cells, and keeps its other edges if they carry flow.
@@ -197,19 +227,9 @@ impl Band {
         totals
     }
 
-    pub(super) fn wear(&self) -> Wear {
-        let mut counts = vec![(0u32, 0u32); self.frozen.masses.len()];
-        self.homes.iter().for_each(|&home| counts[home as usize].0 += 1);
-        for edge in &self.edges.all {
-            counts[edge.group as usize].1 +=
-                u32::from((edge.flow > 0) & (edge.group == self.homes[edge.point as usize]));
-        }
-        let left = |&(held, stayed): &(u32, u32)| f64::from(held - stayed);
-        // A group with no frozen rows has nothing more to offer.
-        let backed = counts.iter().zip(&self.frozen.masses).filter(|&(_, &frozen)| frozen > 0);
-        Wear {
-            overall: counts.iter().map(left).sum::<f64>() / self.homes.len().max(1) as f64,
-            worst: backed.map(|(count, _)| left(count) / f64::from(count.0.max(1))).fold(0.0, f64::max),
-        }
+    /// The share of the points that have left their homes.
+    pub fn wear(&self) -> f64 {
+        let stays = |edge: &&Edge| (edge.flow > 0) & (edge.group == self.homes[edge.point as usize]);
+        1.0 - self.edges.all.iter().filter(stays).count() as f64 / self.homes.len().max(1) as f64
     }
 }

@@ -37,6 +37,7 @@ pub(crate) struct Flow {
     /// What each group hands on to the sink.
     pub(super) taken: Vec<i64>,
     excess: Vec<i64>,
+    pub pushes: usize,
     visits: Vec<Visit>,
     touched: Vec<u32>,
     frontier: BinaryHeap<Reverse<(u64, u32)>>,
@@ -70,6 +71,7 @@ impl Flow {
                 cx.proceed()?;
                 if let Some(target) = self.search(source, limits) {
                     self.push(edges, source, target, limits);
+ self.pushes += 1;
                 } else {
                     self.touched.iter().for_each(|&node| is_stuck[node as usize] = true);
                     closed.push(self.touched.iter().copied().filter(|&node| node < k as u32).collect());
@@ -138,7 +140,7 @@ impl Flow {
     /// Finds the nearest node that lacks mass, and raises the prices of all nearer ones to make the
     /// way there free.
     fn search(&mut self, source: usize, limits: &Limits) -> Option<usize> {
-        let Self { arcs, prices, taken, excess, visits, touched, frontier } = self;
+        let Self { arcs, prices, taken, excess, visits, touched, frontier, .. } = self;
         let sink = taken.len();
         touched.drain(..).for_each(|node| visits[node as usize].distance = f64::INFINITY);
         frontier.clear();

@@ -18,6 +18,7 @@ use crate::grid::Grid;
 use crate::limits::Limits;
 use crate::points::{Copies, Points};
 use crate::shard::{Assign, BINS, Census, Collect, Exceptions, Gaps, Shards};
+use crate::search::effort::tune;
 use crate::totals::Totals;
 pub(crate) use anchors::Anchors;
 pub(crate) use band::Band;
@@ -25,11 +26,13 @@ pub(crate) use flow::Flow;
 
 /// The band holds this many times the square root of a group's rows. That is a few times the
 /// number that sampling noise puts on the wrong side of a boundary.
-const BAND_WIDTH: f64 = 4.0;
+const BAND_WIDTH: f64 = 1.5;
 /// The most rows of a group that the band holds, unless its size is far from its limits.
-const MAX_BAND_ROWS: f64 = 2048.0;
-/// How often one assignment is begun again on a band that proved too thin.
+const MAX_BAND_ROWS: f64 = 256.0;
+/// How often one assignment is begun again with more edges, when many points have moved.
 const RETRIES: usize = 3;
+/// From this attempt on, a band holds all the mass that must move, and leaves none to its proxies.
+const PATIENCE: i32 = 4;
 
 /// How good an assignment must be. All of them meet the limits.
 #[derive(Clone, Copy, PartialEq)]
@@ -54,10 +57,10 @@ pub(crate) struct Priced {
 impl Priced {
     pub fn new(limits: Limits, rows: u64) -> Self {
         let rows = rows as f64 / limits.k() as f64;
-        let share = (BAND_WIDTH * rows.sqrt()).min(MAX_BAND_ROWS) / rows;
+        let share = (tune("BW", BAND_WIDTH) * rows.sqrt()).min(MAX_BAND_ROWS) / rows;
         Self {
             limits,
-            share: if share > 0.45 { 1.0 } else { share },
+            share: if share > tune("BS", 0.2) { 1.0 } else { share },
             band: None,
             is_worn: false,
             flow: Flow::default(),
@@ -100,24 +103,15 @@ impl Priced {
                 band.list(cx, cells, &self.limits, false)?;
                 band
             }
-            _ => self.gather(cx, shards, grid, cells, None, self.share)?,
+            _ => self.gather(cx, shards, grid, cells, None, 0)?,
         };
-        let (mut retries, mut share) = (0, self.share);
+        let (mut retries, mut attempt) = (0, 0);
         loop {
             band.solve(cx, &mut self.flow, cells, &self.limits)?;
             let (wear, is_whole) = (band.wear(), band.is_whole());
-            self.is_worn =
-                if is_whole { wear.overall > 0.08 } else { wear.overall > 0.2 || wear.worst > 0.5 };
-            if retries < RETRIES && wear.worst > 0.8 {
-                retries += 1;
-                band = self.gather(cx, shards, grid, cells, Some(band.points), share)?;
-                continue;
-            }
-            if retries < RETRIES
-                && is_whole
-                && wear.overall > 0.3
-                && band.list(cx, cells, &self.limits, true)?
-            {
+            if tune("TRACE", 0.0) > 1.0 { eprintln!("  band {} real {} wear {:.3} exact {} pushes {}", band.points.len(), band.real, band.wear(), care == Care::Exact, std::mem::take(&mut self.flow.pushes)); }
+            self.is_worn = wear > if is_whole { tune("WW", 0.08) } else { tune("WB", 0.25) };
+            if retries < RETRIES && wear > tune("WR", 0.3) && band.list(cx, cells, &self.limits, true)? {
                 retries += 1;
                 continue;
             }
@@ -130,46 +124,37 @@ impl Priced {
             } else if is_whole {
                 break;
             }
-            let outside = band.outside(cx, grid, &shards.ask(cx, &Assign::new(grid, cells))?);
-            if outside.masses == band.frozen.masses {
+            let outside = band.outside(cx, grid, &shards.ask(cx, &Gaps(Assign::new(grid, cells)))?.0);
+            if outside.masses == band.frozen.masses && band.are_proxies_home() {
                 band.frozen = outside;
                 break;
             }
-            band = self.gather(cx, shards, grid, cells, Some(band.points), share)?;
-            share *= 1.5;
+            attempt += 1;
+            band = self.gather(cx, shards, grid, cells, Some(band.into_rows()), attempt)?;
         }
         Ok(self.band.insert(band).totals(cx, grid))
     }
 
-    /// A band at the present prices, wide enough that the limits can be met within it.
-    fn gather(
-        &self,
-        cx: Context,
-        shards: &mut Shards,
-        grid: &Grid,
-        cells: &Cells,
-        kept: Option<Points>,
-        share: f64,
-    ) -> Result<Band, Error> {
+    /// A band at the present prices, with the rows `kept`. Each further `attempt` takes more.
+    fn gather(&self, cx: Context, shards: &mut Shards, grid: &Grid, cells: &Cells, kept: Option<Points>, attempt: i32) -> Result<Band, Error> {
         let (totals, masses) = shards.ask(cx, &Gaps(Assign::new(grid, cells)))?;
         let Limits { min, max } = &self.limits;
-        let over = |group: usize| (totals.masses[group] - max[group]).max(0) as f64;
-        let under = |group: usize| (min[group] - totals.masses[group]).max(0) as f64;
+        let share = self.share * libm::pow(1.5, (attempt - 1).max(0).into());
         let total = totals.masses.iter().sum::<i64>() as f64;
         // Mass on its way to a group that lacks it passes through the others.
-        let traffic = 2.0 * (0..cells.k()).map(under).sum::<f64>() / total;
-        let bins = masses.chunks_exact(BINS).enumerate().map(|(group, masses)| {
-            let mut wanted = 2.0 * over(group) + (share + traffic) * totals.masses[group] as f64;
-            let enough = masses.iter().position(|&mass| {
-                wanted -= mass as f64;
-                wanted < 0.0
-            });
-            enough.map_or(BINS, |last| last + 1) as u8
+        let traffic = min.iter().zip(&totals.masses).map(|(min, held)| (min - held).max(0) as f64).sum::<f64>() / total;
+        let bins = masses.chunks_exact(BINS).zip(&totals.masses).zip(max).map(|((masses, &held), &max)| {
+            let misplaced = if attempt < PATIENCE { 0.0 } else { (held - max).max(0) as f64 + traffic * held as f64 };
+            Collect::bins_holding(masses, if share < 1.0 { share * held.min(max) as f64 + misplaced } else { f64::INFINITY })
         });
-        let bins = if share < 1.0 { bins.collect() } else { vec![BINS as u8; cells.k()] };
-        let mut points = shards.ask(cx, &Collect { pass: Assign::new(grid, cells), bins })?;
-        kept.into_iter().for_each(|kept| points.unite(kept));
-        Band::new(cx, points, grid, cells, &self.limits, &totals)
+        let last_layer = (tune("LL", 0.0) as i32 - libm::ilogb(self.share)) as u8;
+        let mut layers = shards.ask(cx, &Collect { pass: Assign::new(grid, cells), bins: bins.collect(), last_layer })?;
+        layers.iter_mut().zip(kept).for_each(|(rows, kept)| rows.unite(kept));
+        let band = Band::new(cx, layers, grid, cells, &self.limits, &totals)?;
+        if attempt < PATIENCE && !band.has_room(&self.limits) {
+            return self.gather(cx, shards, grid, cells, Some(band.into_rows()), PATIENCE);
+        }
+        Ok(band)
     }
 
     /// The cost and mass of the last assignment, given a way to get those of all rows in their best cells.

@@ -155,7 +155,7 @@ impl Boxes {
             let mut top = Top::<_, R>::new(splat(f64::INFINITY), splat(k as f64 + INTEGER));
             for candidate in list {
                 let mut score = (x[0] - candidate.centre[0]) * (x[0] - candidate.centre[0]);
-                for (&x, &centre) in x.iter().zip(&candidate.centre).skip(1) {
+                for (&x, &centre) in x[1..].iter().zip(&candidate.centre[1..]) {
                     score += (x - centre) * (x - centre);
                 }
                 top.offer::<S, R>(score + candidate.price, splat(candidate.group));

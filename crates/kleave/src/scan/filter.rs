@@ -9,16 +9,16 @@
 use fearless_simd::{dispatch, f32x16, prelude::*};
 
 use super::top::Top;
-use super::{Goal, Ranked, SHORTLIST};
+use super::{Goal, Ranked, SHORTLIST, Slack, prefetch};
 use crate::cells::{Cells, squared};
 use crate::context::Context;
 use crate::data::with_values;
 use crate::{Error, Scalar, Values};
 
 /// The rows that are turned into columns together.
-const TILE: usize = 64;
+pub(super) const TILE: usize = 64;
 /// The cells whose sums stay in registers together.
-const PANEL: usize = 6;
+pub(super) const PANEL: usize = 6;
 const SQUARE: usize = 16;
 /// Covers what underflow can lose, after the scaling.
 const UNDERFLOW: f32 = 1e-25;
@@ -41,6 +41,25 @@ struct Tile {
     norms: [f32; TILE],
     scores: [[f32; TILE]; 2],
     cells: [[f32; TILE]; SHORTLIST],
+    /// The panels to score.
+    panels: Vec<u32>,
+    /// Each row's least score in each of them, if that is wanted.
+    least: Vec<Column>,
+}
+
+impl Tile {
+    fn new(cells: &Cells) -> Self {
+        let padded = cells.dims.next_multiple_of(SQUARE);
+        Self {
+            rows: vec![0.0; SQUARE * padded],
+            columns: vec![Column([0.0; TILE]); padded],
+            norms: [0.0; TILE],
+            scores: [[0.0; TILE]; 2],
+            cells: [[0.0; TILE]; SHORTLIST],
+            panels: (0..cells.k().div_ceil(PANEL) as u32).collect(),
+            least: Vec::new(),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -55,7 +74,7 @@ impl Filter {
         let largest =
             norms.iter().zip(&cells.prices).map(|(norm, price)| norm + price.abs()).fold(0.0, f64::max);
         let scale =
-            if largest > 0.0 { libm::scalbn(1.0, (32 - libm::ilogb(largest) / 2).min(500)) } else { 1.0 };
+            if largest > 0.0 { libm::scalbn(1.0, (32 - libm::ilogb(largest) / 16 * 8).min(500)) } else { 1.0 };
         let rounding = (dims + 8) as f64 * f64::from(f32::EPSILON) / 2.0;
         let gamma = rounding / (1.0 - 2.0 * rounding).max(1e-9);
         let mut panels = vec![[0.0; PANEL]; k.div_ceil(PANEL) * (dims + 1)];
@@ -81,49 +100,81 @@ impl Filter {
         goal: Goal,
         visit: &mut dyn FnMut(&Ranked),
     ) -> Result<(), Error> {
-        let padded = cells.dims.next_multiple_of(SQUARE);
-        let mut tile = Tile {
-            rows: vec![0.0; SQUARE * padded],
-            columns: vec![Column([0.0; TILE]); padded],
-            norms: [0.0; TILE],
-            scores: [[0.0; TILE]; 2],
-            cells: [[0.0; TILE]; SHORTLIST],
-        };
-        let mut ranked = Ranked::new();
+        let (mut tile, mut ranked) = (Tile::new(cells), Ranked::new());
         let rows = values.len() / cells.dims;
         for start in (0..rows).step_by(TILE) {
-            cx.proceed()?;
             (ranked.start, ranked.len) = (start, TILE.min(rows - start));
-            let span = start * cells.dims..(start + ranked.len) * cells.dims;
-            with_values!(values, values => dispatch!(cx.level, simd => self.load(simd, &values[span.clone()], &mut tile)));
-            // Fused products round differently between CPUs, so they serve only the exact answer.
-            match goal {
-                Goal::Best => {
-                    dispatch!(cx.level, simd => self.score::<_, 2, 1, true>(simd, &mut tile, ranked.len))
-                }
-                Goal::Gap => {
-                    dispatch!(cx.level, simd => self.score::<_, 2, 2, false>(simd, &mut tile, ranked.len))
-                }
-                Goal::Shortlist => {
-                    dispatch!(cx.level, simd => self.score::<_, SHORTLIST, SHORTLIST, false>(simd, &mut tile, ranked.len))
-                }
-            }
-            with_values!(values, values => dispatch!(cx.level, _ => self.decide(&values[span.clone()], cells, goal, &tile, &mut ranked)));
+            let numbers: [u32; 2 * TILE] = std::array::from_fn(|offset| (start + offset) as u32);
+            self.rank(cx, values, &numbers[..(rows - start).min(2 * TILE)], (cells, goal), &mut tile, &mut ranked)?;
             visit(&ranked);
         }
         Ok(())
     }
 
-    /// Centres and scales the rows, and turns them into columns.
+    /// Brings the labels of `slack` up to date, scoring only the panels that it cannot rule out.
+    pub fn rescan(&self, cx: Context, values: Values, cells: &Cells, slack: &mut Slack) -> Result<(), Error> {
+        let (mut tile, mut ranked) = (Tile::new(cells), Ranked::new());
+        tile.least = vec![Column([0.0; TILE]); tile.panels.len()];
+        slack.advance(cells, self.scale);
+        for (index, start) in (0..slack.order.len()).step_by(TILE).enumerate() {
+            slack.spend(index, &mut tile.panels);
+            ranked.len = TILE.min(slack.order.len() - start);
+            self.rank(cx, values, &slack.order[start..], (cells, Goal::Best), &mut tile, &mut ranked)?;
+            slack.order[start..].iter().zip(ranked.groups(0)).for_each(|(&row, &group)| slack.labels[row as usize] = group);
+            dispatch!(cx.level, simd => self.renew(simd, &tile, ranked.len, slack.of_tile(index)));
+        }
+        Ok(())
+    }
+
+    /// Ranks the cells for the first tile of `rows`, and starts fetching the rows of the next.
+    fn rank(&self, cx: Context, values: Values, rows: &[u32], (cells, goal): (&Cells, Goal), tile: &mut Tile, ranked: &mut Ranked) -> Result<(), Error> {
+        with_values!(values, values => dispatch!(cx.level, simd => self.load(simd, values, rows, tile)));
+        // Fused products round differently between CPUs, so they serve only the exact answer.
+        match goal {
+            Goal::Best => dispatch!(cx.level, simd => self.score::<_, 2, 1, true>(simd, tile, ranked.len)),
+            Goal::Gap => dispatch!(cx.level, simd => self.score::<_, 2, 2, false>(simd, tile, ranked.len)),
+            Goal::Shortlist => dispatch!(cx.level, simd => self.score::<_, SHORTLIST, SHORTLIST, false>(simd, tile, ranked.len)),
+        }
+        with_values!(values, values => dispatch!(cx.level, _ => self.decide(values, &rows[..ranked.len], cells, goal, tile, ranked)));
+        cx.proceed()
+    }
+
+    /// Sets the slack of the panels just scored, from bounds on both distances.
     #[inline(always)]
-    fn load<S: Simd, T: Scalar>(&self, simd: S, values: &[T], tile: &mut Tile) {
+    fn renew<S: Simd>(&self, simd: S, tile: &Tile, rows: usize, slacks: &mut [f32]) {
+        // Rows beyond the last have no say.
+        let (mut floors, mut ceilings) = ([0.0; TILE], [f32::NEG_INFINITY; TILE]);
+        for row in 0..rows {
+            let (norm, error) = (tile.norms[row], 2.0 * self.gamma * tile.norms[row] + UNDERFLOW);
+            floors[row] = norm - error;
+            ceilings[row] = (tile.scores[0][row] + self.errors[tile.cells[0][row] as usize] + norm + error).sqrt() * 1.000_01;
+        }
+        let is_sound = ceilings[..rows].iter().all(|ceiling| ceiling.is_finite());
+        for (&panel, least) in tile.panels.iter().zip(&tile.least) {
+            let mut slack = f32x16::splat(simd, f32::INFINITY);
+            for first in [0, 16, 32, 48] {
+                let floor = f32x16::from_slice(simd, &least.0[first..][..16]) + f32x16::from_slice(simd, &floors[first..][..16]);
+                slack = slack.min_precise(floor.max_precise(0.0).sqrt() - f32x16::from_slice(simd, &ceilings[first..][..16]));
+            }
+            slacks[panel as usize] = if is_sound { slack.reduce_min() } else { 0.0 };
+        }
+    }
+
+    /// Centres and scales the first tile of `rows`, and turns them into columns.
+    #[inline(always)]
+    fn load<S: Simd, T: Scalar>(&self, simd: S, values: &[T], rows: &[u32], tile: &mut Tile) {
         let (dims, padded) = (self.origin.len(), tile.columns.len());
-        for (part, rows) in values.chunks(SQUARE * dims).enumerate() {
-            for (row, staged) in rows.chunks_exact(dims).zip(tile.rows.chunks_exact_mut(padded)) {
-                // Whole squares first, the last of them overlapping, so that no loop has a remainder.
+        let row = |number: u32| &values[number as usize * dims..][..dims];
+        for (part, numbers) in rows[..rows.len().min(TILE)].chunks(SQUARE).enumerate() {
+            for (offset, &number) in numbers.iter().enumerate() {
+                if let Some(&ahead) = rows.get(TILE + part * SQUARE + offset) {
+                    prefetch(simd, row(ahead));
+                }
+                let (row, staged) = (row(number), &mut tile.rows[offset * padded..][..padded]);
+                // Whole squares, the last of them overlapping, so that no loop has a remainder.
                 if dims >= SQUARE {
-                    for first in (0..dims).step_by(SQUARE) {
-                        self.stage::<T, SQUARE>(row, first.min(dims - SQUARE), staged);
+                    for square in 0..padded / SQUARE {
+                        self.stage::<T, SQUARE>(row, (square * SQUARE).min(dims - SQUARE), staged);
                     }
                 } else {
                     self.stage::<T, { SQUARE / 2 }>(row, 0, staged);
@@ -182,8 +233,9 @@ impl Filter {
         let (dims, lanes) = (self.origin.len(), S::f32s::LEN);
         let splat = |value: f32| S::f32s::splat(simd, value);
         let mut tops = [Top::<_, R>::new(splat(f32::INFINITY), splat((self.errors.len() - 1) as f32)); V];
-        let mut cell = splat(0.0);
-        for panel in self.panels.chunks_exact(dims + 1) {
+        for (index, &number) in tile.panels.iter().enumerate() {
+            let panel = &self.panels[number as usize * (dims + 1)..][..dims + 1];
+            let mut cell = splat((number as usize * PANEL) as f32);
             let mut sums = [[splat(0.0); V]; PANEL];
             for (sums, &score) in sums.iter_mut().zip(&panel[0]) {
                 *sums = [splat(score); V];
@@ -198,6 +250,15 @@ impl Filter {
                     for (sum, &x) in sums.iter_mut().zip(&x) {
                         *sum = if FUSED { x.mul_add(factor, *sum) } else { x * factor + *sum };
                     }
+                }
+            }
+            if let Some(least) = tile.least.get_mut(index).filter(|_| FUSED) {
+                for v in 0..V {
+                    let mut lowest = sums[0][v];
+                    for sums in &sums[1..] {
+                        lowest = lowest.min(sums[v]);
+                    }
+                    lowest.store_slice(&mut least.0[first + v * lanes..][..lanes]);
                 }
             }
             for sums in sums {
@@ -218,7 +279,7 @@ impl Filter {
     }
 
     #[inline(always)]
-    fn decide<T: Scalar>(&self, values: &[T], cells: &Cells, goal: Goal, tile: &Tile, ranked: &mut Ranked) {
+    fn decide<T: Scalar>(&self, values: &[T], rows: &[u32], cells: &Cells, goal: Goal, tile: &Tile, ranked: &mut Ranked) {
         let places = match goal {
             Goal::Best => 1,
             Goal::Gap => 2,
@@ -232,7 +293,7 @@ impl Filter {
                 .for_each(|(group, cell)| *group = (cell + 8_388_608.0).to_bits() & 0x7f_ffff);
         }
         let unscale = 1.0 / (self.scale * self.scale);
-        for (offset, row) in values.chunks_exact(cells.dims).enumerate() {
+        for (offset, &row) in rows[..rows.len().min(TILE)].iter().enumerate() {
             let lead = tile.scores[1][offset] - tile.scores[0][offset];
             let bound =
                 self.errors[ranked.groups[0][offset] as usize] + 2.0 * self.gamma * tile.norms[offset];
@@ -241,8 +302,11 @@ impl Filter {
             let is_clear = lead > bound + UNDERFLOW;
             if !is_clear {
                 let mut top = Top::<f64, SHORTLIST>::new(f64::INFINITY, cells.k() as f64);
-                for group in 0..cells.k() {
-                    top.offer_one(cells.score(row, group), group as f64);
+                let row = &values[row as usize * cells.dims..][..cells.dims];
+                for &panel in &tile.panels {
+                    for group in panel as usize * PANEL..cells.k().min((panel as usize + 1) * PANEL) {
+                        top.offer_one(cells.score(row, group), group as f64);
+                    }
                 }
                 ranked
                     .groups

@@ -2,6 +2,8 @@
 
 mod boxes;
 mod filter;
+mod prefetch;
+mod slack;
 mod stripes;
 mod top;
 
@@ -12,6 +14,8 @@ use crate::context::Context;
 use crate::{Error, Values};
 use boxes::Boxes;
 use filter::Filter;
+pub(crate) use prefetch::prefetch;
+use slack::Slack;
 pub(crate) use stripes::{LANES, Stripes, count_marks};
 
 /// The most rows in one [`Ranked`].
@@ -70,6 +74,7 @@ impl<'a> Query<'a> {
 /// position differs from its number.
 pub(crate) struct Scanner {
     boxes: Option<Boxes>,
+    slack: Option<Slack>,
 }
 
 impl Scanner {
@@ -83,8 +88,9 @@ impl Scanner {
         Self::with_boxes_of(level, values, dims, (values.len() / dims * 12 / k).max(BLOCK))
     }
 
-    fn with_boxes_of(level: Level, values: Values, dims: usize, rows: usize) -> Self {
-        Self { boxes: (dims < WIDE).then(|| Boxes::new(level, values, dims, rows)) }
+    /// With boxes of at most so many rows, unless those are all the same.
+    pub fn with_boxes_of(level: Level, values: Values, dims: usize, rows: usize) -> Self {
+        Self { boxes: (dims < WIDE).then(|| Boxes::new(level, values, dims, rows)), slack: None }
     }
 
     /// The sorted copy, if there is one.
@@ -111,6 +117,23 @@ impl Scanner {
             boxes.scan(cx, query.cells, query.goal, visit)?;
         }
         query.filter.as_ref().map_or(Ok(()), |filter| filter.scan(cx, values, query.cells, query.goal, visit))
+    }
+
+    /// One of a series of scans, which may skip what the earlier ones have ruled out.
+    pub fn rescan(&mut self, cx: Context, values: Values, query: &Query, visit: &mut dyn FnMut(&Self, &Ranked)) -> Result<(), Error> {
+        let Some(filter) = query.filter.as_ref().filter(|_| query.goal == Goal::Best && Slack::suits(query.cells)) else {
+            return self.scan(cx, values, query, &mut |ranked| visit(self, ranked));
+        };
+        let mut slack = self.slack.take().unwrap_or_else(|| Slack::new(values.len() / query.cells.dims));
+        filter.rescan(cx, values, query.cells, &mut slack)?;
+        let mut ranked = Ranked::new();
+        for (labels, start) in slack.labels.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
+            (ranked.start, ranked.len) = (start, labels.len());
+            ranked.groups[0][..labels.len()].copy_from_slice(labels);
+            visit(self, &ranked);
+        }
+        self.slack = Some(slack);
+        Ok(())
     }
 
     /// Writes each row's best cell, in the order of the rows.

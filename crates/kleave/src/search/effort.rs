@@ -30,13 +30,18 @@ impl Effort {
         (self.k * each).max(1024)
     }
 
-    /// The points of the last sample.
-    pub fn largest(&self) -> usize {
+    /// The points that come to the driver, from which all samples are thinned.
+    pub fn drawn(&self) -> usize {
         let (rows, smallest) = (self.rows as usize, self.smallest());
         if self.rows <= SMALL || rows <= 3 * smallest {
             return rows;
         }
-        (rows / 4).min(MAX_POINTS).min(MAX_VALUES / self.dims).max(smallest)
+        (rows / 4).max(40 * smallest).min(MAX_POINTS).min(MAX_VALUES / self.dims).max(2 * smallest)
+    }
+
+    /// The most points that the last sample may have. More are hardly cheaper than all the rows.
+    pub fn largest(&self) -> usize {
+        (if self.rows <= SMALL { self.rows } else { self.rows / 3 }) as usize
     }
 
     pub fn schedule(&self, rung: usize, points: usize, is_everything: bool) -> Schedule {
@@ -48,18 +53,22 @@ impl Effort {
         }
         let cost = points as f64 * (1.0 + self.dims as f64 / 32.0) * (1.0 + self.k as f64 / 400.0);
         if !self.has_limits {
-            let descents = ((tune("KW", 16.0) * self.rows.max(SMALL) as f64 / cost) as usize)
-                .min(tune("KD", 24.0) as usize);
+            let work = if rung == 0 { tune("KW", 16.0) } else { tune("KU", 1.5) } * self.rows.max(SMALL) as f64;
+            let descents = ((work / cost) as usize).min(tune("KD", 24.0) as usize);
             return match rung {
                 0 => Schedule { openings: (descents / 6).max(1), jolts: descents.max(4) },
-                _ => Schedule { openings: 1 + usize::from(is_small), jolts: if is_small { 6 } else { 0 } },
+                _ if is_small => Schedule { openings: 2, jolts: 6 },
+                _ if descents < 4 => Schedule { openings: 1, jolts: 0 },
+                _ => Schedule { openings: (descents / 6).max(2), jolts: descents },
             };
         }
         let work = if self.rows <= SMALL {
             tune("SW", 300_000.0)
         } else {
-            tune("LW", 30_000.0) + self.rows.min(200_000) as f64 * tune("LR", 1.5)
+            (self.rows as f64 * self.k as f64).sqrt().min(8000.0) * (self.k.min(50) as f64) * tune("LR", 1.0)
         };
+        // In small groups, moves and swaps go on for long.
+        let cost = if is_small { cost * (1.0 + (self.dims.min(128) * self.k) as f64 / points as f64 / 2.0) } else { cost };
         let descents = ((work / cost / (1 << rung.min(8)) as f64) as usize).min(16 * self.k).max(1);
         let openings = if rung == 0 { descents.div_ceil(3) } else { descents.div_ceil(2).min(16) };
         Schedule { openings, jolts: descents - openings }

@@ -8,14 +8,14 @@ mod stage;
 mod starts;
 mod swaps;
 
-use crate::cells::Cells;
+use crate::cells::{Cells, WIDE};
 use crate::context::Context;
 use crate::descent::Outcome;
 use crate::limits::Limits;
-use crate::shard::{Facts, Shards};
+use crate::shard::{Facts, Guide, Labelling, Measure, Shards};
 use crate::{Error, Options};
 use effort::{Effort, tune};
-use samples::Rung;
+use samples::{Rung, Sampler};
 use stage::Stage;
 
 /// Where a search begins.
@@ -42,7 +42,10 @@ impl Search<'_> {
         let (masses, dims) = (&self.facts.masses, self.facts.grid.dims());
         let tries = if matches!(self.opening, Opening::Exactly(_)) { Some(1) } else { self.options.tries };
         let effort = Effort { rows: masses.rows, dims, k: self.k, has_limits: self.limits.is_some(), tries };
-        let largest = Rung::draw(cx, shards, masses, self.options.seed, effort.largest())?;
+        let mut sampler = Sampler::new(masses, self.options.seed);
+        let is_guided = self.limits.is_none() && masses.rows >= 2 * effort.smallest() as u64 && tune("GUIDE", 1.0) > 0.0;
+        let guide = if is_guided { self.guide(cx, shards, &mut sampler)? } else { None };
+        let largest = sampler.draw(cx, shards, effort.drawn(), guide)?;
         if self.limits.is_none() && largest.len() <= self.k {
             return Ok(Outcome {
                 cells: Cells::free(largest.values, dims),
@@ -52,7 +55,7 @@ impl Search<'_> {
             });
         }
         let mut pool = Vec::new();
-        for (index, rung) in largest.ladder(effort.smallest(), self.k).iter().enumerate() {
+        for (index, rung) in largest.ladder(cx, effort.smallest(), effort.largest(), self.k)?.iter().enumerate() {
             let schedule = effort.schedule(index, rung.len(), rung.is_everything);
             let t = std::time::Instant::now();
             pool = Stage::new(cx, self, rung, tries != Some(1)).run(cx, index, &schedule, pool)?;
@@ -71,5 +74,17 @@ impl Search<'_> {
             }
         }
         Ok(pool.swap_remove(0))
+    }
+
+    /// Rough centres from a small sample, unless they leave no error at all.
+    fn guide(&self, cx: Context, shards: &mut Shards, sampler: &mut Sampler) -> Result<Option<Guide>, Error> {
+        let Facts { grid, masses, .. } = self.facts;
+        // In many dimensions every centre slows the pass, and distances tell less.
+        let k = self.k.min(if grid.dims() < WIDE { 4096 } else { 12 });
+        let pilot = sampler.draw(cx, shards, (8 * k).max(256), None)?;
+        let cells = Stage::new(cx, self, &pilot, false).leaves(cx, k, self.options.seed)?;
+        let labelling = Labelling::Cells { grid: grid.clone(), cells: cells.clone(), exceptions: None };
+        let spread = shards.ask(cx, &Measure::new(&labelling, &cells, grid))?.sse.value() / masses.weight(masses.total);
+        Ok((spread > 0.0).then(|| Guide { grid: grid.clone(), cells, spread }))
     }
 }

@@ -1,11 +1,13 @@
 //! The ladder of samples on which a fit converges before it meets all the rows.
 
-use crate::Error;
+use crate::cells::{Cells, WIDE};
 use crate::context::Context;
 use crate::grid::Masses;
 use crate::points::Points;
 use crate::random::lot;
-use crate::shard::{Nominate, Sample, Shards};
+use crate::scan::{Goal, Query, Scanner};
+use crate::shard::{Guide, Nominate, Sample, Shards};
+use crate::{Error, Values};
 
 /// Each sample is about this many times the last.
 const GROWTH: usize = 4;
@@ -15,72 +17,94 @@ pub(crate) struct Rung {
     pub dims: usize,
     pub values: Vec<f64>,
     pub masses: Vec<i64>,
-    lots: Vec<u32>,
+    /// Under the guide, if there is one.
+    appeals: Vec<Option<f64>>,
     /// These are all the rows, with their true masses.
     pub is_everything: bool,
 }
 
-impl Rung {
+/// Draws samples of all the rows.
+pub(super) struct Sampler<'a> {
+    masses: &'a Masses,
+    seed: u64,
+    nominated: Option<Vec<u64>>,
+}
+
+/// The mass that a point has in a sample, which took it `count` times at one for each `step` of
+/// mass. Without an appeal it is that count, which keeps size limits whole; with one it stays a mass.
+fn standing_for(mass: i64, count: i64, step: f64, appeal: Option<f64>, lot: u32) -> i64 {
+    match appeal {
+        Some(appeal) if count > 0 => mass.max(Sample::round(step / appeal, lot)),
+        _ => count,
+    }
+}
+
+impl<'a> Sampler<'a> {
+    pub fn new(masses: &'a Masses, seed: u64) -> Self {
+        Self { masses, seed, nominated: None }
+    }
+
     /// About `size` points, or everything if that is no more.
-    pub fn draw(
-        cx: Context,
-        shards: &mut Shards,
-        masses: &Masses,
-        seed: u64,
-        size: usize,
-    ) -> Result<Self, Error> {
-        let weighing = masses.weighing;
-        let mut step = if masses.rows <= size as u64 { 0.0 } else { masses.total as f64 / size as f64 };
-        let mut nominated = if step > 0.0 { shards.ask(cx, &Nominate(weighing))? } else { Vec::new() };
-        nominated.sort_unstable();
-        nominated.dedup();
+    pub fn draw(&mut self, cx: Context, shards: &mut Shards, size: usize, guide: Option<Guide>) -> Result<Rung, Error> {
+        let Masses { rows, total, lightest, weighing, .. } = *self.masses;
+        let step = if rows <= size as u64 { 0.0 } else { total as f64 / size as f64 };
+        if step > 0.0 && self.nominated.is_none() {
+            self.nominated = Some(shards.ask(cx, &Nominate(weighing))?);
+        }
+        let nominated = self.nominated.clone().unwrap_or_default();
+        let mut sample = Sample { weighing, seed: self.seed, step, nominated, guide };
         loop {
-            let is_everything = step <= masses.lightest as f64;
-            step = step.max(masses.lightest as f64);
-            let points = shards.ask(cx, &Sample { weighing, seed, step, nominated: nominated.clone() })?;
-            let rung = Self::weigh(&points, seed, (!is_everything).then_some(step), masses.total);
+            let is_everything = sample.step <= lightest as f64;
+            sample.step = if is_everything { 0.25 } else { sample.step };
+            let rung = self.weigh(cx, &shards.ask(cx, &sample)?, &sample, is_everything)?;
             // Repeated rows and uneven weights leave fewer points than the step promises.
-            if is_everything || 2 * rung.len() >= size {
+            if is_everything || 3 * rung.len() >= size {
                 return Ok(rung);
             }
-            step *= (rung.len() + 1) as f64 / size as f64;
+            sample.step *= (rung.len() + 1) as f64 / size as f64;
         }
     }
 
-    /// Gives each value of a draw the mass that it stands for, in steps if there is one.
-    fn weigh(points: &Points, seed: u64, step: Option<f64>, total: i64) -> Self {
-        let mut rung = Self::empty(points.dims, step.is_none());
+    /// Gives each value of a draw the mass that it stands for.
+    fn weigh(&self, cx: Context, points: &Points, sample: &Sample, is_everything: bool) -> Result<Rung, Error> {
+        let mut nearest = vec![0; points.len()];
+        if let Some(Guide { cells, .. }) = &sample.guide {
+            let values = Values::F64(&points.values);
+            Scanner::once(cx.level, values, cells.dims, cells.k()).label(cx, values, &Query::new(cells, Goal::Best), &mut nearest)?;
+        }
+        let mut rung = Rung::empty(points.dims, points.len(), is_everything);
         let mut first = 0;
         while first < points.len() {
-            let alike = 1
-                + (first + 1..points.len())
-                    .take_while(|&point| points.row(point) == points.row(first))
-                    .count();
-            let (copies, lot) = (&points.copies[first..first + alike], lot(points.copies[first].hash, seed));
-            let mass: i64 = copies.iter().map(|copies| copies.mass()).sum();
+            let (row, hash) = (points.row(first), points.copies[first].hash);
+            let is_alike = |&point: &usize| points.copies[point].hash == hash && points.row(point) == row;
+            let copies = &points.copies[first..][..1 + (first + 1..points.len()).take_while(is_alike).count()];
+            let appeal = sample.guide.as_ref().map(|guide| guide.appeal(row, nearest[first]));
+            let (lot, rate) = (lot(hash, self.seed), appeal.unwrap_or(1.0) * (1.0 / sample.step));
+            let sampled = |mass: i64| standing_for(mass, Sample::round(mass as f64 * rate, lot), sample.step, appeal, lot.reverse_bits());
             // Whether a lighter value was nominated depends on the shards, so it must not matter.
-            let mass = match step {
-                None => mass,
-                Some(step) if mass > total / Nominate::SHARE => Sample::count(mass, step, lot),
-                Some(step) => {
-                    copies.iter().map(|copies| copies.count * Sample::count(copies.each, step, lot)).sum()
-                }
+            let mass = match copies.iter().map(|copies| copies.mass()).sum() {
+                mass if is_everything => mass,
+                mass if mass > self.masses.total / Nominate::SHARE => sampled(mass),
+                _ => copies.iter().map(|copies| copies.count * sampled(copies.each)).sum(),
             };
-            rung.push(points.row(first), mass, lot);
-            first += alike;
+            rung.push(row, mass, appeal);
+            first += copies.len();
         }
-        rung
+        Ok(rung)
+    }
+}
+
+impl Rung {
+    fn empty(dims: usize, capacity: usize, is_everything: bool) -> Self {
+        let (masses, appeals) = (Vec::with_capacity(capacity), Vec::with_capacity(capacity));
+        Self { dims, values: Vec::with_capacity(capacity * dims), masses, appeals, is_everything }
     }
 
-    fn empty(dims: usize, is_everything: bool) -> Self {
-        Self { dims, values: Vec::new(), masses: Vec::new(), lots: Vec::new(), is_everything }
-    }
-
-    fn push(&mut self, row: &[f64], mass: i64, lot: u32) {
+    fn push(&mut self, row: &[f64], mass: i64, appeal: Option<f64>) {
         if mass > 0 {
             self.values.extend_from_slice(row);
             self.masses.push(mass);
-            self.lots.push(lot);
+            self.appeals.push(appeal);
         }
     }
 
@@ -97,33 +121,55 @@ impl Rung {
         &self.values[point * self.dims..][..self.dims]
     }
 
-    /// This sample and thinner ones, from about `smallest` points up.
-    pub fn ladder(self, smallest: usize, k: usize) -> Vec<Self> {
-        let steps = (0..).take_while(|&step| 2 * smallest * GROWTH.pow(step) <= self.len());
-        let mut rungs: Vec<_> = steps.map(|step| self.thin(smallest * GROWTH.pow(step), k)).collect();
-        rungs.push(self);
-        rungs
+    /// Thinner samples from about `smallest` points up, each a multiple of `k`, and then this one
+    /// if it has at most `largest`.
+    pub fn ladder(self, cx: Context, smallest: usize, largest: usize, k: usize) -> Result<Vec<Self>, Error> {
+        let sizes = (0..).map(|step| smallest.next_multiple_of(k) * GROWTH.pow(step));
+        let sizes: Vec<_> = sizes.take_while(|&size| 2 * size <= self.len()).collect();
+        let order = if sizes.is_empty() { Vec::new() } else { self.neighbourly_order(cx, k)? };
+        let mut rungs: Vec<_> = sizes.into_iter().map(|size| self.thin(size, &order)).collect();
+        if rungs.is_empty() || self.len() <= largest {
+            rungs.push(self);
+        }
+        Ok(rungs)
     }
 
-    fn thin(&self, size: usize, k: usize) -> Self {
-        // The lots of a sample are all high, so they are drawn afresh from their own bits.
-        let lots: Vec<_> = self.lots.iter().zip(0..).map(|(&old, point)| lot(old.into(), point)).collect();
-        let mut step = self.total() as f64 / size as f64;
-        let mut counts = Vec::new();
-        loop {
-            counts.clear();
-            counts.extend(self.masses.iter().zip(&lots).map(|(&mass, &lot)| Sample::count(mass, step, lot)));
-            let found = counts.iter().filter(|&&count| count > 0).count();
-            if 4 * found >= 3 * size {
-                break;
-            }
-            step *= (found + 1) as f64 / size as f64;
+    /// An order in which neighbours are mostly near each other.
+    fn neighbourly_order(&self, cx: Context, k: usize) -> Result<Vec<usize>, Error> {
+        let values = Values::F64(&self.values);
+        let scanner = Scanner::with_boxes_of(cx.level, values, self.dims, 12);
+        let mut order: Vec<_> = (0..self.len()).map(|position| scanner.row(position)).collect();
+        if self.dims >= WIDE {
+            // The points are in the order of their hashes, so the first few are a random choice.
+            let seeds = Cells::free(self.values[..(3 * k).min(192) * self.dims].to_vec(), self.dims);
+            let mut nearest = vec![0; self.len()];
+            scanner.label(cx, values, &Query::new(&seeds, Goal::Best), &mut nearest)?;
+            order.sort_by_key(|&point| nearest[point]);
         }
-        // Groups can be exactly equal on a whole multiple of k, as they nearly are on all rows.
-        let surplus = (counts.iter().sum::<i64>() % k as i64) as usize;
-        counts.iter_mut().filter(|count| **count == 1).take(surplus).for_each(|count| *count = 0);
-        let mut rung = Self::empty(self.dims, false);
-        (0..self.len()).for_each(|point| rung.push(self.row(point), counts[point], lots[point]));
-        rung
+        Ok(order)
+    }
+
+    /// Takes a point at every step of mass along `order`. Every region so gets its due to within
+    /// one point, where drawing by lot would miss by the square root.
+    fn thin(&self, size: usize, order: &[usize]) -> Self {
+        let claims: Vec<_> = order.iter().map(|&point| self.masses[point] as f64 * self.appeals[point].unwrap_or(1.0)).collect();
+        let mut step = claims.iter().sum::<f64>() / size as f64;
+        loop {
+            let (mut rung, mut passed, mut taken) = (Self::empty(self.dims, size, false), 0.5, 0);
+            let rate = 1.0 / step;
+            for (&point, claim) in order.iter().zip(&claims) {
+                passed += claim * rate;
+                let count = passed as i64 - std::mem::replace(&mut taken, passed as i64);
+                if count > 0 {
+                    let appeal = self.appeals[point];
+                    rung.push(self.row(point), standing_for(self.masses[point], count, step, appeal, u32::MAX / 2), appeal);
+                }
+            }
+            // Heavy points take several steps each.
+            if 4 * rung.len() >= 3 * size {
+                return rung;
+            }
+            step = (step * (rung.len() + 1) as f64 / size as f64).max(step / 1024.0);
+        }
     }
 }

@@ -99,7 +99,7 @@ impl<'a> Stage<'a> {
                 } else if let Some(outcome) = earlier.get(number) {
                     (None, outcome.cells.clone())
                 } else {
-                    (None, self.start(cx, lane, number, random)?)
+                    (None, self.start(cx, number, random)?)
                 };
                 let spread = record.or(earlier.first().map(|best| best.spread));
                 Ok((parent, self.descend(cx, lane, cells, spread, record)?))
@@ -119,10 +119,14 @@ impl<'a> Stage<'a> {
         Ok(pool)
     }
 
-    fn start(
-        &self,
-        cx: Context,
-        lane: &mut Lane,
+    /// The leaves of a quick bisecting fit: `k` of them, unless there are fewer distinct points.
+    pub fn leaves(&self, cx: Context, k: usize, seed: u64) -> Result<Cells, Error> {
+        let options = Options { seed, metric: self.search.options.metric, tol: 1e-2, ..Options::bisect(k) };
+        let mut shards = Shards::of_points(&self.rung.values, &self.rung.masses, 1);
+        Ok(bisect::grow(cx, &mut shards, &self.facts, &options, &Bisect::default())?.solution.cells)
+    }
+
+    fn start(&self, cx: Context,
         number: usize,
         random: &mut Random,
     ) -> Result<Cells, Error> {
@@ -147,14 +151,8 @@ impl<'a> Stage<'a> {
             }
             _ if number > 0 && k <= 256 => starts::spread_out(cx, rung, k, random)?,
             _ => {
-                let options = Options {
-                    seed: random.below(1 << 30) as u64,
-                    metric: self.search.options.metric,
-                    tol: 1e-2,
-                    ..Options::bisect(k)
-                };
-                let grown = bisect::grow(cx, &mut lane.shards, &self.facts, &options, &Bisect::default())?;
-                grown.solution.cells.centres.iter().cycle().take(k * rung.dims).copied().collect()
+                let leaves = self.leaves(cx, k, random.below(1 << 30) as u64)?;
+                leaves.centres.iter().cycle().take(k * rung.dims).copied().collect()
             }
         };
         Ok(Cells::free(centres, rung.dims))

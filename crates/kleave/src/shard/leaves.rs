@@ -13,9 +13,12 @@ use crate::data::with_values;
 use crate::grid::{Grid, Weighing};
 use crate::points::{Gatherer, Points};
 use crate::random::hash_row;
-use crate::scan::{LANES, Stripes, count_marks};
+use crate::scan::{LANES, Stripes, count_marks, prefetch};
 use crate::totals::Totals;
 use crate::{Error, ExactSum, Plane};
+
+/// How many rows ahead wide rows are fetched.
+const AHEAD: usize = 24;
 
 /// A node, and a plane through it. In a list of cuts, the `i`th makes the nodes `2i + 1` and `2i + 2`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -111,6 +114,7 @@ impl Leaves {
             let run = start..span.end.min(start + run_rows);
             if is_wide {
                 with_values!(rows.values(), values => for (offset, position) in run.clone().enumerate() {
+                    prefetch(simd, &values[self.stripes.row((position + AHEAD).min(span.end - 1)) * dims..][..dims]);
                     let height = plane.height(&values[self.stripes.row(position) * dims..][..dims]);
                     marks[offset / LANES] |= u8::from(height <= 0.0) << (offset % LANES);
                 });

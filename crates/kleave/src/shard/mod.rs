@@ -24,7 +24,7 @@ pub(crate) use leaves::{Cut, Draw, Extent, Extents, Leaves, Sides};
 pub(crate) use measure::{Farthest, Measure, Measures};
 pub(crate) use pass::{Assign, BINS, Collect, Gaps};
 pub(crate) use rows::Rows;
-pub(crate) use sample::{Nominate, Sample};
+pub(crate) use sample::{Guide, Nominate, Sample};
 pub(crate) use survey::{Facts, Survey, Weigh, check_values};
 
 /// Something that the driver wants to know about all rows.

@@ -31,6 +31,8 @@ pub(super) struct Pass {
     /// Empty unless the last pass measured leads.
     bins: Vec<u8>,
     totals: Totals,
+    /// The leading zeros of each row's hash: one row in 2^r has a rarity of r or more.
+    rarities: Vec<u8>,
 }
 
 impl Pass {
@@ -50,8 +52,9 @@ impl Pass {
         let lowest_bin =
             if goal == Goal::Gap { half_octaves(typical_distance(cells)) - TYPICAL_BIN } else { 0 };
         let Self { scanner, grid, labels, bins, totals, .. } = self;
-        let mut mover = Mover { rows, scanner, grid, totals, point: vec![0.0; rows.dims] };
-        scanner.scan(cx, rows.values(), &Query::new(cells, goal), &mut |ranked| {
+        let mut point = vec![0.0; rows.dims];
+        scanner.rescan(cx, rows.values(), &Query::new(cells, goal), &mut |scanner, ranked| {
+            let mut mover = Mover { rows, scanner, grid, totals, point: &mut point };
             let labels = &mut labels[ranked.start..][..ranked.len];
             if labels != ranked.groups(0) {
                 dispatch!(cx.level, simd => mover.follow(simd, ranked, labels));
@@ -77,7 +80,7 @@ struct Mover<'a> {
     scanner: &'a Scanner,
     grid: &'a Grid,
     totals: &'a mut Totals,
-    point: Vec<f64>,
+    point: &'a mut [f64],
 }
 
 impl Mover<'_> {
@@ -119,10 +122,10 @@ impl Mover<'_> {
                     }
                     bits &= !alike;
                 } else {
-                    let mass = read(self.rows, self.scanner, self.grid, span.start + offset, &mut self.point);
-                    self.totals.add(self.grid, new as usize, &self.point, mass);
+                    let mass = read(self.rows, self.scanner, self.grid, span.start + offset, self.point);
+                    self.totals.add(self.grid, new as usize, self.point, mass);
                     if old != UNPLACED {
-                        self.totals.add(self.grid, old as usize, &self.point, -mass);
+                        self.totals.add(self.grid, old as usize, self.point, -mass);
                     }
                     bits &= bits - 1;
                 }
@@ -168,7 +171,7 @@ impl<'a> Shard<'a> {
         grid: &Grid,
         cells: &Cells,
         goal: Goal,
-    ) -> Result<(&Rows<'a>, &Pass), Error> {
+    ) -> Result<(&Rows<'a>, &mut Pass), Error> {
         self.leaves = None;
         let (rows, k) = (&self.rows, cells.k());
         let pass = match self.pass.take() {
@@ -181,6 +184,7 @@ impl<'a> Shard<'a> {
                 labels: vec![UNPLACED; rows.len()],
                 bins: Vec::new(),
                 totals: Totals::new(grid, k),
+ rarities: Vec::new(),
             },
         };
         let pass = self.pass.insert(pass);
@@ -209,6 +213,7 @@ impl Question for Assign<'_> {
     type Answer = Totals;
 
     fn answer(&self, shard: &mut Shard, cx: Context) -> Result<Totals, Error> {
+        shard.hashes = None;
         Ok(shard.pass(cx, &self.grid, &self.cells, Goal::Best)?.1.totals.clone())
     }
 
@@ -226,6 +231,7 @@ impl Question for Gaps<'_> {
     type Answer = (Totals, Vec<i64>);
 
     fn answer(&self, shard: &mut Shard, cx: Context) -> Result<Self::Answer, Error> {
+        shard.hashes = None;
         let (rows, pass) = shard.pass(cx, &self.0.grid, &self.0.cells, Goal::Gap)?;
         let mut masses = vec![0; pass.cells.k() * BINS];
         for (position, (&label, &bin)) in pass.labels.iter().zip(&pass.bins).enumerate() {
@@ -241,36 +247,56 @@ impl Question for Gaps<'_> {
     }
 }
 
-/// The rows near a boundary: those in the first few bins of their cell.
+/// The rows near a boundary, which are those in the first few bins of their cell, and ever thinner
+/// samples of the others. Layer `r` of the answer holds about one in 2^r of the rows that it stands for.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Collect<'a> {
     pub pass: Assign<'a>,
-    /// How many bins, for each cell.
+    /// How many bins are taken whole, for each cell.
     pub bins: Vec<u8>,
+    /// With 0, no others are sampled.
+    pub last_layer: u8,
+}
+
+impl Collect<'_> {
+    /// How many of a cell's bins hold more than `wanted`, given the mass in each.
+    pub fn bins_holding(masses: &[i64], mut wanted: f64) -> u8 {
+        let last = masses.iter().position(|&mass| {
+            wanted -= mass as f64;
+            wanted < 0.0
+        });
+        last.map_or(BINS, |last| last + 1) as u8
+    }
 }
 
 impl Question for Collect<'_> {
     const TAG: u8 = 6;
-    type Answer = Points;
+    type Answer = Vec<Points>;
 
-    fn answer(&self, shard: &mut Shard, cx: Context) -> Result<Points, Error> {
+    fn answer(&self, shard: &mut Shard, cx: Context) -> Result<Vec<Points>, Error> {
         let (rows, pass) = shard.pass(cx, &self.pass.grid, &self.pass.cells, Goal::Gap)?;
-        let (mut gatherer, mut point) = (Gatherer::new(rows.dims), vec![0.0; rows.dims]);
-        vectorised!(
-            cx.level,
-            for (position, (&label, &bin)) in pass.labels.iter().zip(&pass.bins).enumerate() {
-                if bin < self.bins[label as usize] {
-                    let mass = read(rows, &pass.scanner, &pass.grid, position, &mut point);
-                    if mass > 0 {
-                        gatherer.add(&point, hash_row(&point), mass);
-                    }
+        let mut layers: Vec<_> = (0..=self.last_layer).map(|_| Gatherer::new(rows.dims)).collect();
+        let mut point = vec![0.0; rows.dims];
+        if pass.rarities.is_empty() {
+            let rarity = |hash: u64| crate::random::lot(hash, 1).leading_zeros() as u8;
+            let by_row: Vec<_> = rows.hashes(cx.level).into_iter().map(rarity).collect();
+            pass.rarities = (0..rows.len()).map(|position| by_row[pass.scanner.row(position)]).collect();
+        }
+        vectorised!(cx.level, for (position, ((&label, &bin), &rarity)) in pass.labels.iter().zip(&pass.bins).zip(&pass.rarities).enumerate() {
+            // Each layer reaches twice as far from the boundary as the last.
+            let beyond = (bin + 2).saturating_sub(self.bins[label as usize]) / 2;
+            let layer = beyond.min(self.last_layer);
+            if rarity >= layer && (layer > 0 || beyond == 0) {
+                let mass = read(rows, &pass.scanner, &pass.grid, position, &mut point);
+                if mass > 0 {
+                    layers[usize::from(layer)].add(&point, hash_row(&point), mass);
                 }
             }
-        );
-        Ok(gatherer.finish())
+        });
+        Ok(layers.into_iter().map(Gatherer::finish).collect())
     }
 
-    fn merge(points: &mut Points, next: Points) {
-        points.merge(next);
+    fn merge(layers: &mut Vec<Points>, next: Vec<Points>) {
+        layers.iter_mut().zip(next).for_each(|(layer, more)| layer.merge(more));
     }
 }

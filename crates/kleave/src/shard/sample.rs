@@ -7,10 +7,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Question, Shard};
-use crate::Error;
-use crate::context::Context;
+use crate::cells::{Cells, squared};
+use crate::scan::Goal;
+use crate::{Error, Scalar};
+use crate::context::{Context, vectorised};
 use crate::data::with_values;
-use crate::grid::Weighing;
+use crate::grid::{Grid, Weighing};
 use crate::points::{Gatherer, Points};
 use crate::random::lot;
 
@@ -50,6 +52,23 @@ impl Question for Nominate {
     }
 }
 
+/// Rough centres, far from which rows are drawn more often: a few such rows can hold most of the error.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Guide {
+    pub grid: Grid,
+    pub cells: Cells,
+    /// The mean squared distance from a row to its nearest centre.
+    pub spread: f64,
+}
+
+impl Guide {
+    /// What a row's chance is multiplied by. It is 1 on average, and at least a half.
+    #[inline(always)]
+    pub fn appeal<T: Scalar>(&self, row: &[T], nearest: u32) -> f64 {
+        0.5 + 0.5 * squared(row, self.cells.centre(nearest as usize)) / self.spread
+    }
+}
+
 /// The nominated rows, and each other one with a chance of its mass over `step`.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Sample {
@@ -57,13 +76,14 @@ pub(crate) struct Sample {
     pub seed: u64,
     pub step: f64,
     pub nominated: Vec<u64>,
+    pub guide: Option<Guide>,
 }
 
 impl Sample {
-    /// How many rows of the sample a mass stands for: its quotient by `step`, rounded by lot.
+    /// Rounds up or down by lot, so as to be right on average.
     #[inline(always)]
-    pub fn count(mass: i64, step: f64, lot: u32) -> i64 {
-        (mass as f64 / step + f64::from(lot) / (1u64 << 32) as f64) as i64
+    pub fn round(count: f64, lot: u32) -> i64 {
+        (count + f64::from(lot) / (1u64 << 32) as f64) as i64
     }
 }
 
@@ -72,18 +92,23 @@ impl Question for Sample {
     type Answer = Points;
 
     fn answer(&self, shard: &mut Shard, cx: Context) -> Result<Points, Error> {
+        let nearest = match &self.guide {
+            Some(guide) => shard.pass(cx, &guide.grid, &guide.cells, Goal::Best)?.1.labels_by_row(),
+            None => Vec::new(),
+        };
         let rows = &shard.rows;
-        let hashes = shard.hashes.take().unwrap_or_else(|| rows.hashes(cx.level));
+        let hashes = shard.hashes.get_or_insert_with(|| rows.hashes(cx.level));
         let nominated: FxHashSet<_> = self.nominated.iter().collect();
-        let mut gatherer = Gatherer::new(rows.dims);
-        with_values!(rows.values(), values => {
-            for (row, (point, hash)) in values.chunks_exact(rows.dims).zip(hashes).enumerate() {
+        let (mut gatherer, rate) = (Gatherer::new(rows.dims), 1.0 / self.step);
+        with_values!(rows.values(), values => vectorised!(cx.level, {
+            for (row, (point, &hash)) in values.chunks_exact(rows.dims).zip(&*hashes).enumerate() {
                 let mass = rows.mass(&self.weighing, row);
-                if mass > 0 && (Self::count(mass, self.step, lot(hash, self.seed)) > 0 || nominated.contains(&hash)) {
+                let appeal = if let Some(guide) = &self.guide { guide.appeal(point, nearest[row]) } else { 1.0 };
+                if mass > 0 && (Self::round(mass as f64 * (appeal * rate), lot(hash, self.seed)) > 0 || nominated.contains(&hash)) {
                     gatherer.add(point, hash, mass);
                 }
             }
-        });
+        }));
         Ok(gatherer.finish())
     }
 

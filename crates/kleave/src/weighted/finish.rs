@@ -121,14 +121,11 @@ fn gather(
     let bins = masses.chunks_exact(BINS).enumerate().map(|(group, masses)| {
         // A row that is divided lies on a boundary, but counts here as all in one cell.
         let (held, max) = (frozen.masses[group], sizes.aim.max[group]);
-        let mut wanted = shares[group] * held.min(max) as f64 + (held - max).max(0) as f64;
-        let last = masses.iter().position(|&mass| {
-            wanted -= mass as f64;
-            wanted < 0.0
-        });
-        last.filter(|_| shares[group] < 1.0).map_or(BINS, |last| last + 1) as u8
+        let wanted = shares[group] * held.min(max) as f64 + (held - max).max(0) as f64;
+        Collect::bins_holding(masses, if shares[group] < 1.0 { wanted } else { f64::INFINITY })
     });
-    let points = shards.ask(cx, &Collect { pass: Assign::new(grid, cells), bins: bins.collect() })?;
+    let collect = Collect { pass: Assign::new(grid, cells), bins: bins.collect(), last_layer: 0 };
+    let points = shards.ask(cx, &collect)?.swap_remove(0);
     for (point, home) in owners(cx, &points, cells)?.into_iter().enumerate() {
         frozen.add(grid, home as usize, points.row(point), -points.copies[point].mass());
     }
