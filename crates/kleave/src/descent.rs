@@ -78,7 +78,8 @@ impl<'a> Descent<'a> {
             centres,
             max_iter: options.max_iter,
             tol: options.tol,
-            fixed: false, has_momentum: !matches!(options.init, Init::Centres(_)),
+            fixed: false,
+            has_momentum: !matches!(options.init, Init::Centres(_)),
             purpose,
         }
     }
@@ -132,7 +133,9 @@ impl<'a> Descent<'a> {
     /// Carries each centre on in the direction that its mean is drifting, unless it has overshot.
     fn overshoot(&self, cells: &Cells, means: Vec<f64>, last_means: &mut Vec<f64>) -> Vec<f64> {
         let mut next = means.clone();
-        for (group, (mean, last)) in next.chunks_exact_mut(cells.dims).zip(last_means.chunks_exact(cells.dims)).enumerate() {
+        for (group, (mean, last)) in
+            next.chunks_exact_mut(cells.dims).zip(last_means.chunks_exact(cells.dims)).enumerate()
+        {
             let terms = mean.iter().zip(last).zip(cells.centre(group));
             if terms.map(|((mean, last), centre)| (mean - last) * (mean - centre)).sum::<f64>() > 0.0 {
                 let momentum = crate::search::effort::tune("MOM", 0.7);

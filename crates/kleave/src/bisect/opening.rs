@@ -65,8 +65,8 @@ impl Opening {
         let mut best = (0.0, None);
         for number in 0..options.tries.unwrap_or(tune("BTRIES", 1.0) as usize) {
             if number > 0 && cx.proceed().is_err() {
- break;
- }
+                break;
+            }
             let is_principal = number == 0 && options.init == Init::Auto;
             let point = match is_principal {
                 true => farthest.1,

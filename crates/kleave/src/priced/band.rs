@@ -32,7 +32,14 @@ pub(crate) struct Band {
 
 impl Band {
     /// `layers` are the answer to a `Collect`, and `totals` those of all rows, each in its best cell.
-    pub fn new(cx: Context, layers: Vec<Points>, grid: &Grid, cells: &Cells, limits: &Limits, totals: &Totals) -> Result<Self, Error> {
+    pub fn new(
+        cx: Context,
+        layers: Vec<Points>,
+        grid: &Grid,
+        cells: &Cells,
+        limits: &Limits,
+        totals: &Totals,
+    ) -> Result<Self, Error> {
         let mut layers = layers.into_iter();
         let mut points = layers.next().unwrap_or_else(|| Points::new(cells.dims));
         let (real, mut proxies, mut wanted) = (points.len(), Points::new(cells.dims), Vec::new());
@@ -47,13 +54,27 @@ impl Band {
         points.values.append(&mut proxies.values);
         points.copies.append(&mut proxies.copies);
         let scanner = Scanner::new(cx.level, Values::F64(&points.values), points.dims, cells.k());
-        let mut band = Self { points, real, scanner, edges: Edges::default(), homes: Vec::new(), frozen: totals.clone(), anchors: Anchors::default() };
+        let mut band = Self {
+            points,
+            real,
+            scanner,
+            edges: Edges::default(),
+            homes: Vec::new(),
+            frozen: totals.clone(),
+            anchors: Anchors::default(),
+        };
         band.list(cx, cells, limits, false)?;
         // A group's proxies share exactly the mass that it has outside the band.
         let (mut spare, mut claimed) = (totals.masses.clone(), vec![0.0; cells.k()]);
-        band.points.copies.iter().zip(&band.homes).for_each(|(copies, &home)| spare[home as usize] -= copies.mass());
+        band.points
+            .copies
+            .iter()
+            .zip(&band.homes)
+            .for_each(|(copies, &home)| spare[home as usize] -= copies.mass());
         band.homes[real..].iter().zip(&wanted).for_each(|(&home, mass)| claimed[home as usize] += mass);
-        for ((copies, &home), mass) in band.points.copies[real..].iter_mut().zip(&band.homes[real..]).zip(wanted) {
+        for ((copies, &home), mass) in
+            band.points.copies[real..].iter_mut().zip(&band.homes[real..]).zip(wanted)
+        {
             let (spare, claimed) = (&mut spare[home as usize], &mut claimed[home as usize]);
             let more = ((*spare as f64 * (mass / *claimed)).round() as i64).clamp(0, *spare);
             (*spare, *claimed) = (*spare - more, *claimed - mass);
@@ -67,7 +88,8 @@ impl Band {
     pub fn has_room(&self, limits: &Limits) -> bool {
         let frozen = &self.frozen.masses;
         let lacking: i64 = frozen.iter().zip(&limits.min).map(|(frozen, min)| (min - frozen).max(0)).sum();
-        frozen.iter().zip(&limits.max).all(|(frozen, max)| frozen <= max) && lacking <= self.points.copies.iter().map(Copies::mass).sum()
+        frozen.iter().zip(&limits.max).all(|(frozen, max)| frozen <= max)
+            && lacking <= self.points.copies.iter().map(Copies::mass).sum()
     }
 
     /// The band's own rows, without the proxies.
@@ -79,7 +101,8 @@ impl Band {
 
     /// Whether every proxy is wholly in its best cell, as the rows that it stands for are.
     pub fn are_proxies_home(&self) -> bool {
-        let proxies = &self.edges.all[self.edges.all.partition_point(|edge| (edge.point as usize) < self.real)..];
+        let proxies =
+            &self.edges.all[self.edges.all.partition_point(|edge| (edge.point as usize) < self.real)..];
         proxies.iter().all(|edge| edge.flow == 0 || edge.group == self.homes[edge.point as usize])
     }
 

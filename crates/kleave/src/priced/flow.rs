@@ -71,7 +71,7 @@ impl Flow {
                 cx.proceed()?;
                 if let Some(target) = self.search(source, limits) {
                     self.push(edges, source, target, limits);
- self.pushes += 1;
+                    self.pushes += 1;
                 } else {
                     self.touched.iter().for_each(|&node| is_stuck[node as usize] = true);
                     closed.push(self.touched.iter().copied().filter(|&node| node < k as u32).collect());

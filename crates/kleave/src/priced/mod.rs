@@ -17,8 +17,8 @@ use crate::context::Context;
 use crate::grid::Grid;
 use crate::limits::Limits;
 use crate::points::{Copies, Points};
-use crate::shard::{Assign, BINS, Census, Collect, Exceptions, Gaps, Shards};
 use crate::search::effort::tune;
+use crate::shard::{Assign, BINS, Census, Collect, Exceptions, Gaps, Shards};
 use crate::totals::Totals;
 pub(crate) use anchors::Anchors;
 pub(crate) use band::Band;
@@ -109,7 +109,16 @@ impl Priced {
         loop {
             band.solve(cx, &mut self.flow, cells, &self.limits)?;
             let (wear, is_whole) = (band.wear(), band.is_whole());
-            if tune("TRACE", 0.0) > 1.0 { eprintln!("  band {} real {} wear {:.3} exact {} pushes {}", band.points.len(), band.real, band.wear(), care == Care::Exact, std::mem::take(&mut self.flow.pushes)); }
+            if tune("TRACE", 0.0) > 1.0 {
+                eprintln!(
+                    "  band {} real {} wear {:.3} exact {} pushes {}",
+                    band.points.len(),
+                    band.real,
+                    band.wear(),
+                    care == Care::Exact,
+                    std::mem::take(&mut self.flow.pushes)
+                );
+            }
             self.is_worn = wear > if is_whole { tune("WW", 0.08) } else { tune("WB", 0.25) };
             if retries < RETRIES && wear > tune("WR", 0.3) && band.list(cx, cells, &self.limits, true)? {
                 retries += 1;
@@ -136,19 +145,33 @@ impl Priced {
     }
 
     /// A band at the present prices, with the rows `kept`. Each further `attempt` takes more.
-    fn gather(&self, cx: Context, shards: &mut Shards, grid: &Grid, cells: &Cells, kept: Option<Points>, attempt: i32) -> Result<Band, Error> {
+    fn gather(
+        &self,
+        cx: Context,
+        shards: &mut Shards,
+        grid: &Grid,
+        cells: &Cells,
+        kept: Option<Points>,
+        attempt: i32,
+    ) -> Result<Band, Error> {
         let (totals, masses) = shards.ask(cx, &Gaps(Assign::new(grid, cells)))?;
         let Limits { min, max } = &self.limits;
         let share = self.share * libm::pow(1.5, (attempt - 1).max(0).into());
         let total = totals.masses.iter().sum::<i64>() as f64;
         // Mass on its way to a group that lacks it passes through the others.
-        let traffic = min.iter().zip(&totals.masses).map(|(min, held)| (min - held).max(0) as f64).sum::<f64>() / total;
+        let traffic =
+            min.iter().zip(&totals.masses).map(|(min, held)| (min - held).max(0) as f64).sum::<f64>() / total;
         let bins = masses.chunks_exact(BINS).zip(&totals.masses).zip(max).map(|((masses, &held), &max)| {
-            let misplaced = if attempt < PATIENCE { 0.0 } else { (held - max).max(0) as f64 + traffic * held as f64 };
-            Collect::bins_holding(masses, if share < 1.0 { share * held.min(max) as f64 + misplaced } else { f64::INFINITY })
+            let misplaced =
+                if attempt < PATIENCE { 0.0 } else { (held - max).max(0) as f64 + traffic * held as f64 };
+            Collect::bins_holding(
+                masses,
+                if share < 1.0 { share * held.min(max) as f64 + misplaced } else { f64::INFINITY },
+            )
         });
         let last_layer = (tune("LL", 0.0) as i32 - libm::ilogb(self.share)) as u8;
-        let mut layers = shards.ask(cx, &Collect { pass: Assign::new(grid, cells), bins: bins.collect(), last_layer })?;
+        let mut layers =
+            shards.ask(cx, &Collect { pass: Assign::new(grid, cells), bins: bins.collect(), last_layer })?;
         layers.iter_mut().zip(kept).for_each(|(rows, kept)| rows.unite(kept));
         let band = Band::new(cx, layers, grid, cells, &self.limits, &totals)?;
         if attempt < PATIENCE && !band.has_room(&self.limits) {

@@ -73,8 +73,11 @@ impl Filter {
         let norms: Vec<_> = (0..k).map(|group| squared(cells.centre(group), &origin)).collect();
         let largest =
             norms.iter().zip(&cells.prices).map(|(norm, price)| norm + price.abs()).fold(0.0, f64::max);
-        let scale =
-            if largest > 0.0 { libm::scalbn(1.0, (32 - libm::ilogb(largest) / 16 * 8).min(500)) } else { 1.0 };
+        let scale = if largest > 0.0 {
+            libm::scalbn(1.0, (32 - libm::ilogb(largest) / 16 * 8).min(500))
+        } else {
+            1.0
+        };
         let rounding = (dims + 8) as f64 * f64::from(f32::EPSILON) / 2.0;
         let gamma = rounding / (1.0 - 2.0 * rounding).max(1e-9);
         let mut panels = vec![[0.0; PANEL]; k.div_ceil(PANEL) * (dims + 1)];
@@ -105,7 +108,14 @@ impl Filter {
         for start in (0..rows).step_by(TILE) {
             (ranked.start, ranked.len) = (start, TILE.min(rows - start));
             let numbers: [u32; 2 * TILE] = std::array::from_fn(|offset| (start + offset) as u32);
-            self.rank(cx, values, &numbers[..(rows - start).min(2 * TILE)], (cells, goal), &mut tile, &mut ranked)?;
+            self.rank(
+                cx,
+                values,
+                &numbers[..(rows - start).min(2 * TILE)],
+                (cells, goal),
+                &mut tile,
+                &mut ranked,
+            )?;
             visit(&ranked);
         }
         Ok(())
@@ -120,20 +130,33 @@ impl Filter {
             slack.spend(index, &mut tile.panels);
             ranked.len = TILE.min(slack.order.len() - start);
             self.rank(cx, values, &slack.order[start..], (cells, Goal::Best), &mut tile, &mut ranked)?;
-            slack.order[start..].iter().zip(ranked.groups(0)).for_each(|(&row, &group)| slack.labels[row as usize] = group);
+            slack.order[start..]
+                .iter()
+                .zip(ranked.groups(0))
+                .for_each(|(&row, &group)| slack.labels[row as usize] = group);
             dispatch!(cx.level, simd => self.renew(simd, &tile, ranked.len, slack.of_tile(index)));
         }
         Ok(())
     }
 
     /// Ranks the cells for the first tile of `rows`, and starts fetching the rows of the next.
-    fn rank(&self, cx: Context, values: Values, rows: &[u32], (cells, goal): (&Cells, Goal), tile: &mut Tile, ranked: &mut Ranked) -> Result<(), Error> {
+    fn rank(
+        &self,
+        cx: Context,
+        values: Values,
+        rows: &[u32],
+        (cells, goal): (&Cells, Goal),
+        tile: &mut Tile,
+        ranked: &mut Ranked,
+    ) -> Result<(), Error> {
         with_values!(values, values => dispatch!(cx.level, simd => self.load(simd, values, rows, tile)));
         // Fused products round differently between CPUs, so they serve only the exact answer.
         match goal {
             Goal::Best => dispatch!(cx.level, simd => self.score::<_, 2, 1, true>(simd, tile, ranked.len)),
             Goal::Gap => dispatch!(cx.level, simd => self.score::<_, 2, 2, false>(simd, tile, ranked.len)),
-            Goal::Shortlist => dispatch!(cx.level, simd => self.score::<_, SHORTLIST, SHORTLIST, false>(simd, tile, ranked.len)),
+            Goal::Shortlist => {
+                dispatch!(cx.level, simd => self.score::<_, SHORTLIST, SHORTLIST, false>(simd, tile, ranked.len))
+            }
         }
         with_values!(values, values => dispatch!(cx.level, _ => self.decide(values, &rows[..ranked.len], cells, goal, tile, ranked)));
         cx.proceed()
@@ -147,14 +170,19 @@ impl Filter {
         for row in 0..rows {
             let (norm, error) = (tile.norms[row], 2.0 * self.gamma * tile.norms[row] + UNDERFLOW);
             floors[row] = norm - error;
-            ceilings[row] = (tile.scores[0][row] + self.errors[tile.cells[0][row] as usize] + norm + error).sqrt() * 1.000_01;
+            ceilings[row] = (tile.scores[0][row] + self.errors[tile.cells[0][row] as usize] + norm + error)
+                .sqrt()
+                * 1.000_01;
         }
         let is_sound = ceilings[..rows].iter().all(|ceiling| ceiling.is_finite());
         for (&panel, least) in tile.panels.iter().zip(&tile.least) {
             let mut slack = f32x16::splat(simd, f32::INFINITY);
             for first in [0, 16, 32, 48] {
-                let floor = f32x16::from_slice(simd, &least.0[first..][..16]) + f32x16::from_slice(simd, &floors[first..][..16]);
-                slack = slack.min_precise(floor.max_precise(0.0).sqrt() - f32x16::from_slice(simd, &ceilings[first..][..16]));
+                let floor = f32x16::from_slice(simd, &least.0[first..][..16])
+                    + f32x16::from_slice(simd, &floors[first..][..16]);
+                slack = slack.min_precise(
+                    floor.max_precise(0.0).sqrt() - f32x16::from_slice(simd, &ceilings[first..][..16]),
+                );
             }
             slacks[panel as usize] = if is_sound { slack.reduce_min() } else { 0.0 };
         }
@@ -279,7 +307,15 @@ impl Filter {
     }
 
     #[inline(always)]
-    fn decide<T: Scalar>(&self, values: &[T], rows: &[u32], cells: &Cells, goal: Goal, tile: &Tile, ranked: &mut Ranked) {
+    fn decide<T: Scalar>(
+        &self,
+        values: &[T],
+        rows: &[u32],
+        cells: &Cells,
+        goal: Goal,
+        tile: &Tile,
+        ranked: &mut Ranked,
+    ) {
         let places = match goal {
             Goal::Best => 1,
             Goal::Gap => 2,

@@ -120,8 +120,16 @@ impl Scanner {
     }
 
     /// One of a series of scans, which may skip what the earlier ones have ruled out.
-    pub fn rescan(&mut self, cx: Context, values: Values, query: &Query, visit: &mut dyn FnMut(&Self, &Ranked)) -> Result<(), Error> {
-        let Some(filter) = query.filter.as_ref().filter(|_| query.goal == Goal::Best && Slack::suits(query.cells)) else {
+    pub fn rescan(
+        &mut self,
+        cx: Context,
+        values: Values,
+        query: &Query,
+        visit: &mut dyn FnMut(&Self, &Ranked),
+    ) -> Result<(), Error> {
+        let Some(filter) =
+            query.filter.as_ref().filter(|_| query.goal == Goal::Best && Slack::suits(query.cells))
+        else {
             return self.scan(cx, values, query, &mut |ranked| visit(self, ranked));
         };
         let mut slack = self.slack.take().unwrap_or_else(|| Slack::new(values.len() / query.cells.dims));

@@ -30,21 +30,36 @@ pub(super) struct Slack {
 impl Slack {
     /// Whether the panels skipped can pay for reading rows out of order, in little memory.
     pub fn suits(cells: &Cells) -> bool {
-        (4 * PANEL..=2048).contains(&cells.k()) && cells.k() * cells.dims >= 4096 && cells.prices.iter().all(|&price| price == 0.0)
+        (4 * PANEL..=2048).contains(&cells.k())
+            && cells.k() * cells.dims >= 4096
+            && cells.prices.iter().all(|&price| price == 0.0)
     }
 
     pub fn new(rows: usize) -> Self {
         let (order, labels) = ((0..rows as u32).collect(), vec![0; rows]);
-        Self { order, labels, slacks: Vec::new(), scale: 0.0, cells: Cells::default(), moves: Vec::new(), panel_moves: Vec::new(), scored: 0, scans: 0 }
+        Self {
+            order,
+            labels,
+            slacks: Vec::new(),
+            scale: 0.0,
+            cells: Cells::default(),
+            moves: Vec::new(),
+            panel_moves: Vec::new(),
+            scored: 0,
+            scans: 0,
+        }
     }
 
     /// Prepares for a scan with `cells`, whose distances are multiplied by `scale`.
     pub fn advance(&mut self, cells: &Cells, scale: f64) {
         let (k, size) = (cells.k(), self.order.len().div_ceil(TILE) * cells.k().div_ceil(PANEL));
         let is_comparable = self.cells.k() == k && self.scale == scale;
-        let distance = |group| if is_comparable { squared(cells.centre(group), self.cells.centre(group)).sqrt() } else { 0.0 };
+        let distance = |group| {
+            if is_comparable { squared(cells.centre(group), self.cells.centre(group)).sqrt() } else { 0.0 }
+        };
         self.moves = (0..k).map(|group| (distance(group) * scale * 1.001) as f32).collect();
-        self.panel_moves = self.moves.chunks(PANEL).map(|moves| moves.iter().copied().fold(0.0, f32::max)).collect();
+        self.panel_moves =
+            self.moves.chunks(PANEL).map(|moves| moves.iter().copied().fold(0.0, f32::max)).collect();
         if self.scans == 1 || self.scored > PATIENCE * size || (self.scans > 0 && !is_comparable) {
             self.sort_rows();
             self.slacks.clear();
@@ -71,9 +86,15 @@ impl Slack {
     /// Uses up a tile's slack, and lists the panels that have none left.
     pub fn spend(&mut self, tile: usize, panels: &mut Vec<u32>) {
         let rows = &self.order[tile * TILE..self.order.len().min((tile + 1) * TILE)];
-        let own = rows.iter().filter_map(|&row| self.moves.get(self.labels[row as usize] as usize)).copied().fold(0.0, f32::max);
+        let own = rows
+            .iter()
+            .filter_map(|&row| self.moves.get(self.labels[row as usize] as usize))
+            .copied()
+            .fold(0.0, f32::max);
         panels.clear();
-        for ((slack, moved), panel) in self.slacks[tile * self.panel_moves.len()..].iter_mut().zip(&self.panel_moves).zip(0..) {
+        for ((slack, moved), panel) in
+            self.slacks[tile * self.panel_moves.len()..].iter_mut().zip(&self.panel_moves).zip(0..)
+        {
             // The factor makes up for the rounding of the difference.
             *slack = *slack * 0.999_999 - (moved + own);
             if *slack <= 0.0 || slack.is_nan() {

@@ -53,7 +53,8 @@ impl Effort {
         }
         let cost = points as f64 * (1.0 + self.dims as f64 / 32.0) * (1.0 + self.k as f64 / 400.0);
         if !self.has_limits {
-            let work = if rung == 0 { tune("KW", 16.0) } else { tune("KU", 1.5) } * self.rows.max(SMALL) as f64;
+            let work =
+                if rung == 0 { tune("KW", 16.0) } else { tune("KU", 1.5) } * self.rows.max(SMALL) as f64;
             let descents = ((work / cost) as usize).min(tune("KD", 24.0) as usize);
             return match rung {
                 0 => Schedule { openings: (descents / 6).max(1), jolts: descents.max(4) },
@@ -68,7 +69,11 @@ impl Effort {
             (self.rows as f64 * self.k as f64).sqrt().min(8000.0) * (self.k.min(50) as f64) * tune("LR", 1.0)
         };
         // In small groups, moves and swaps go on for long.
-        let cost = if is_small { cost * (1.0 + (self.dims.min(128) * self.k) as f64 / points as f64 / 2.0) } else { cost };
+        let cost = if is_small {
+            cost * (1.0 + (self.dims.min(128) * self.k) as f64 / points as f64 / 2.0)
+        } else {
+            cost
+        };
         let descents = ((work / cost / (1 << rung.min(8)) as f64) as usize).min(16 * self.k).max(1);
         let openings = if rung == 0 { descents.div_ceil(3) } else { descents.div_ceil(2).min(16) };
         Schedule { openings, jolts: descents - openings }

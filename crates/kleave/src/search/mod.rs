@@ -43,7 +43,8 @@ impl Search<'_> {
         let tries = if matches!(self.opening, Opening::Exactly(_)) { Some(1) } else { self.options.tries };
         let effort = Effort { rows: masses.rows, dims, k: self.k, has_limits: self.limits.is_some(), tries };
         let mut sampler = Sampler::new(masses, self.options.seed);
-        let is_guided = self.limits.is_none() && masses.rows >= 2 * effort.smallest() as u64 && tune("GUIDE", 1.0) > 0.0;
+        let is_guided =
+            self.limits.is_none() && masses.rows >= 2 * effort.smallest() as u64 && tune("GUIDE", 1.0) > 0.0;
         let guide = if is_guided { self.guide(cx, shards, &mut sampler)? } else { None };
         let largest = sampler.draw(cx, shards, effort.drawn(), guide)?;
         if self.limits.is_none() && largest.len() <= self.k {
@@ -55,7 +56,9 @@ impl Search<'_> {
             });
         }
         let mut pool = Vec::new();
-        for (index, rung) in largest.ladder(cx, effort.smallest(), effort.largest(), self.k)?.iter().enumerate() {
+        for (index, rung) in
+            largest.ladder(cx, effort.smallest(), effort.largest(), self.k)?.iter().enumerate()
+        {
             let schedule = effort.schedule(index, rung.len(), rung.is_everything);
             let t = std::time::Instant::now();
             pool = Stage::new(cx, self, rung, tries != Some(1)).run(cx, index, &schedule, pool)?;
@@ -84,7 +87,8 @@ impl Search<'_> {
         let pilot = sampler.draw(cx, shards, (8 * k).max(256), None)?;
         let cells = Stage::new(cx, self, &pilot, false).leaves(cx, k, self.options.seed)?;
         let labelling = Labelling::Cells { grid: grid.clone(), cells: cells.clone(), exceptions: None };
-        let spread = shards.ask(cx, &Measure::new(&labelling, &cells, grid))?.sse.value() / masses.weight(masses.total);
+        let spread = shards.ask(cx, &Measure::new(&labelling, &cells, grid))?.sse.value()
+            / masses.weight(masses.total);
         Ok((spread > 0.0).then(|| Guide { grid: grid.clone(), cells, spread }))
     }
 }

@@ -45,7 +45,13 @@ impl<'a> Sampler<'a> {
     }
 
     /// About `size` points, or everything if that is no more.
-    pub fn draw(&mut self, cx: Context, shards: &mut Shards, size: usize, guide: Option<Guide>) -> Result<Rung, Error> {
+    pub fn draw(
+        &mut self,
+        cx: Context,
+        shards: &mut Shards,
+        size: usize,
+        guide: Option<Guide>,
+    ) -> Result<Rung, Error> {
         let Masses { rows, total, lightest, weighing, .. } = *self.masses;
         let step = if rows <= size as u64 { 0.0 } else { total as f64 / size as f64 };
         if step > 0.0 && self.nominated.is_none() {
@@ -66,21 +72,41 @@ impl<'a> Sampler<'a> {
     }
 
     /// Gives each value of a draw the mass that it stands for.
-    fn weigh(&self, cx: Context, points: &Points, sample: &Sample, is_everything: bool) -> Result<Rung, Error> {
+    fn weigh(
+        &self,
+        cx: Context,
+        points: &Points,
+        sample: &Sample,
+        is_everything: bool,
+    ) -> Result<Rung, Error> {
         let mut nearest = vec![0; points.len()];
         if let Some(Guide { cells, .. }) = &sample.guide {
             let values = Values::F64(&points.values);
-            Scanner::once(cx.level, values, cells.dims, cells.k()).label(cx, values, &Query::new(cells, Goal::Best), &mut nearest)?;
+            Scanner::once(cx.level, values, cells.dims, cells.k()).label(
+                cx,
+                values,
+                &Query::new(cells, Goal::Best),
+                &mut nearest,
+            )?;
         }
         let mut rung = Rung::empty(points.dims, points.len(), is_everything);
         let mut first = 0;
         while first < points.len() {
             let (row, hash) = (points.row(first), points.copies[first].hash);
             let is_alike = |&point: &usize| points.copies[point].hash == hash && points.row(point) == row;
-            let copies = &points.copies[first..][..1 + (first + 1..points.len()).take_while(is_alike).count()];
+            let copies =
+                &points.copies[first..][..1 + (first + 1..points.len()).take_while(is_alike).count()];
             let appeal = sample.guide.as_ref().map(|guide| guide.appeal(row, nearest[first]));
             let (lot, rate) = (lot(hash, self.seed), appeal.unwrap_or(1.0) * (1.0 / sample.step));
-            let sampled = |mass: i64| standing_for(mass, Sample::round(mass as f64 * rate, lot), sample.step, appeal, lot.reverse_bits());
+            let sampled = |mass: i64| {
+                standing_for(
+                    mass,
+                    Sample::round(mass as f64 * rate, lot),
+                    sample.step,
+                    appeal,
+                    lot.reverse_bits(),
+                )
+            };
             // Whether a lighter value was nominated depends on the shards, so it must not matter.
             let mass = match copies.iter().map(|copies| copies.mass()).sum() {
                 mass if is_everything => mass,
@@ -152,7 +178,10 @@ impl Rung {
     /// Takes a point at every step of mass along `order`. Every region so gets its due to within
     /// one point, where drawing by lot would miss by the square root.
     fn thin(&self, size: usize, order: &[usize]) -> Self {
-        let claims: Vec<_> = order.iter().map(|&point| self.masses[point] as f64 * self.appeals[point].unwrap_or(1.0)).collect();
+        let claims: Vec<_> = order
+            .iter()
+            .map(|&point| self.masses[point] as f64 * self.appeals[point].unwrap_or(1.0))
+            .collect();
         let mut step = claims.iter().sum::<f64>() / size as f64;
         loop {
             let (mut rung, mut passed, mut taken) = (Self::empty(self.dims, size, false), 0.5, 0);
@@ -162,7 +191,11 @@ impl Rung {
                 let count = passed as i64 - std::mem::replace(&mut taken, passed as i64);
                 if count > 0 {
                     let appeal = self.appeals[point];
-                    rung.push(self.row(point), standing_for(self.masses[point], count, step, appeal, u32::MAX / 2), appeal);
+                    rung.push(
+                        self.row(point),
+                        standing_for(self.masses[point], count, step, appeal, u32::MAX / 2),
+                        appeal,
+                    );
                 }
             }
             // Heavy points take several steps each.

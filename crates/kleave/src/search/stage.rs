@@ -126,10 +126,7 @@ impl<'a> Stage<'a> {
         Ok(bisect::grow(cx, &mut shards, &self.facts, &options, &Bisect::default())?.solution.cells)
     }
 
-    fn start(&self, cx: Context,
-        number: usize,
-        random: &mut Random,
-    ) -> Result<Cells, Error> {
+    fn start(&self, cx: Context, number: usize, random: &mut Random) -> Result<Cells, Error> {
         let (rung, k) = (self.rung, self.search.k);
         let even = self.facts.masses.total as f64 / k as f64;
         let is_tight = self.limits.as_ref().is_some_and(|limits| {

@@ -163,7 +163,8 @@ impl Task {
 
 impl Seating {
     fn new(cx: Context, task: &Task, cells: &Cells, seats: Option<Vec<Seat>>) -> Result<Self, Error> {
-        let mut band = Band::new(cx, vec![task.points.clone()], &task.grid, cells, &task.sizes.aim, &task.frozen)?;
+        let mut band =
+            Band::new(cx, vec![task.points.clone()], &task.grid, cells, &task.sizes.aim, &task.frozen)?;
         band.frozen = task.frozen.clone();
         band.anchors = task.anchors.clone();
         Ok(Self {

@@ -184,7 +184,7 @@ impl<'a> Shard<'a> {
                 labels: vec![UNPLACED; rows.len()],
                 bins: Vec::new(),
                 totals: Totals::new(grid, k),
- rarities: Vec::new(),
+                rarities: Vec::new(),
             },
         };
         let pass = self.pass.insert(pass);
@@ -282,17 +282,22 @@ impl Question for Collect<'_> {
             let by_row: Vec<_> = rows.hashes(cx.level).into_iter().map(rarity).collect();
             pass.rarities = (0..rows.len()).map(|position| by_row[pass.scanner.row(position)]).collect();
         }
-        vectorised!(cx.level, for (position, ((&label, &bin), &rarity)) in pass.labels.iter().zip(&pass.bins).zip(&pass.rarities).enumerate() {
-            // Each layer reaches twice as far from the boundary as the last.
-            let beyond = (bin + 2).saturating_sub(self.bins[label as usize]) / 2;
-            let layer = beyond.min(self.last_layer);
-            if rarity >= layer && (layer > 0 || beyond == 0) {
-                let mass = read(rows, &pass.scanner, &pass.grid, position, &mut point);
-                if mass > 0 {
-                    layers[usize::from(layer)].add(&point, hash_row(&point), mass);
+        vectorised!(
+            cx.level,
+            for (position, ((&label, &bin), &rarity)) in
+                pass.labels.iter().zip(&pass.bins).zip(&pass.rarities).enumerate()
+            {
+                // Each layer reaches twice as far from the boundary as the last.
+                let beyond = (bin + 2).saturating_sub(self.bins[label as usize]) / 2;
+                let layer = beyond.min(self.last_layer);
+                if rarity >= layer && (layer > 0 || beyond == 0) {
+                    let mass = read(rows, &pass.scanner, &pass.grid, position, &mut point);
+                    if mass > 0 {
+                        layers[usize::from(layer)].add(&point, hash_row(&point), mass);
+                    }
                 }
             }
-        });
+        );
         Ok(layers.into_iter().map(Gatherer::finish).collect())
     }
 

@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{Question, Shard};
 use crate::cells::{Cells, squared};
-use crate::scan::Goal;
-use crate::{Error, Scalar};
 use crate::context::{Context, vectorised};
 use crate::data::with_values;
 use crate::grid::{Grid, Weighing};
 use crate::points::{Gatherer, Points};
 use crate::random::lot;
+use crate::scan::Goal;
+use crate::{Error, Scalar};
 
 /// The hashes of all values that hold a [`Nominate::SHARE`] of some shard's mass. Every value that
 /// holds such a share of all the mass is among them.

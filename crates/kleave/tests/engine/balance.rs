@@ -9,7 +9,9 @@ fn least_cost(values: &[f64], centres: &[f64], dims: usize, limits: &[(usize, us
     let mut costs = std::collections::BTreeMap::from([(vec![0; limits.len()], 0.0)]);
     for row in values.chunks(dims) {
         for (sizes, cost) in std::mem::take(&mut costs) {
-            for (group, centre) in centres.chunks(dims).enumerate().filter(|(group, _)| sizes[*group] < limits[*group].1) {
+            for (group, centre) in
+                centres.chunks(dims).enumerate().filter(|(group, _)| sizes[*group] < limits[*group].1)
+            {
                 let mut next = sizes.clone();
                 next[group] += 1;
                 let least = costs.entry(next).or_insert(f64::INFINITY);
@@ -17,7 +19,8 @@ fn least_cost(values: &[f64], centres: &[f64], dims: usize, limits: &[(usize, us
             }
         }
     }
-    let allowed = costs.iter().filter(|(sizes, _)| sizes.iter().zip(limits).all(|(size, limit)| *size >= limit.0));
+    let allowed =
+        costs.iter().filter(|(sizes, _)| sizes.iter().zip(limits).all(|(size, limit)| *size >= limit.0));
     allowed.map(|(_, &cost)| cost).fold(f64::INFINITY, f64::min)
 }
 
@@ -57,8 +60,13 @@ fn draw_limits(dice: &mut Dice, rows: usize, k: usize) -> (Balance, Vec<(usize, 
     }
     let ranges: Vec<_> = (0..k).map(|_| (1 + dice.below(floor), ceiling + dice.below(ceiling))).collect();
     let limits = if kind == 1 { vec![ranges[0]; k] } else { ranges };
-    let bound = |pick: fn(&(usize, usize)) -> usize| Some(Bound::Each(limits.iter().map(|limit| Some(pick(limit) as f64)).collect()));
-    (Balance { min_size: bound(|limit| limit.0), max_size: bound(|limit| limit.1), ..Balance::default() }, limits)
+    let bound = |pick: fn(&(usize, usize)) -> usize| {
+        Some(Bound::Each(limits.iter().map(|limit| Some(pick(limit) as f64)).collect()))
+    };
+    (
+        Balance { min_size: bound(|limit| limit.0), max_size: bound(|limit| limit.1), ..Balance::default() },
+        limits,
+    )
 }
 
 fn fit_somehow(dice: &mut Dice, data: &Data, k: usize, balance: Balance) -> Fit {
@@ -79,7 +87,11 @@ fn small_fits_cost_what_an_exact_solver_finds() {
         let (balance, limits) = draw_limits(dice, rows, k);
         let fit = fit_somehow(dice, &Data::new(&values, dims).unwrap(), k, balance);
         let least = least_cost(&values, &fit.model.centres(), dims, &limits);
-        assert!((fit.model.sse() - least).abs() <= 1e-10 * least, "seed {seed}: {} for {least}", fit.model.sse());
+        assert!(
+            (fit.model.sse() - least).abs() <= 1e-10 * least,
+            "seed {seed}: {} for {least}",
+            fit.model.sse()
+        );
         assert_optimal(&values, dims, &fit, &limits);
     }
 }
@@ -106,19 +118,31 @@ fn without_ties_every_row_is_inside_its_boundary() {
         let dice = &mut Dice::new(seed);
         let (k, dims, rows) = (2 + dice.below(20), dice.pick(&[2, 3, 10]), 200 + dice.below(5000));
         let values: Vec<_> = (0..rows * dims).map(|_| (dice.below(1 << 40) as f64).powi(2)).collect();
-        let fit = Options { tries: Some(1), tol: 0.0, ..Options::balance(k) }.fit(&Data::new(&values, dims).unwrap()).unwrap();
+        let fit = Options { tries: Some(1), tol: 0.0, ..Options::balance(k) }
+            .fit(&Data::new(&values, dims).unwrap())
+            .unwrap();
         assert_eq!(fit.off_boundary, 0, "seed {seed}");
         let centres = fit.model.centres();
         assert!(centres.chunks(dims).is_sorted());
-        assert!(centres.iter().zip(means(&values, dims, &fit.labels, k)).all(|(a, b)| (a - b).abs() <= 1e-12 * b));
+        assert!(
+            centres.iter().zip(means(&values, dims, &fit.labels, k)).all(|(a, b)| (a - b).abs() <= 1e-12 * b)
+        );
     }
 }
 
 #[test]
 fn a_tolerance_rounds_towards_the_mean_and_a_limit_decides_k() {
     let values: Vec<_> = (0..200).map(f64::from).collect();
-    let groups = |k, balance| Options { k, ..Options::new(balance) }.fit(&Data::new(&values, 1).unwrap()).unwrap().model.groups().to_vec();
-    for (k, tolerance, range) in [(2, 0.05, (95.0, 105.0)), (3, 0.001, (66.0, 67.0)), (3, 0.1, (60.0, 73.0))] {
+    let groups = |k, balance| {
+        Options { k, ..Options::new(balance) }
+            .fit(&Data::new(&values, 1).unwrap())
+            .unwrap()
+            .model
+            .groups()
+            .to_vec()
+    };
+    for (k, tolerance, range) in [(2, 0.05, (95.0, 105.0)), (3, 0.001, (66.0, 67.0)), (3, 0.1, (60.0, 73.0))]
+    {
         let group = groups(Some(k), Balance { tolerance: Some(tolerance), ..Balance::default() })[0];
         assert_eq!(group.min.zip(group.max), Some(range));
     }

@@ -16,14 +16,22 @@ fn a_cut_tree_is_the_tree_of_a_smaller_k() {
         let values = dice.rows(rows, dims);
         let data = Data::new(&values, dims).unwrap();
         let split_by = dice.pick(&[SplitBy::Gain, SplitBy::Sse, SplitBy::Size]);
-        let fit = |k| Options { k: Some(k), ..Options::new(Bisect { split_by, ..Bisect::default() }) }.fit(&data).unwrap();
+        let fit = |k| {
+            Options { k: Some(k), ..Options::new(Bisect { split_by, ..Bisect::default() }) }
+                .fit(&data)
+                .unwrap()
+        };
         let fine = fit(30);
         assert_eq!(fine.model.predict(&data, Rule::Boundary).unwrap(), fine.labels);
         let expected = means(&values, dims, &fine.labels, fine.model.k());
         assert!(fine.model.centres().iter().zip(expected).all(|(&a, b)| close(a, b)), "seed {seed}");
         let k = 1 + dice.below(fine.model.k());
         let (coarse, (cut, parents)) = (fit(k), fine.model.cut(k).unwrap());
-        assert_eq!(fine.labels.iter().map(|&label| parents[label as usize]).collect::<Vec<_>>(), coarse.labels, "seed {seed}");
+        assert_eq!(
+            fine.labels.iter().map(|&label| parents[label as usize]).collect::<Vec<_>>(),
+            coarse.labels,
+            "seed {seed}"
+        );
         assert_eq!(cut.predict(&data, Rule::Boundary).unwrap(), coarse.labels);
         assert!(close(cut.sse(), coarse.model.sse()), "seed {seed}");
     }
@@ -46,12 +54,21 @@ fn limits_hold_with_and_without_refinement() {
         let dice = &mut Dice::new(seed);
         let values: Vec<_> = (0..1200).map(|_| (dice.below(1000) as f64 / 100.0).powi(2)).collect();
         let data = Data::new(&values, 2).unwrap();
-        let (max_size, max_radius) = dice.pick(&[(Some(70.0), None), (None, Some(25.0)), (Some(70.0), Some(25.0))]);
+        let (max_size, max_radius) =
+            dice.pick(&[(Some(70.0), None), (None, Some(25.0)), (Some(70.0), Some(25.0))]);
         let k = dice.pick(&[None, Some(40)]);
-        let fit = |refine| Options { k, ..Options::new(Bisect { max_size, max_radius, refine, ..Bisect::default() }) }.fit(&data).unwrap().model;
+        let fit = |refine| {
+            Options { k, ..Options::new(Bisect { max_size, max_radius, refine, ..Bisect::default() }) }
+                .fit(&data)
+                .unwrap()
+                .model
+        };
         let (tree, refined) = (fit(false), fit(true));
         for group in tree.groups().iter().chain(refined.groups()) {
-            assert!(max_size.is_none_or(|max| group.weight <= max) && max_radius.is_none_or(|max| group.radius.unwrap() <= max));
+            assert!(
+                max_size.is_none_or(|max| group.weight <= max)
+                    && max_radius.is_none_or(|max| group.radius.unwrap() <= max)
+            );
         }
         assert!(refined.k() == tree.k() && k.is_none_or(|k| k == tree.k()));
         assert!(refined.sse() < tree.sse(), "seed {seed}");
@@ -62,8 +79,12 @@ fn limits_hold_with_and_without_refinement() {
 #[test]
 fn limits_that_cannot_be_met_are_refused() {
     let fit = |k, values: &[f64]| {
-        Options { k, ..Options::new(Bisect { max_size: Some(2.0), ..Bisect::default() }) }.fit(&Data::new(values, 1).unwrap())
+        Options { k, ..Options::new(Bisect { max_size: Some(2.0), ..Bisect::default() }) }
+            .fit(&Data::new(values, 1).unwrap())
     };
     assert_eq!(fit(None, &[1.0, 1.0, 1.0, 5.0]), Err(Error::Unsplittable { size: 3.0, max: 2.0 }));
-    assert_eq!(fit(Some(2), &[0.0, 1.0, 10.0, 11.0, 50.0, 51.0]), Err(Error::LimitsNeedMore { needed: 3, k: 2 }));
+    assert_eq!(
+        fit(Some(2), &[0.0, 1.0, 10.0, 11.0, 50.0, 51.0]),
+        Err(Error::LimitsNeedMore { needed: 3, k: 2 })
+    );
 }

@@ -16,20 +16,27 @@ fn nearest(values: &[f64], centres: &[f64], dims: usize) -> Vec<u32> {
 fn given_centres_follow_lloyds_iterations() {
     for seed in 0..30 {
         let dice = &mut Dice::new(seed);
-        let (k, dims, max_iter) = (2 + dice.below(60), dice.pick(&[1, 2, 3, 6, 8, 21, 40]), 1 + dice.below(9));
+        let (k, dims, max_iter) =
+            (2 + dice.below(60), dice.pick(&[1, 2, 3, 6, 8, 21, 40]), 1 + dice.below(9));
         let clumps = dice.pick(&[1, 12]);
         let mut values = Vec::new();
         for _ in 0..3000 {
             let clump = dice.below(clumps);
-            values.extend((0..dims).map(|column| (((clump * (column + 1) % 13) << 40) + dice.below(1 << 40)) as f64));
+            values.extend(
+                (0..dims).map(|column| (((clump * (column + 1) % 13) << 40) + dice.below(1 << 40)) as f64),
+            );
         }
         let mut centres = values[..k * dims].to_vec();
-        let options = Options { init: Init::Centres(centres.clone()), max_iter, tol: 0.0, ..Options::kmeans(k) };
+        let options =
+            Options { init: Init::Centres(centres.clone()), max_iter, tol: 0.0, ..Options::kmeans(k) };
         for _ in 0..max_iter {
             centres = means(&values, dims, &nearest(&values, &centres, dims), k);
         }
         if centres.iter().all(|x| x.is_finite()) {
-            assert_eq!(options.fit(&Data::new(&values, dims).unwrap()).unwrap().labels, nearest(&values, &centres, dims));
+            assert_eq!(
+                options.fit(&Data::new(&values, dims).unwrap()).unwrap().labels,
+                nearest(&values, &centres, dims)
+            );
         }
     }
 }
@@ -46,9 +53,13 @@ fn a_fit_ends_on_the_best_labels_for_its_centres() {
         let centres = fit.model.centres();
         assert_eq!(fit.labels, nearest(&values, &centres, dims), "seed {seed}");
         assert!(centres.chunks(dims).is_sorted());
-        let distinct: std::collections::HashSet<Vec<_>> = values.chunks(dims).map(|row| row.iter().map(|x| x.to_bits()).collect()).collect();
+        let distinct: std::collections::HashSet<Vec<_>> =
+            values.chunks(dims).map(|row| row.iter().map(|x| x.to_bits()).collect()).collect();
         assert_eq!(fit.model.k(), k.min(distinct.len()), "seed {seed}");
-        assert_eq!(fit.model.measure(&data, &fit.labels).unwrap(), (fit.model.groups().to_vec(), fit.model.sse()));
+        assert_eq!(
+            fit.model.measure(&data, &fit.labels).unwrap(),
+            (fit.model.groups().to_vec(), fit.model.sse())
+        );
         let reopened = Model::from_json(fit.model.to_json().as_bytes()).unwrap();
         assert_eq!(reopened.predict(&data, Rule::Boundary).unwrap(), fit.labels);
     }
@@ -60,7 +71,9 @@ fn the_search_finds_every_one_of_many_separate_clumps() {
     let mut values = Vec::new();
     for clump in 0..49 {
         for _ in 0..40 + 30 * (clump % 9) {
-            values.extend([clump / 7, clump % 7].map(|cell| cell as f64 * 4.0 + dice.below(1000) as f64 / 1000.0));
+            values.extend(
+                [clump / 7, clump % 7].map(|cell| cell as f64 * 4.0 + dice.below(1000) as f64 / 1000.0),
+            );
         }
     }
     let model = Options::kmeans(49).fit(&Data::new(&values, 2).unwrap()).unwrap().model;

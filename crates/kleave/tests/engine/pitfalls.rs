@@ -103,10 +103,13 @@ fn the_objective_comes_from_all_rows() {
 
 #[test]
 fn threads_do_not_change_the_answer() {
-    let values: Vec<_> = (0..360_000).flat_map(|cell| [cell / 600, cell % 600]).map(|x| f64::from(x) * 0.1).collect();
+    let values: Vec<_> =
+        (0..360_000).flat_map(|cell| [cell / 600, cell % 600]).map(|x| f64::from(x) * 0.1).collect();
     for options in every_method(4) {
         let fit = |threads| {
-            let fit = Options { threads: Some(threads), ..options.clone() }.fit(&Data::new(&values, 2).unwrap()).unwrap();
+            let fit = Options { threads: Some(threads), ..options.clone() }
+                .fit(&Data::new(&values, 2).unwrap())
+                .unwrap();
             (fit.model.to_json(), fit.labels)
         };
         let alone = fit(1);
@@ -174,7 +177,10 @@ fn longitude_is_not_flat() {
     for options in every_method(2) {
         let options = Options { metric: Metric::Geographic, ..options };
         let centres = options.fit(&Data::new(&places, 2).unwrap()).unwrap().model.centres();
-        assert!(centres.iter().zip([0.0, 101.0, 0.0, 180.0]).all(|(a, b)| (a - b).abs() < 1e-9), "{centres:?}");
+        assert!(
+            centres.iter().zip([0.0, 101.0, 0.0, 180.0]).all(|(a, b)| (a - b).abs() < 1e-9),
+            "{centres:?}"
+        );
     }
 }
 
