@@ -11,4 +11,4 @@ source .venv/bin/activate
 pip install --quiet 'pip>=25.1' # The first to read dependency groups.
 pip install --quiet --group test
 maturin develop --quiet
-pytest "$@"
+SCIPY_ARRAY_API=1 pytest "$@" # Without it, scikit-learn skips one of its checks.

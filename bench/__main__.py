@@ -6,7 +6,7 @@ import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
-from bench import quality, results, scale, speed
+from bench import cluster, quality, results, scale, speed
 from bench.measure import SLOW, Failed, Meter, machine
 from bench.results import Cases, Line
 
@@ -20,6 +20,7 @@ def all_cases(data: Path | None) -> Cases:
         "small": speed.SMALL,
         "scale": scale.SCALE,
         "quality": quality.cases(data) if data else {},
+        "dask": cluster.CASES,
         "held-out": speed.HELD_OUT,
         "sweep": scale.SWEEP,
     }

@@ -1,5 +1,6 @@
 """How each library does each job. A contender prepares all that is not timed, and returns the rest."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -26,6 +27,7 @@ class Grouping:
     labels: NDArray[np.integer[Any]]
     centres: Matrix | None = None
     """None stands for the groups' means."""
+    remark: str = ""
 
     def sse(self) -> float:
         """The squared error, in double precision."""
@@ -121,6 +123,28 @@ def _superkmeans(workload: str, k: int) -> Job:
     return Job(lambda: make(k, X.shape[1]).train(single), partial(_nearest, X))
 
 
+def _on_dask(path: str, workload: str, k: int) -> Job:
+    """From Parquet, on one worker process a core. This process is the driver and the scheduler."""
+    import dask.dataframe as dd
+    from distributed import Client
+
+    client = Client(n_workers=len(os.sched_getaffinity(0)), threads_per_worker=1, dashboard_address=None)
+    module, name = path.rsplit(".", 1)
+    model = getattr(import_module(module), name)(k, random_state=0)
+    client.run(lambda: import_module(module).__name__)
+    frame = dd.read_parquet(workloads.parquet(workload))
+
+    def read(_: object) -> Grouping:
+        with client:
+            grouping = _grouping(workloads.load(workload), np.asarray(model.labels_.compute()), model)
+        if traffic := getattr(model, "traffic_", None):
+            sent, received = traffic.sent / 1e6, traffic.received / 1e6
+            grouping.remark = f"{traffic.rounds} rounds, {sent:.2f} MB sent, {received:.1f} MB received"
+        return grouping
+
+    return Job(lambda: model.fit(frame), read)
+
+
 def _command(*words: object) -> Callable[[], object]:
     return partial(subprocess.run, [str(word) for word in words], check=True)
 
@@ -167,6 +191,10 @@ CONTENDERS = {
     "kmeans predict": Contender("kleave", partial(_predict, "kleave.KMeans")),
     "bisect predict": Contender("kleave", partial(_predict, "kleave.BisectingKMeans")),
     "balance predict": Contender("kleave", partial(_predict, "kleave.BalancedKMeans")),
+    "kmeans on Dask": Contender("kleave", partial(_on_dask, "kleave.dask.KMeans")),
+    "bisect on Dask": Contender("kleave", partial(_on_dask, "kleave.dask.BisectingKMeans")),
+    "balance on Dask": Contender("kleave", partial(_on_dask, "kleave.dask.BalancedKMeans")),
+    "dask-ml KMeans": Contender("dask-ml", partial(_on_dask, "dask_ml.cluster.KMeans")),
     "command": Contender("kleave", _kleave_command),
     "scikit-learn KMeans": Contender("scikit-learn", partial(_fit, "sklearn.cluster.KMeans")),
     "scikit-learn BisectingKMeans": Contender(

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 
 from bench import workloads
 from bench.contenders import CONTENDERS, Job
@@ -55,7 +56,9 @@ class Reading:
     """The most memory that the first run added to the process."""
     busy: bool
     """Whether other programs used the cores enough to spoil the time."""
-    cached: bool = False
+    total_mb: float = 0
+    """The most memory that the process held by the end of the first run."""
+    remark: str = ""
 
 
 class Meter:
@@ -82,7 +85,7 @@ class Meter:
         key = hashlib.sha256(repr((machine(), version(package), trial)).encode()).hexdigest()[:20]
         path = CACHE / "peers" / f"{key}.json"
         if path.exists():
-            kept = Reading(**json.loads(path.read_text()) | {"cached": True})
+            kept = Reading(**json.loads(path.read_text()))
             if kept.seconds >= self._reuse_above:
                 return kept
         reading = self._isolated(trial, None)
@@ -92,8 +95,9 @@ class Meter:
         return reading
 
     def _isolated(self, trial: Trial, timeout: float | None) -> Reading:
+        # Made here, so that making them does not count as the contender's memory.
         if "/" not in trial.workload:
-            workloads.npy(trial.workload)
+            (workloads.parquet if "dask" in trial.contender.lower() else workloads.npy)(trial.workload)
         ours, theirs = self._processes.Pipe()
         process = self._processes.Process(target=_serve, args=(trial, theirs))
         process.start()
@@ -126,7 +130,8 @@ def _others_seconds() -> float:
     cores = {f"cpu{core}" for core in os.sched_getaffinity(0)}
     lines = [line.split() for line in Path("/proc/stat").read_text().splitlines()]
     ticks = sum(int(count) for line in lines if line[0] in cores for count in line[1:4])
-    return ticks / os.sysconf("SC_CLK_TCK") - sum(os.times()[:4])
+    ours = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    return ticks / os.sysconf("SC_CLK_TCK") - float(sum(sum(process.cpu_times()[:4]) for process in ours))
 
 
 def _serve(trial: Trial, parent: Connection) -> None:
@@ -151,7 +156,7 @@ def _time(job: Job, single_threaded: bool) -> Reading:
         cpus.append(cpu_clock() - cpu)
         spent += walls[-1]
         if len(walls) == 1:
-            peak = memory_mb("VmHWM") - before
+            peak = memory_mb("VmHWM")
     busy = _others_seconds() - others > 0.05 + 0.1 * spent
     wall, cpu = statistics.median(walls), statistics.median(cpus)
     grouping = job.read(result)
@@ -163,6 +168,8 @@ def _time(job: Job, single_threaded: bool) -> Reading:
         sizes=(int(sizes.min()), int(sizes.max())),
         input_mb=grouping.points.nbytes / 1e6,
         rows=len(grouping.points),
-        peak_mb=peak,
+        peak_mb=peak - before,
+        total_mb=peak,
         busy=busy and not single_threaded,
+        remark=grouping.remark,
     )

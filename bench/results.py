@@ -31,8 +31,10 @@ class Line:
     @classmethod
     def of(cls, job: str, trial: Trial, ours: Reading) -> "Line":
         """Our half of a line. A balanced fit is checked against its limits."""
-        line = cls(job, describe(trial), ours.seconds, ours.sse, ours.peak_mb, busy=ours.busy)
-        if trial.contender == "balance" and "tolerance" not in trial.options:
+        line = cls(
+            job, describe(trial), ours.seconds, ours.sse, ours.peak_mb, remark=ours.remark, busy=ours.busy
+        )
+        if trial.contender in ("balance", "balance on Dask") and "tolerance" not in trial.options:
             stated = trial.options.keys() & {"size_min", "size_max"}
             least = trial.options.get("size_min", 1) if stated else ours.rows // trial.k
             most = trial.options.get("size_max", ours.rows) if stated else -(-ours.rows // trial.k)

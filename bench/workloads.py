@@ -54,6 +54,20 @@ def csv(name: str) -> Path:
     return _kept(name, "csv", write)
 
 
+def parquet(name: str) -> Path:
+    """A workload as a folder of Parquet files of a million rows."""
+    import pandas as pd
+
+    def write(path: Path) -> None:
+        path.mkdir(exist_ok=True)
+        rows = load(name)
+        for file, start in enumerate(range(0, len(rows), 1_000_000)):
+            frame = pd.DataFrame(rows[start : start + 1_000_000]).add_prefix("x")
+            frame.to_parquet(path / f"{file:04}.parquet", index=False)
+
+    return _kept(name, "parquet", write)
+
+
 def count(text: str) -> int:
     """Read 20k as 20,000 and 1M as 1,000,000. "all" is every city."""
     return 234_908 if text == "all" else int(text.replace("k", "000").replace("M", "000000"))

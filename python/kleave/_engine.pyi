@@ -27,6 +27,7 @@ def report(
 def regions(
     model: Model, rows: NDArray[np.floating[Any]], fitted: Fitted | None, path: str | PathLike[str] | None
 ) -> str: ...
+def merge(replies: list[bytes]) -> bytes: ...
 
 @final
 class Plan:
@@ -39,6 +40,17 @@ class Plan:
         links: NDArray[np.int64] | None,
         show: Callable[[str, int, int], None] | None,
     ) -> tuple[Model, NDArray[np.int32], int]: ...
+    def fit_remote(
+        self, columns: int, exchange: Callable[[bytes], bytes], show: Callable[[str, int, int], None] | None
+    ) -> tuple[Model, bytes, int]: ...
+
+@final
+class Worker:
+    def __new__(
+        cls, rows: NDArray[np.floating[Any]], weights: NDArray[np.float64] | None, metric: str, index: int
+    ) -> Worker: ...
+    def answer(self, request: bytes) -> bytes: ...
+    def labels(self, labelling: bytes) -> NDArray[np.int32]: ...
 
 @final
 class Model:

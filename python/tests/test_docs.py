@@ -20,7 +20,7 @@ SETUP = re.compile(
 )
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/from-scikit-learn.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/from-scikit-learn.md", "docs/dask.md"])
 def test_examples(page, tmp_path):
     """A page's blocks run in order in one folder, and its Python blocks share their names."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
@@ -35,5 +35,7 @@ def test_examples(page, tmp_path):
     program = "\n".join(["import subprocess", "names = {'__name__': '__main__'}", *steps])
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     line = [sys.executable, "-c", program]
-    done = subprocess.run(line, cwd=tmp_path, env={**os.environ, "PATH": path}, capture_output=True, text=True)
+    done = subprocess.run(
+        line, cwd=tmp_path, env={**os.environ, "PATH": path}, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr

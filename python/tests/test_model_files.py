@@ -59,7 +59,9 @@ def test_the_command_line_reads_a_model_from_python(kind, X, named, command, tmp
 
 
 @pytest.mark.parametrize("scale", ["standard", "log"])
-def test_a_model_from_the_command_line_keeps_its_columns_and_scaling(kind, scale, customers, command, tmp_path):
+def test_a_model_from_the_command_line_keeps_its_columns_and_scaling(
+    kind, scale, customers, command, tmp_path
+):
     line = [VERBS[kind], "customers.csv", "-k", 4, "--scale", scale]
     labels, summary = clusters(command(*line, "--save", "model.json")), json.loads(command(*line, "--json"))
     model = pickle.loads(pickle.dumps(load(tmp_path / "model.json")))

@@ -18,7 +18,13 @@ from sklearn.utils import estimator_checks
 from kleave import BalancedKMeans, BisectingKMeans, KMeans
 
 
-@estimator_checks.parametrize_with_checks([KMeans(), BisectingKMeans(), BalancedKMeans()])
+def expected_failures(estimator):
+    """scikit-learn declares this one for its own KMeans too."""
+    why = "limits may divide repeated rows, but never one heavy row"
+    return {"check_sample_weight_equivalence_on_dense_data": why} if type(estimator) is BalancedKMeans else {}
+
+
+@estimator_checks.parametrize_with_checks([KMeans(), BisectingKMeans(), BalancedKMeans()], expected_failed_checks=expected_failures)
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 
@@ -41,7 +47,9 @@ def test_checks_of_frames(kind, check):
     getattr(estimator_checks, check)(kind.__name__, kind(3))
 
 
-@pytest.mark.parametrize(("rows", "columns", "k"), [(200, 1, 3), (2000, 2, 10), (30_000, 3, 12), (3000, 40, 7)])
+@pytest.mark.parametrize(
+    ("rows", "columns", "k"), [(200, 1, 3), (2000, 2, 10), (30_000, 3, 12), (3000, 40, 7)]
+)
 @pytest.mark.parametrize("weighted", [False, True])
 def test_the_same_start_gives_scikit_learns_labels(rows, columns, k, weighted):
     rng = np.random.default_rng(rows)

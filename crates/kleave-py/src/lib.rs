@@ -4,6 +4,7 @@ mod errors;
 mod model;
 mod params;
 mod plan;
+mod remote;
 mod report;
 mod rows;
 mod watch;
@@ -24,6 +25,7 @@ mod _engine {
     use crate::model::Model;
     #[pymodule_export]
     use crate::plan::Plan;
+    use crate::remote::{Worker, merge};
     #[pymodule_export]
     use crate::report::{regions, report};
 

@@ -88,6 +88,10 @@ impl<'py> Param<'py> {
         })
     }
 
+    pub(crate) fn metric(&self) -> PyResult<Metric> {
+        self.word(METRICS)
+    }
+
     pub(crate) fn rule(&self) -> PyResult<Rule> {
         self.word(RULES)
     }
@@ -123,7 +127,7 @@ pub(crate) fn to_options(verb: &str, params: &Bound<'_, PyDict>) -> PyResult<(Op
     };
     let options = Options {
         k: param("n_clusters")?.get("a positive integer or None")?,
-        metric: param("metric")?.word(METRICS)?,
+        metric: param("metric")?.metric()?,
         init,
         tries: param("n_init")?.tries()?,
         max_iter: param("max_iter")?.get("a positive integer")?,

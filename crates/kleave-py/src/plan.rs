@@ -1,5 +1,7 @@
 //! Checked parameters, and the fits that they start.
 
+use std::sync::Arc;
+
 use kleave::{Data, Error};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
@@ -8,6 +10,7 @@ use pyo3::types::PyDict;
 use crate::errors::{DataError, raise};
 use crate::model::Model;
 use crate::params::to_options;
+use crate::remote::Courier;
 use crate::rows::{Labels, Relations, Rows, Weights, labels};
 use crate::watch::watched;
 
@@ -50,6 +53,22 @@ impl Plan {
             watched(py, show.as_ref(), |watch| self.plan.fit_watched(&data, watch))?
         };
         Ok((Model(fit.model), labels(py, fit.labels), fit.off_boundary))
+    }
+
+    /// Fits rows that `exchange` reaches. In place of the labels comes what a worker needs to make them.
+    fn fit_remote(
+        &self,
+        py: Python<'_>,
+        columns: usize,
+        exchange: Py<PyAny>,
+        show: Option<Py<PyAny>>,
+    ) -> PyResult<(Model, Vec<u8>, u64)> {
+        self.expect_init_columns(columns)?;
+        let exchange = Arc::new(exchange);
+        let fit = watched(py, show.as_ref(), |watch| {
+            self.plan.fit_remote(&mut Courier { watch, exchange: Arc::clone(&exchange) }, watch)
+        })?;
+        Ok((Model(fit.model), fit.labelling, fit.off_boundary))
     }
 }
 
