@@ -24,7 +24,9 @@ def expected_failures(estimator):
     return {"check_sample_weight_equivalence_on_dense_data": why} if type(estimator) is BalancedKMeans else {}
 
 
-@estimator_checks.parametrize_with_checks([KMeans(), BisectingKMeans(), BalancedKMeans()], expected_failed_checks=expected_failures)
+@estimator_checks.parametrize_with_checks(
+    [KMeans(), BisectingKMeans(), BalancedKMeans()], expected_failed_checks=expected_failures
+)
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 

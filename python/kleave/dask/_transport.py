@@ -95,7 +95,9 @@ def connect(recipe: Recipe, parts: list[tuple[Any, Any]]) -> Iterator[Transport]
     # One crew for each thread. Left alone, Dask may put several on one worker and none on another.
     shards = client.compute(shards)
     crews = [
-        client.submit(Crew, shards[low:high], workers=seat or None, allow_other_workers=bool(seat), pure=False)
+        client.submit(
+            Crew, shards[low:high], workers=seat or None, allow_other_workers=bool(seat), pure=False
+        )
         for (low, high), seat in zip(runs, cycle(seats or [""]))
     ]
     del shards
