@@ -69,7 +69,9 @@ class Backbone:
         """In chord km², about centres on the sphere."""
         groups = [self.points[labels == group] for group in set(labels)]
         centres = [group.sum(axis=0) * EARTH_RADIUS / np.linalg.norm(group.sum(axis=0)) for group in groups]
-        return sum(float(((group - centre) ** 2).sum()) for group, centre in zip(groups, centres, strict=True))
+        return sum(
+            float(((group - centre) ** 2).sum()) for group, centre in zip(groups, centres, strict=True)
+        )
 
 
 def backbones(folder: Path, command: str) -> Iterator[Check]:
@@ -78,19 +80,27 @@ def backbones(folder: Path, command: str) -> Iterator[Check]:
     for name in BACKBONES:
         net = Backbone(folder / f"{name}.graphml", command)
         for k in (4, 8, 12):
-            fits = [net.labels(f"{verb} -k {k} --connected") for verb in ("bisect", "bisect --refine", "balance")]
-            ward = AgglomerativeClustering(k, connectivity=nx.to_scipy_sparse_array(net.graph)).fit_predict(net.points)
+            fits = [
+                net.labels(f"{verb} -k {k} --connected") for verb in ("bisect", "bisect --refine", "balance")
+            ]
+            ward = AgglomerativeClustering(k, connectivity=nx.to_scipy_sparse_array(net.graph)).fit_predict(
+                net.points
+            )
             free = net.sse(net.labels(f"bisect -k {k}"))
             plain, refined, balanced, peer = (net.sse(labels) / free for labels in (*fits, ward))
             ratios.append((plain, refined))
             sizes = np.bincount(fits[2])[1:]
             even = np.ptp(sizes) <= 1 or (name == "Chinanet" and k > 4)
             yield (
-                all(net.holds_together(labels, k) for labels in fits) and refined <= peer * (1 + 1e-9) and even,
+                all(net.holds_together(labels, k) for labels in fits)
+                and refined <= peer * (1 + 1e-9)
+                and even,
                 f"{name} k={k}: SSE over unconstrained bisect {plain:.3f}, refined {refined:.3f}, "
                 f"Ward {peer:.3f}, balance {balanced:.3f} with sizes {sizes.min()} to {sizes.max()}",
             )
-    for what, values, target in zip(("bisect", "refined"), zip(*ratios, strict=True), (1.22, 1.15), strict=True):
+    for what, values, target in zip(
+        ("bisect", "refined"), zip(*ratios, strict=True), (1.22, 1.15), strict=True
+    ):
         mean = statistics.geometric_mean(values)
         yield mean <= target, f"{what}: geometric mean {mean:.3f} [at most {target}]"
     with tempfile.TemporaryDirectory() as scratch:
@@ -116,7 +126,9 @@ def planar(nodes: int = 100_000, k: int = 100) -> Iterator[Check]:
 
     points = np.random.default_rng(0).random((nodes, 2))
     triangles = Delaunay(points).simplices
-    links = np.unique(np.sort(np.vstack([triangles[:, [0, 1]], triangles[:, [1, 2]], triangles[:, [0, 2]]])), axis=0)
+    links = np.unique(
+        np.sort(np.vstack([triangles[:, [0, 1]], triangles[:, [1, 2]], triangles[:, [0, 2]]])), axis=0
+    )
     connectivity = coo_array((np.ones(len(links)), links.T), shape=(nodes, nodes))
     ward = seconds(partial(AgglomerativeClustering(k, connectivity=connectivity).fit, points), 1)
     makers: dict[str, Callable[..., Any]] = {
@@ -126,7 +138,10 @@ def planar(nodes: int = 100_000, k: int = 100) -> Iterator[Check]:
     }
     for name, make in makers.items():
         free, linked = make(k, n_jobs=2), make(k, n_jobs=2, connected=True)
-        without, with_links = seconds(partial(free.fit, points), 5), seconds(partial(linked.fit, points, links=links), 5)
+        without, with_links = (
+            seconds(partial(free.fit, points), 5),
+            seconds(partial(linked.fit, points, links=links), 5),
+        )
         inner = nx.empty_graph(nodes)
         inner.add_edges_from(links[linked.labels_[links[:, 0]] == linked.labels_[links[:, 1]]].tolist())
         yield (
@@ -138,13 +153,20 @@ def planar(nodes: int = 100_000, k: int = 100) -> Iterator[Check]:
 
 def main() -> int:
     """Return the exit status."""
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("folder", type=Path, nargs="?", help="without it, only the planar graph is measured")
-    parser.add_argument("--command", default=str(Path(sys.executable).with_name("kleave")), help="the kleave command")
+    parser.add_argument(
+        "--command", default=str(Path(sys.executable).with_name("kleave")), help="the kleave command"
+    )
     parser.add_argument("--untimed", action="store_true", help="leave out the planar graph")
     args = parser.parse_args()
     status = 0
-    for checks in (backbones(args.folder, args.command) if args.folder else (), () if args.untimed else planar()):
+    for checks in (
+        backbones(args.folder, args.command) if args.folder else (),
+        () if args.untimed else planar(),
+    ):
         for met, text in checks:
             print("ok  " if met else "MISS", text, flush=True)
             status |= not met

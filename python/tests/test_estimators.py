@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import adjusted_rand_score
 
 import kleave
-from kleave import BalancedKMeans, BisectingKMeans, KMeans, OptionError, _estimators
+from kleave import BalancedKMeans, BisectingKMeans, DataError, KMeans, OptionError, _estimators
 
 LINE = np.arange(12.0).reshape(-1, 1)
 
@@ -128,6 +128,33 @@ def test_fixed_centres_with_a_limit_each(sequence):
 def test_weights_count_in_the_limits():
     model = BalancedKMeans(2).fit(LINE, sample_weight=[5, 5] + [1] * 10)
     assert (model.cluster_sizes_.tolist(), model.cluster_weights_.tolist()) == ([2, 10], [10, 10])
+
+
+def test_place_counts_the_rows_already_there():
+    model = BalancedKMeans(2, size_max=7).fit(LINE)
+    assert model.place([[0], [1]]).tolist() == [0, 1]
+    assert model.cluster_sizes_.tolist() == [7, 7]
+    with pytest.raises(DataError):
+        model.place([[0]])
+    assert model.cluster_sizes_.tolist() == [7, 7]
+
+
+def test_earlier_groups_keep_their_numbers():
+    previous = [1] * 6 + [0] * 5 + [-1]
+    assert BalancedKMeans(2).fit_predict(LINE, previous=previous).tolist() == [1] * 6 + [0] * 6
+
+
+@pytest.mark.parametrize(("max_moves", "moved"), [(0, 0), (2, 2), (0.2, 2)])
+def test_moves_are_limited(max_moves, moved):
+    previous = np.arange(12) % 2
+    labels = BalancedKMeans(2, max_moves=max_moves).fit_predict(LINE, previous=previous)
+    assert np.count_nonzero(labels != previous) == moved
+
+
+@pytest.mark.parametrize("kind", [KMeans, BisectingKMeans])
+def test_earlier_groups_are_not_ignored(kind):
+    with pytest.raises(OptionError, match="earlier groups"):
+        kind(2).fit(LINE, previous=[0, 1] * 6)
 
 
 def test_the_textbook_method_floors_its_centres():

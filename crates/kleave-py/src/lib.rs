@@ -25,6 +25,7 @@ mod _engine {
     use crate::model::Model;
     #[pymodule_export]
     use crate::plan::Plan;
+    #[pymodule_export]
     use crate::remote::{Worker, merge};
     #[pymodule_export]
     use crate::report::{regions, report};

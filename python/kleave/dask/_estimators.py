@@ -68,7 +68,7 @@ class Distributed(Estimator):
             bounds = [0, *accumulate(transport.lengths())]
         self._finish(example, model, recipe.dtype, off_boundary)
         self.labels_ = data.labels(Labelling(recipe, rule, bounds))
-        self.traffic_ = transport.traffic
+        self.traffic_, self._last_fit = transport.traffic, None
         return self
 
     def predict(self, X: Table, rule: Rule = "boundary") -> Any:
@@ -97,7 +97,7 @@ class Distributed(Estimator):
         """A copy for the workers: without the graph behind the labels, and on the task's one thread."""
         self._require_fit()
         model = copy.copy(self)
-        model.labels_, model.n_jobs = None, 1
+        model.labels_, model._last_fit, model.n_jobs = None, None, 1
         return model
 
 
