@@ -162,11 +162,13 @@ def test_options_that_need_all_rows_are_refused_by_name(params, extra, name):
         kleave.dask.BalancedKMeans(2, **params).fit(chunked(REPEATED, 2), **extra)
 
 
-def test_a_workers_error_names_the_partition(client):
+def test_a_bad_value_is_located(client):
     rows = REPEATED.copy()
     rows[4005, 1] = np.nan
-    with pytest.raises(DataError, match="partition 2: row 5, column 1"):
+    with pytest.raises(DataError, match=r"^row 4005, column 1"):
         kleave.dask.KMeans(2).fit(chunked(rows, 3))
+    with pytest.raises(DataError, match=r"^partition 2: row 5, column 1"):
+        kleave.dask.KMeans(2, metric="geographic").fit(chunked(rows, 3))
 
 
 def test_input_that_cannot_be_fitted():
