@@ -27,6 +27,9 @@ pub(super) trait Division {
     /// The group that owns everything, if one does.
     fn owner(&self, open: &Self::Open) -> Option<u32>;
 
+    /// A place that the undecided boundaries were fitted to, near which rows may be dense.
+    fn anchor(&self, open: &Self::Open) -> Option<Place>;
+
     /// Cuts a convex polygon along the boundaries, unless more than `most` pieces might come of it.
     fn cut(&self, open: &Self::Open, polygon: Vec<Corner>, most: usize) -> Option<Vec<Piece>>;
 }
@@ -78,6 +81,10 @@ impl Division for Sites {
     fn owner(&self, open: &Vec<usize>) -> Option<u32> {
         let group = self.0[*open.first()?].group;
         open.iter().all(|&site| self.0[site].group == group).then_some(group)
+    }
+
+    fn anchor(&self, open: &Vec<usize>) -> Option<Place> {
+        open.first().map(|&site| self.0[site].place)
     }
 
     fn cut(&self, open: &Vec<usize>, polygon: Vec<Corner>, most: usize) -> Option<Vec<Piece>> {
@@ -134,6 +141,10 @@ impl Division for Planes {
 
     fn owner(&self, open: &usize) -> Option<u32> {
         if let Node::Leaf(group) = self.0[*open] { Some(group) } else { None }
+    }
+
+    fn anchor(&self, open: &usize) -> Option<Place> {
+        if let Node::Fork { origin, .. } = self.0[*open] { Some(origin) } else { None }
     }
 
     fn cut(&self, open: &usize, polygon: Vec<Corner>, most: usize) -> Option<Vec<Piece>> {

@@ -12,6 +12,8 @@ use super::polygons::{Bounds, Point, Ring, weld};
 const MOST_PIECES: usize = 16;
 /// Halving cannot thin out boundaries that coincide, so it stops at this share of the whole.
 const SMALLEST_TILE: f64 = 2e-5;
+/// Precision is relative to at most this many times the distance to a nearby centre.
+const LOCAL_REACH: f64 = 20.0;
 
 /// For each of `k` groups, convex rings that add up to its part of `bounds`. Boundaries stray by
 /// at most `precision` times the size of the whole.
@@ -44,7 +46,11 @@ impl<D: Division> Tracer<'_, D> {
             return self.rings[group as usize].push(bounds.corners().into());
         }
         let halves = tile.halves(self.chart);
-        if halves.is_none() || tile.bend <= self.precision * self.size {
+        // A dense town among far outliers needs finer lines than the size of the whole suggests.
+        let away =
+            self.division.anchor(&open).map_or(self.size, |anchor| squared(anchor, tile.middle).sqrt());
+        let scale = self.size.min(LOCAL_REACH * (away + tile.radius));
+        if halves.is_none() || tile.bend <= self.precision * scale {
             let last = halves.is_none() || tile.radius < SMALLEST_TILE * self.size;
             let most = if last { usize::MAX } else { MOST_PIECES };
             let cut = |triangle: [usize; 3]| {
