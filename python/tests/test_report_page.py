@@ -129,6 +129,26 @@ def test_many_columns_are_drawn_on_their_principal_axes(reported, show, tmp_path
     expect(page.locator(".centre.lit")).to_have_text("2")
 
 
+def test_rows_that_left_an_earlier_group_are_listed(reported, show, tmp_path):
+    stores = pd.read_csv(STORES)
+    stores["before"] = np.where(stores.lon.rank() <= 310, "West", "East")
+    stores.to_csv(tmp_path / "earlier.csv", index=False)
+    reported("balance", "earlier.csv", "--previous", "before", "--row-name", "store", "-o", "out.csv")
+    moved = pd.read_csv(tmp_path / "out.csv").query("cluster != before")
+    assert len(moved) >= 10
+    page = show()
+    expect(page.locator("#moves details td:first-child")).to_have_text(moved.store.tolist())
+    assert page.locator(".moved").first.get_attribute("d").count("M") == len(moved)
+
+
+def test_a_range_of_k_has_its_curves(reported, show):
+    survey = reported("kmeans", EXAMPLES / "customers.csv", "-k", "2..6")
+    best = max(survey["levels"], key=lambda level: level["silhouette"])
+    page = show()
+    expect(page.locator("figure")).to_have_count(3)
+    expect(page.locator("tr.best td").first).to_have_text(str(best["k"]))
+
+
 def test_names_stay_text(reported, show, tmp_path):
     with (tmp_path / "groups.csv").open("w", newline="") as file:
         csv.writer(file).writerows([["name"], [HOSTILE], ["<!--"], ["South & East"]])

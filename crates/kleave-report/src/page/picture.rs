@@ -16,8 +16,8 @@ const DOT_SIZES: [f64; 6] = [4.5, 3.0, 2.0, 1.4, 1.0, 0.75];
 /// Overlapping groups are drawn in this many turns, so that the last does not hide the others.
 const TURNS: usize = 8;
 
-/// The dots that share a path: by size, turn and group.
-type Layers = BTreeMap<(usize, usize, usize), Vec<(usize, Point)>>;
+/// The dots that share a path: by whether they moved, size, turn and group.
+type Layers = BTreeMap<(bool, usize, usize, usize), Vec<(usize, Point)>>;
 
 impl Page<'_> {
     pub(super) fn picture(&self, row_name: &dyn Fn(usize) -> String) -> Markup {
@@ -33,12 +33,9 @@ impl Page<'_> {
             // The sea veils the areas, so that coasts stay clear.
             @if !sea.is_empty() { path.sea d=(sea) {} }
             (self.links())
+            (self.dots(&layers, false))
             (self.moved_marks())
-            @for (&(size, _, group), dots) in &layers {
-                @let node = self.nodes.leaves[group];
-                path.dots data-node=(node) data-colour=(self.colours[node]) style=[dot_style(size)]
-                    d=(frame::dots(dots.iter().map(|(_, dot)| dot))) {}
-            }
+            (self.dots(&layers, true))
         };
         let stage = html! {
             div #stage style={ "--dot:" (format!("{dot:.1}")) "px" } {
@@ -78,9 +75,23 @@ impl Page<'_> {
             let width = weights.map_or(1.0, |weights| (weights[row] / mean).sqrt());
             let size = DOT_SIZES.iter().position(|&size| width > 0.85 * size).unwrap_or(DOT_SIZES.len() - 1);
             let turn = if overlapping { row % TURNS } else { 0 };
-            layers.entry((size, turn, self.outcome.labels[row] as usize)).or_default().push((row, dot));
+            let moved = self.outcome.left(row).is_some();
+            layers
+                .entry((moved, size, turn, self.outcome.labels[row] as usize))
+                .or_default()
+                .push((row, dot));
         }
         layers
+    }
+
+    fn dots(&self, layers: &Layers, moved: bool) -> Markup {
+        html! {
+            @for (&(_, size, _, group), dots) in layers.iter().filter(|(key, _)| key.0 == moved) {
+                @let node = self.nodes.leaves[group];
+                path.dots data-node=(node) data-colour=(self.colours[node]) style=[dot_style(size)]
+                    d=(frame::dots(dots.iter().map(|(_, dot)| dot))) {}
+            }
+        }
     }
 
     fn areas(&self) -> Markup {
