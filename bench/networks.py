@@ -90,7 +90,7 @@ def backbones(folder: Path, command: str) -> Iterator[Check]:
             plain, refined, balanced, peer = (net.sse(labels) / free for labels in (*fits, ward))
             ratios.append((plain, refined))
             sizes = np.bincount(fits[2])[1:]
-            even = np.ptp(sizes) <= 1 or (name == "Chinanet" and k > 4)
+            even = int(np.ptp(sizes)) <= 1 or (name == "Chinanet" and k > 4)
             yield (
                 all(net.holds_together(labels, k) for labels in fits)
                 and refined <= peer * (1 + 1e-9)
@@ -146,8 +146,8 @@ def planar(nodes: int = 100_000, k: int = 100) -> Iterator[Check]:
         inner.add_edges_from(links[linked.labels_[links[:, 0]] == linked.labels_[links[:, 1]]].tolist())
         yield (
             nx.number_connected_components(inner) == k and with_links <= 10 * without and with_links < ward,
-            f"planar {name}: {with_links:.3f} s, {with_links / without:.1f} times the fit without links [at most 10]; "
-            f"Ward {ward:.1f} s; SSE {linked.inertia_ / free.inertia_:.3f} times",
+            f"planar {name}: {with_links:.3f} s, {with_links / without:.1f} times the fit without links "
+            f"[at most 10]; Ward {ward:.1f} s; SSE {linked.inertia_ / free.inertia_:.3f} times",
         )
 
 

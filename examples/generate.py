@@ -80,7 +80,9 @@ def _backbone(rng: random.Random) -> str:
     """Routers linked by a shortest spanning tree, some rings and a few long hauls, as GraphML."""
     places = [_position(rng) for _ in range(160)]
     points = [(float(lat), float(lon)) for lat, lon in places]
-    pairs = sorted(combinations(range(len(points)), 2), key=lambda pair: math.dist(*(points[n] for n in pair)))
+    pairs = sorted(
+        combinations(range(len(points)), 2), key=lambda pair: math.dist(*(points[n] for n in pair))
+    )
     piece, links = list(range(len(points))), []
     for rank, (a, b) in enumerate(pairs):
         if piece[a] != piece[b] or rng.random() < (0.08 if rank < 500 else 0.006 if rank < 4000 else 0):

@@ -64,7 +64,8 @@ impl Table {
         let skips_first = !list.has_header() && (named.is_some() || !first_row.iter().take(2).any(is_node));
         let columns: [usize; 2] = named.map_or([0, 1], Into::into);
 
-        let ends = [list.texts(columns[0])?, list.texts(columns[1])?];
+        let (sources, targets) = rayon::join(|| list.texts(columns[0]), || list.texts(columns[1]));
+        let ends = [sources?, targets?];
         let end = |link: usize, side: usize| {
             rows.get(ends[side][link].as_str()).copied().ok_or_else(|| {
                 let problem = format_args!(

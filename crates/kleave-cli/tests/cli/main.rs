@@ -4,6 +4,7 @@ mod assign;
 mod columns;
 mod files;
 mod judge;
+mod networks;
 mod pitfalls;
 mod usage;
 

@@ -9,9 +9,12 @@ use crate::{Error, Monitor};
 /// The terms change this many times in a run.
 const STAGES: usize = 64;
 
-pub(super) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
+/// The temperature when cold and when hottest, as shares of an average group's squared error.
+const TEMPERATURES: [f64; 2] = [0.01, 0.3];
+
+/// The same share for a group that misses its limits: by one node when cold, and by its whole size
+/// when hottest.
+const PRESSURES: [f64; 2] = [0.3, 3.0];
 
 /// How long a run is, and how far it may stray from its start.
 #[derive(Clone, Copy)]
@@ -20,6 +23,8 @@ pub(super) struct Schedule {
     pub work: usize,
     /// From 0, which starts cold with the limits all but hard, to 1, which forgets the start.
     pub heat: f64,
+    /// Factors on the temperature and on the pressure. Raising both makes squared error count less.
+    pub boost: [f64; 2],
 }
 
 /// Returns the best partition met on the way.
@@ -41,16 +46,16 @@ pub(super) fn anneal<'a>(
         best: standing,
         changed: Vec::new(),
     };
-    let (t0, t1, p0, p1) = (knob("T0", 0.3), knob("T1", 0.01), knob("P0", 3.0), knob("P1", 0.3));
+    let pressures = [PRESSURES[0], (PRESSURES[1] / (group_nodes * group_nodes)).min(PRESSURES[0])];
     for stage in 0..STAGES {
         monitor.proceed()?;
         let hot = schedule.heat * (1.0 - stage as f64 / (STAGES - 1) as f64);
-        let between = |cold: f64, warm: f64| group_error * cold * libm::pow(warm / cold, hot);
+        let between = |[cold, warm]: [f64; 2]| group_error * cold * libm::pow(warm / cold, hot);
         let terms = Terms {
-            temperature: between(t1, t0),
-            pressure: between(p1, (p0 / (group_nodes * group_nodes)).min(p1)),
+            temperature: between(TEMPERATURES) * schedule.boost[0],
+            pressure: between(pressures) * schedule.boost[1],
         };
-        while walk.cutter.work < schedule.work * (stage + 1) / STAGES {
+        while walk.cutter.work < schedule.work.div_ceil(STAGES) * (stage + 1) {
             walk.step(terms, random);
         }
     }

@@ -53,7 +53,7 @@ pub(super) fn fit(cx: Context, problem: &Problem, balance: &Balance) -> Result<(
         {
             let span = |least: &[i64], most: &[i64]| {
                 [least.iter().min(), most.iter().max()]
-                    .map(|mass| facts.masses.weight(mass.copied().unwrap_or_default()))
+                    .map(|mass| facts.masses.weighing.shown(mass.copied().unwrap_or_default()))
             };
             let ([min, max], [smallest, largest]) = (span(&limits.min, &limits.max), span(&masses, &masses));
             return Err(Error::NotConnectable { k: limits.k(), min, max, smallest, largest });
@@ -65,14 +65,7 @@ pub(super) fn fit(cx: Context, problem: &Problem, balance: &Balance) -> Result<(
         given.filter(|_| balance.fixed_centres).unwrap_or_else(|| graph.cells(&labels, limits.k()));
     cells.prices = prices(cx, graph, &cells, &labels)?;
     let order = if is_named { (0..cells.k()).collect() } else { cells.sorted_order(options.metric) };
-    if !balance.has_limits() {
-        // The model's limits are for placing more rows, so they must admit the sizes that it has.
-        let (smallest, largest) =
-            masses.iter().fold((i64::MAX, 0), |(low, high), &mass| (mass.min(low), mass.max(high)));
-        limits.min.iter_mut().for_each(|min| *min = smallest.min(*min));
-        limits.max.iter_mut().for_each(|max| *max = largest.max(*max));
-    }
-    let limits = limits.shown(balance, &facts.masses);
+    let limits = if limits.admits(&masses) { limits.shown(balance, &facts.masses) } else { Vec::new() };
     let solution =
         Solution { cells: cells.select(&order), tree: None, limits, iterations: 1, converged: true };
     Ok((solution, graph.by_row(&labels, &ranks(&order))))
@@ -108,7 +101,7 @@ fn start(
     let mut unlinked = vec![0; graph.len()];
     if components.count() == 1 || is_named {
         let method = Balance { connected: false, ..balance.clone() }.into();
-        let free = Options { method, k: Some(goal.k()), tries: None, ..(*options).clone() };
+        let free = Options { method, k: Some(goal.k()), ..(*options).clone() };
         unlinked = graph.by_node(&free.check()?.fit_watched(&problem.data, cx.monitor)?.labels);
     } else {
         let parts = members(&components.of_node, components.count());

@@ -1,30 +1,13 @@
 //! Bisecting with every cluster in one piece, at every level of the tree.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::ops::Deref;
 
-use super::graph::{Graph, Spread};
-use super::links::members;
-use super::split::{Sides, Splitter, split_pieces};
+use super::graph::Graph;
+use super::links::Pieces;
+use super::split::{Cluster, Sides, Splitter, split_components};
 use crate::context::Context;
 use crate::{Bisect, Error, Options, Plane, Split, SplitBy, Tree};
-
-/// The whole network is borrowed, and its parts are owned.
-enum Nodes<'a> {
-    Whole(&'a Graph),
-    Part(Graph),
-}
-
-impl Deref for Nodes<'_> {
-    type Target = Graph;
-
-    fn deref(&self) -> &Graph {
-        match self {
-            Self::Whole(graph) => graph,
-            Self::Part(graph) => graph,
-        }
-    }
-}
 
 /// Why a leaf would be split, from the least pressing reason to the most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,52 +18,62 @@ enum Need {
     InPieces,
 }
 
+/// The greatest is split next: by need, then by merit, then the older.
+type Rank = (Need, u64, Reverse<usize>);
+
 /// A cluster with its trial split.
-struct Leaf<'a> {
-    graph: Nodes<'a>,
-    spread: Spread,
-    need: Need,
-    sides: Option<Sides>,
+struct Leaf {
+    cluster: Cluster,
+    rank: Rank,
+    sides: Vec<u32>,
 }
 
 struct Grower<'a> {
     bisect: &'a Bisect,
     max_mass: i64,
+    components: &'a Pieces,
     splitter: Splitter<'a>,
 }
 
 impl Grower<'_> {
-    /// A leaf that `may_scatter` is not known to be in one piece. A `last` one needs no trial split
-    /// unless it is forced to have one.
-    fn leaf<'a>(&self, graph: Nodes<'a>, may_scatter: bool, last: bool) -> Result<Leaf<'a>, Error> {
-        let spread = graph.spread(graph.nodes());
-        let too_heavy = graph.total_mass() > self.max_mass;
-        let too_wide = self.bisect.max_radius.is_some_and(|limit| spread.radius > limit);
-        let (need, sides) = if may_scatter && graph.links.components().count() > 1 {
-            (Need::InPieces, Some(split_pieces(&graph, &spread)))
-        } else if last && !too_heavy && !too_wide {
-            (Need::Cannot, None)
-        } else {
-            match self.splitter.split(&graph, &spread)? {
-                None if too_heavy => {
-                    let size = graph.nodes().map(|node| graph.weight(node)).sum();
-                    return Err(Error::Unsplittable { size, max: self.bisect.max_size.unwrap_or_default() });
-                }
-                None => (Need::Cannot, None),
-                sides => (if too_heavy || too_wide { Need::BreaksLimit } else { Need::Optional }, sides),
-            }
+    /// A `last` leaf needs no trial split, unless it is forced to have one.
+    fn leaf(&self, cluster: Cluster, last: bool) -> Result<Leaf, Error> {
+        let mass = cluster.sites.total_mass();
+        let breaks_limit =
+            mass > self.max_mass || self.bisect.max_radius.is_some_and(|limit| cluster.spread.radius > limit);
+        let apart =
+            (self.components.count() > 1).then(|| split_components(&cluster, &self.components.of_node));
+        let (need, sides) = match apart.flatten() {
+            None if breaks_limit => (Need::BreaksLimit, self.splitter.split(&cluster)?),
+            None if last => (Need::Cannot, None),
+            None => (Need::Optional, self.splitter.split(&cluster)?),
+            sides => (Need::InPieces, sides),
         };
-        Ok(Leaf { graph, spread, need, sides })
-    }
-
-    /// The greatest rank is split next. The older leaf wins a tie.
-    fn rank(&self, leaf: &Leaf, node: usize) -> (Need, u64, std::cmp::Reverse<usize>) {
+        if let Some(max) = self.bisect.max_size.filter(|_| sides.is_none() && mass > self.max_mass) {
+            let size = cluster.sites.nodes().map(|node| cluster.sites.weight(node)).sum();
+            return Err(Error::Unsplittable { size, max });
+        }
+        let need = if sides.is_some() { need } else { Need::Cannot };
+        let Sides { labels, gain } = sides.unwrap_or(Sides { labels: Vec::new(), gain: 0.0 });
         let merit = match self.bisect.split_by {
-            SplitBy::Gain => leaf.sides.as_ref().map_or(0.0, |sides| sides.gain),
-            SplitBy::Sse => leaf.spread.sse,
-            SplitBy::Size => leaf.graph.total_mass() as f64,
+            SplitBy::Gain => gain,
+            SplitBy::Sse => cluster.spread.sse,
+            SplitBy::Size => mass as f64,
         };
-        (leaf.need, merit.to_bits(), std::cmp::Reverse(node))
+        Ok(Leaf { rank: (need, merit.to_bits(), Reverse(cluster.number)), cluster, sides: labels })
+    }
+}
+
+impl Leaf {
+    fn side(&self, side: u32) -> Vec<u32> {
+        let (mut nodes, mut kept) = (vec![0; self.sides.len()], 0);
+        for (&node, &label) in self.cluster.nodes.iter().zip(&self.sides) {
+            nodes[kept] = node;
+            kept += usize::from(label == side);
+        }
+        nodes.truncate(kept);
+        nodes.shrink_to_fit();
+        nodes
     }
 }
 
@@ -88,6 +81,7 @@ impl Grower<'_> {
 pub(super) fn grow(
     cx: Context,
     graph: &Graph,
+    components: &Pieces,
     options: &Options,
     bisect: &Bisect,
     max_mass: i64,
@@ -97,39 +91,30 @@ pub(super) fn grow(
     let grower = Grower {
         bisect,
         max_mass,
-        splitter: Splitter { nodes: graph.len(), tries, seed: options.seed, monitor: cx.monitor },
+        components,
+        splitter: Splitter::new(graph, tries, options.seed, cx.monitor),
     };
-    let components = graph.links.components().count();
-    super::expect_groups_for(components, options.k)?;
-    let root = grower.leaf(Nodes::Whole(graph), components > 1, k == 1)?;
-    let (mut splits, mut centres) = (Vec::new(), root.spread.centre.clone());
-    let mut leaves = BTreeMap::from([(grower.rank(&root, 0), root)]);
+    let root = grower.leaf(Cluster::new(graph, 0, graph.nodes().collect()), k == 1)?;
+    let (mut splits, mut centres) = (Vec::new(), root.cluster.spread.centre.clone());
+    let mut leaves = BTreeMap::from([(root.rank, root)]);
     while let Some(top) = leaves.last_entry()
-        && let (need, _, std::cmp::Reverse(node)) = *top.key()
-        && (need > Need::Optional || (need == Need::Optional && splits.len() + 1 < k))
+        && (top.key().0 > Need::Optional || (top.key().0 == Need::Optional && splits.len() + 1 < k))
     {
         cx.proceed()?;
         cx.report("splitting", splits.len(), (k - 1).max(splits.len() + 1));
         let parent = top.remove();
-        let sides = members(parent.sides.as_ref().map_or(&[], |sides| &sides.labels), 2);
-        let child = |side: usize| {
-            grower.leaf(
-                Nodes::Part(parent.graph.part(&sides[side])),
-                need == Need::InPieces,
-                splits.len() + 2 >= k,
-            )
-        };
-        let children = cx.map(vec![0, 1], child)?;
-        let [first, second] = [0, 1].map(|side| &children[side]);
+        let children = cx.map(vec![0, 1], |side| {
+            let cluster = Cluster::new(graph, 2 * splits.len() + 1 + side as usize, parent.side(side));
+            grower.leaf(cluster, splits.len() + 2 >= k)
+        })?;
+        let [first, second] = [0, 1].map(|side| &children[side].cluster.spread);
         splits.push(Split {
-            node,
-            plane: Plane::between(&first.spread.centre, &second.spread.centre),
-            gain: (parent.spread.sse - first.spread.sse - second.spread.sse).max(0.0),
+            node: parent.cluster.number,
+            plane: Plane::between(&first.centre, &second.centre),
+            gain: (parent.cluster.spread.sse - first.sse - second.sse).max(0.0),
         });
-        for (leaf, node) in children.into_iter().zip(2 * splits.len() - 1..) {
-            centres.extend(&leaf.spread.centre);
-            leaves.insert(grower.rank(&leaf, node), leaf);
-        }
+        centres.extend(first.centre.iter().chain(&second.centre));
+        leaves.extend(children.into_iter().map(|leaf| (leaf.rank, leaf)));
     }
     if leaves.len() > k && options.k.is_some() {
         return Err(Error::LimitsNeedMore { needed: leaves.len(), k });
@@ -137,8 +122,9 @@ pub(super) fn grow(
 
     let tree = Tree::new(splits, centres, options.metric);
     let (groups, mut labels) = (tree.groups_of_nodes(), vec![0; graph.len()]);
-    for ((_, _, node), leaf) in leaves {
-        leaf.graph.rows.iter().for_each(|&row| labels[row as usize] = groups[node.0].unwrap_or_default());
+    for Leaf { cluster, .. } in leaves.into_values() {
+        let group = groups[cluster.number].unwrap_or_default();
+        cluster.sites.rows.iter().for_each(|&row| labels[row as usize] = group);
     }
     Ok((tree, labels))
 }

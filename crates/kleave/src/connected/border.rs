@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::links::Sets;
+use super::branches::{Branches, Marks};
 use super::partition::{Partition, Range, excess};
 use crate::cells::squared;
 
@@ -18,14 +18,8 @@ pub(super) struct Border {
     /// The number of the exchange in which each node last moved: it moves only once in each.
     moved_in: Vec<u32>,
     exchanges: u32,
-    /// The number of the search in which each node was last seen, and the branch that saw it.
-    seen: Vec<(u64, u32)>,
-    searches: u64,
-    queue: Vec<u32>,
-    branches: Sets,
-    /// For each branch, its queued nodes.
-    pending: Vec<u32>,
-    leavers: Vec<u32>,
+    places: Marks,
+    branches: Branches,
 }
 
 impl Border {
@@ -33,12 +27,8 @@ impl Border {
         Self {
             moved_in: vec![0; nodes],
             exchanges: 0,
-            seen: vec![(0, 0); nodes],
-            searches: 0,
-            queue: Vec::new(),
-            branches: Sets::default(),
-            pending: Vec::new(),
-            leavers: Vec::new(),
+            places: Marks::new(nodes),
+            branches: Branches::default(),
         }
     }
 
@@ -90,14 +80,12 @@ impl Border {
                 continue;
             }
             self.moved_in[node as usize] = self.exchanges;
-            if !self.find_leavers(partition, node) {
-                continue;
-            }
-            let mass: i64 = self.leavers.iter().map(|&node| graph.mass(node)).sum();
+            let Some(leavers) = self.leavers(partition, node) else { continue };
+            let mass = graph.mass_of(leavers);
             if misses(partition, if side == 0 { -mass } else { mass }) > now.max(best.0 + leeway) {
                 continue;
             }
-            self.leavers.iter().for_each(|&node| partition.shift(node, to));
+            leavers.iter().for_each(|&node| partition.shift(node, to));
             let exposed = graph.links.of(node).iter().filter(|&&other| partition.label(other) == from);
             offers[side].extend(exposed.map(|&other| offer(other, side)));
             let reached = standing(partition);
@@ -113,65 +101,16 @@ impl Border {
         partition.mark() > start
     }
 
-    /// Lists `node` and the branches of its group that hang on it alone. The branches are explored
-    /// side by side, and the last one still growing stays. False if the node cannot leave.
-    fn find_leavers(&mut self, partition: &Partition, node: u32) -> bool {
+    /// `node` and the branches of its group that hang on it alone, or `None` if it cannot leave.
+    fn leavers(&mut self, partition: &Partition, node: u32) -> Option<&[u32]> {
         let group = partition.label(node);
         let fellows = |of: u32| {
-            partition
-                .goal
-                .graph
-                .links
-                .of(of)
-                .iter()
-                .copied()
-                .filter(move |&other| other != node && partition.label(other) == group)
+            let neighbours = partition.goal.graph.links.of(of).iter().copied();
+            neighbours.filter(move |&other| other != node && partition.label(other) == group)
         };
-        self.searches += 1;
-        self.queue.clear();
-        self.queue.extend(fellows(node));
-        let mut growing = self.queue.len();
-        self.branches.reset(growing);
-        self.pending.clear();
-        self.pending.resize(growing, 1);
-        (0..)
-            .zip(&self.queue)
-            .for_each(|(branch, &first)| self.seen[first as usize] = (self.searches, branch));
-        let mut visits = 0;
-        while growing > 1 {
-            if visits == MAX_VISITS {
-                return false;
-            }
-            let visited = self.queue[visits];
-            visits += 1;
-            let mut branch = self.branches.find(self.seen[visited as usize].1);
-            for other in fellows(visited) {
-                let (search, other_branch) = self.seen[other as usize];
-                if search != self.searches {
-                    self.seen[other as usize] = (self.searches, branch);
-                    self.pending[branch as usize] += 1;
-                    self.queue.push(other);
-                } else if self.branches.find(other_branch) != branch {
-                    let other_branch = self.branches.find(other_branch);
-                    let pending = self.pending[branch as usize] + self.pending[other_branch as usize];
-                    branch = self.branches.join_roots(branch, other_branch);
-                    self.pending[branch as usize] = pending;
-                    growing -= 1;
-                }
-            }
-            if growing > 1 {
-                self.pending[branch as usize] -= 1;
-                growing -= usize::from(self.pending[branch as usize] == 0);
-            }
-        }
-        self.leavers.clear();
-        self.leavers.push(node);
-        for &other in &self.queue[..visits] {
-            if self.pending[self.branches.find(self.seen[other as usize].1) as usize] == 0 {
-                self.leavers.push(other);
-            }
-        }
-        growing == 1
+        let can_leave = self.branches.search(fellows(node), fellows, &self.places, MAX_VISITS);
+        self.branches.cut_off.push(node);
+        can_leave.then_some(&self.branches.cut_off)
     }
 }
 

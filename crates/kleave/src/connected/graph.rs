@@ -5,6 +5,18 @@ use crate::cells::{Cells, lexicographic, ranks, squared};
 use crate::grid::Weighing;
 use crate::{Data, Error, Metric, Values};
 
+/// Compiles `$body`, and all that is inlined into it, apart for the plane and for the sphere.
+macro_rules! with_dims {
+    ($graph:expr, $dims:ident => $body:expr) => {
+        match $graph.dims {
+            $dims @ 2 => $body,
+            $dims @ 3 => $body,
+            $dims => $body,
+        }
+    };
+}
+pub(super) use with_dims;
+
 /// Nodes with positions in working coordinates, and their links.
 pub(super) struct Graph {
     pub metric: Metric,
@@ -25,7 +37,8 @@ pub(super) struct Graph {
 pub(super) struct Spread {
     pub centre: Vec<f64>,
     pub sse: f64,
-    /// The distance that users see from the centre to the farthest node that has weight.
+    /// The farthest node that has weight, and its distance as users see it.
+    pub farthest: u32,
     pub radius: f64,
 }
 
@@ -60,12 +73,17 @@ impl Graph {
             (0..).zip(nodes).for_each(|(place, &node)| places[node as usize] = place);
             self.links.among(nodes, |node| places[node as usize])
         };
+        Self { links, ..self.sites(nodes) }
+    }
+
+    /// Some nodes, with no list of links at all.
+    pub fn sites(&self, nodes: &[u32]) -> Self {
         Self {
             rows: gather(&self.rows, 1, nodes),
             points: gather(&self.points, self.dims, nodes),
             weights: gather(&self.weights, 1, nodes),
             masses: gather(&self.masses, 1, nodes),
-            links,
+            links: Links::new(0, &[]),
             ..*self
         }
     }
@@ -80,7 +98,13 @@ impl Graph {
 
     #[inline(always)]
     pub fn point(&self, node: u32) -> &[f64] {
-        &self.points[node as usize * self.dims..][..self.dims]
+        self.point_in(node, self.dims)
+    }
+
+    /// For use within [`with_dims`].
+    #[inline(always)]
+    pub fn point_in(&self, node: u32, dims: usize) -> &[f64] {
+        &self.points[node as usize * dims..][..dims]
     }
 
     #[inline(always)]
@@ -116,14 +140,22 @@ impl Graph {
 
     /// Measures one or more nodes. If they weigh nothing, their centre is their plain mean.
     pub fn spread(&self, nodes: impl Iterator<Item = u32> + Clone) -> Spread {
+        with_dims!(self, dims => self.spread_in(dims, nodes))
+    }
+
+    #[inline(always)]
+    fn spread_in(&self, dims: usize, nodes: impl Iterator<Item = u32> + Clone) -> Spread {
         let weighty = nodes.clone().find(|&node| self.weight(node) > 0.0);
-        let anchor = self.point(weighty.or(nodes.clone().next()).unwrap_or_default());
-        let weight = |node| if weighty.is_some() { self.weight(node) } else { 1.0 };
-        let total: f64 = nodes.clone().map(weight).sum();
-        let offset = |axis: usize| {
-            nodes.clone().map(|node| weight(node) * (self.point(node)[axis] - anchor[axis])).sum::<f64>()
-        };
-        let mut centre: Vec<f64> = (0..self.dims).map(|axis| anchor[axis] + offset(axis) / total).collect();
+        let mut farthest = weighty.or(nodes.clone().next()).unwrap_or_default();
+        let anchor = self.point_in(farthest, dims);
+        let (mut sum, mut total) = (vec![0.0; dims], 0.0);
+        for node in nodes.clone() {
+            let (point, weight) =
+                (self.point_in(node, dims), if weighty.is_some() { self.weight(node) } else { 1.0 });
+            (0..dims).for_each(|j| sum[j] += weight * (point[j] - anchor[j]));
+            total += weight;
+        }
+        let mut centre: Vec<f64> = (0..dims).map(|j| anchor[j] + sum[j] / total).collect();
         if centre != anchor {
             self.metric.settle(&mut centre);
         }
@@ -132,11 +164,13 @@ impl Graph {
         }
         let (mut sse, mut reach) = (0.0, 0.0);
         for node in nodes {
-            let distance = squared(self.point(node), &centre);
+            let distance = squared(self.point_in(node, dims), &centre[..dims]);
             sse += self.weight(node) * distance;
-            reach = if distance > reach && self.weight(node) > 0.0 { distance } else { reach };
+            if distance > reach && self.weight(node) > 0.0 {
+                (reach, farthest) = (distance, node);
+            }
         }
-        Spread { centre, sse, radius: self.metric.distance(reach) }
+        Spread { centre, sse, farthest, radius: self.metric.distance(reach) }
     }
 
     /// Labels by row, from labels by node, with group `g` becoming `numbers[g]`.

@@ -31,7 +31,7 @@ impl Links {
         let mut kept = 0;
         for node in 0..nodes {
             let span = starts[node]..starts[node + 1];
-            neighbours[span.clone()].sort_unstable();
+            sort(&mut neighbours[span.start..], span.len());
             starts[node] = kept;
             let mut last = NONE;
             for index in span {
@@ -112,6 +112,26 @@ impl Pieces {
     pub fn count(&self) -> usize {
         self.first_nodes.len()
     }
+}
+
+/// Sorts the first `count` of `items`. Most nodes have few neighbours, and a fixed network of
+/// comparisons sorts those without a branch to mispredict.
+#[inline(always)]
+fn sort(items: &mut [u32], count: usize) {
+    #[rustfmt::skip]
+    const NETWORK: [[usize; 2]; 19] = [
+        [0, 2], [1, 3], [4, 6], [5, 7], [0, 4], [1, 5], [2, 6], [3, 7], [0, 1], [2, 3],
+        [4, 5], [6, 7], [2, 4], [3, 5], [1, 4], [3, 6], [1, 2], [3, 4], [5, 6],
+    ];
+    let Some(window) = items.first_chunk_mut::<8>().filter(|_| count <= 8) else {
+        return items[..count].sort_unstable();
+    };
+    let beyond: [u32; 8] = std::array::from_fn(|i| NONE * u32::from(i >= count));
+    let mut sorted: [u32; 8] = std::array::from_fn(|i| window[i] | beyond[i]);
+    for [a, b] in NETWORK {
+        (sorted[a], sorted[b]) = (sorted[a].min(sorted[b]), sorted[a].max(sorted[b]));
+    }
+    *window = std::array::from_fn(|i| sorted[i] & (window[i] | !beyond[i]));
 }
 
 /// The nodes of each of `k` labels, in rising order.

@@ -7,15 +7,15 @@ use super::graph::Graph;
 use super::links::{NONE, Pieces};
 use crate::cells::{Cells, squared};
 
-/// Makes every group one piece, and says whether anything changed. Each keeps its heaviest piece, and
+/// Makes every group one piece. Each keeps its heaviest piece, and
 /// the other nodes join the group that reaches them from the nearest centre.
 ///
 /// No group may be empty, and the network may not have more components than groups. `components`
 /// can be left out for a network in one piece.
-pub(super) fn mend(graph: &Graph, labels: &mut [u32], cells: &Cells, components: Option<&Pieces>) -> bool {
+pub(super) fn mend(graph: &Graph, labels: &mut [u32], cells: &Cells, components: Option<&Pieces>) {
     let pieces = graph.links.pieces(labels);
     if pieces.count() == cells.k() {
-        return false;
+        return;
     }
     let mut sizes = vec![(0, 0); pieces.count()];
     for (node, &piece) in (0..).zip(&pieces.of_node) {
@@ -36,7 +36,6 @@ pub(super) fn mend(graph: &Graph, labels: &mut [u32], cells: &Cells, components:
     (0..).zip(&kept).for_each(|(group, &piece)| owners[piece] = group);
     labels.iter_mut().zip(&pieces.of_node).for_each(|(label, &piece)| *label = owners[piece as usize]);
     adopt_strays(graph, labels, cells);
-    true
 }
 
 /// Gives each component without a group the lightest group that another component can spare.

@@ -8,6 +8,7 @@ mod anneal;
 mod balance;
 mod bisect;
 mod border;
+mod branches;
 mod cohesion;
 mod graph;
 mod links;
@@ -16,7 +17,10 @@ mod partition;
 mod search;
 mod settle;
 mod split;
+#[cfg(test)]
+mod tests;
 mod tree_cut;
+mod two_means;
 
 pub use cohesion::{Cohesion, position_by_links};
 
@@ -72,9 +76,11 @@ fn fit_bisect(cx: Context, problem: &Problem, bisect: &Bisect) -> Result<(Soluti
     let Problem { options, graph, facts, .. } = problem;
     let max_mass = bisect.max_size.map_or(i64::MAX, |size| at_most(size / facts.masses.weighing.unit));
     if let Some(max) = bisect.max_size.filter(|_| facts.masses.heaviest > max_mass) {
-        return Err(Error::HeavyRow { weight: facts.masses.weight(facts.masses.heaviest), max });
+        return Err(Error::HeavyRow { weight: facts.masses.weighing.shown(facts.masses.heaviest), max });
     }
-    let (tree, labels) = bisect::grow(cx, graph, options, bisect, max_mass)?;
+    let components = graph.links.components();
+    expect_groups_for(components.count(), options.k)?;
+    let (tree, labels) = bisect::grow(cx, graph, &components, options, bisect, max_mass)?;
     let k = tree.leaves.len();
     let limits = bisect.max_size.map_or_else(Vec::new, |size| vec![[None, Some(size)]; k]);
     let mut solution =
@@ -90,7 +96,7 @@ fn fit_bisect(cx: Context, problem: &Problem, bisect: &Bisect) -> Result<(Soluti
     let mut goal = Goal::new(graph, vec![[least, max_mass]; k]);
     goal.max_radius = bisect.max_radius;
     let mut starts = vec![leaves];
-    let free = Options { method: Method::KMeans, k: Some(k), tries: None, ..(*options).clone() };
+    let free = Options { method: Method::KMeans, k: Some(k), ..(*options).clone() };
     let unlinked = free.check()?.fit_watched(&problem.data, cx.monitor)?;
     let unlinked_labels = graph.by_node(&unlinked.labels);
     if bisect.max_radius.is_none()
@@ -98,7 +104,7 @@ fn fit_bisect(cx: Context, problem: &Problem, bisect: &Bisect) -> Result<(Soluti
         && unlinked.model.groups.iter().all(|group| group.size > 0)
     {
         let mut start = unlinked_labels.clone();
-        mend::mend(graph, &mut start, &unlinked.model.cells, Some(&graph.links.components()));
+        mend::mend(graph, &mut start, &unlinked.model.cells, Some(&components));
         starts.push(start);
     }
     let found = search::search(cx, &goal, starts, unlinked_labels, options)?.1;

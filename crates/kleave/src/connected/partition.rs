@@ -54,9 +54,8 @@ impl<'a> Goal<'a> {
     #[inline(always)]
     pub fn add(&self, sum: &mut [f64], node: u32, sign: f64) {
         let mass = sign * self.graph.mass(node) as f64;
-        for ((sum, x), origin) in sum.iter_mut().zip(self.graph.point(node)).zip(&self.origin) {
-            *sum += mass * (x - origin);
-        }
+        let (point, origin) = (self.graph.point_in(node, sum.len()), &self.origin[..sum.len()]);
+        (0..sum.len()).for_each(|j| sum[j] += mass * (point[j] - origin[j]));
     }
 
     /// The squared error, less its share of the baseline, of `group` if it had this sum and mass.
@@ -88,12 +87,19 @@ impl<'a> Goal<'a> {
 }
 
 /// How good a partition is. Less is better, and sizes come before squared error.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[derive(Clone, Copy)]
 pub(super) struct Grade {
     /// The worst overload plus the worst shortfall.
     pub miss: i64,
     pub squared_misses: i128,
     pub sse: f64,
+}
+
+impl Grade {
+    pub fn order(&self, other: &Self) -> std::cmp::Ordering {
+        let by_sizes = (self.miss, self.squared_misses).cmp(&(other.miss, other.squared_misses));
+        by_sizes.then(self.sse.total_cmp(&other.sse))
+    }
 }
 
 /// Groups that are each one piece.

@@ -1,207 +1,144 @@
 //! Dividing one cluster of a connected bisect in two.
 
-use super::anneal::{Schedule, anneal, knob};
+use super::anneal::{Schedule, anneal};
+use super::branches::{Branches, Marks};
 use super::graph::{Graph, Spread};
 use super::links::members;
 use super::mend::mend;
 use super::partition::{Goal, Partition};
+use super::search::SMALL;
 use super::settle::settle;
-use crate::cells::{Cells, squared};
+use super::two_means::{Means, two_means};
 use crate::random::Random;
-use crate::{Error, Monitor, Plane};
-
-/// 2-means settles on about this many nodes before it sees them all.
-const SAMPLE: usize = 1024;
+use crate::{Error, Monitor};
 
 /// A split of a large network is searched on only if holding together costs this share of its gain.
 const TOLERATED_LOSS: f64 = 0.03;
 
-/// Networks up to this size get the full search at every split.
-const SMALL: usize = 2000;
+/// The nodes and links that the search handles for one level of the tree, unless the network is very
+/// small or large.
+const LEVEL_WORK: usize = 600_000;
 
-/// A side for each node, 0 or 1, and the squared error that this saves in flat space.
+/// A cluster of the tree.
+pub(super) struct Cluster {
+    /// Its number in the tree.
+    pub number: usize,
+    /// Its nodes in the whole network, in rising order.
+    pub nodes: Vec<u32>,
+    /// The same nodes without their links, which most splits need only near their boundary.
+    pub sites: Graph,
+    pub spread: Spread,
+}
+
+/// A side for each node of a cluster, 0 or 1, and the squared error that this saves in flat space.
 pub(super) struct Sides {
     pub labels: Vec<u32>,
     pub gain: f64,
 }
 
-/// What a fit's splits have in common.
-pub(super) struct Splitter<'a> {
-    /// The nodes of the whole network, which decide the effort.
-    pub nodes: usize,
-    pub tries: usize,
-    pub seed: u64,
-    pub monitor: &'a dyn Monitor,
-}
+impl Cluster {
+    pub fn new(whole: &Graph, number: usize, nodes: Vec<u32>) -> Self {
+        let sites = whole.sites(&nodes);
+        Self { number, nodes, spread: sites.spread(sites.nodes()), sites }
+    }
 
-impl Splitter<'_> {
-    /// Two connected sides of a connected cluster. `None` if all its weight is at one point.
-    pub fn split(&self, graph: &Graph, spread: &Spread) -> Result<Option<Sides>, Error> {
-        let Some(mut labels) = two_means(graph, &spread.centre) else { return Ok(None) };
-        let free = Means::of_labels(graph, &spread.centre, &labels);
-        let mended = mend(graph, &mut labels, &free.cells(), None);
-        let mut gain =
-            if mended { Means::of_labels(graph, &spread.centre, &labels).gain() } else { free.gain() };
-        if graph.len() == 2 || (self.nodes > SMALL && gain >= free.gain() * (1.0 - TOLERATED_LOSS)) {
-            return Ok(Some(Sides { labels, gain }));
-        }
-
-        let goal = Goal::new(graph, vec![[1, i64::MAX]; 2]);
-        let trees = (knob("TREES", 300.0) as usize * SMALL / self.nodes.max(SMALL) / (1 + graph.dims / 16))
-            .clamp(2, 20 * graph.len());
-        let schedule =
-            Schedule { work: self.tries.saturating_mul(trees * graph.len()), heat: knob("SH", 0.7) };
-        let mut random = Random::new(self.seed, graph.len() as u64);
-        let mut partition = anneal(Partition::new(&goal, labels), schedule, &mut random, self.monitor)?;
-        settle(&mut partition, self.monitor)?;
-        gain = Means::of_labels(graph, &spread.centre, &partition.labels).gain();
-        Ok(Some(Sides { labels: partition.labels, gain }))
+    fn sides(&self, labels: Vec<u32>) -> Sides {
+        Sides { gain: Means::of_labels(&self.sites, &self.spread.centre, &labels).gain(), labels }
     }
 }
 
-/// Two sides of a network in several pieces, with each piece whole on one of them.
-pub(super) fn split_pieces(graph: &Graph, spread: &Spread) -> Sides {
-    let pieces = graph.links.components();
-    let free = two_means(graph, &spread.centre).unwrap_or_else(|| vec![0; graph.len()]);
+/// What a fit's splits have in common.
+pub(super) struct Splitter<'a> {
+    whole: &'a Graph,
+    tries: usize,
+    seed: u64,
+    monitor: &'a dyn Monitor,
+    /// Twice the number of the cluster that each node was last tried in, plus its side there.
+    tags: Marks,
+    places: Marks,
+}
+
+impl<'a> Splitter<'a> {
+    pub fn new(whole: &'a Graph, tries: usize, seed: u64, monitor: &'a dyn Monitor) -> Self {
+        Self { whole, tries, seed, monitor, tags: Marks::new(whole.len()), places: Marks::new(whole.len()) }
+    }
+
+    /// Two connected sides of a connected cluster. `None` if all its weight is at one point.
+    pub fn split(&self, cluster: &Cluster) -> Result<Option<Sides>, Error> {
+        let Some((mut labels, free)) = two_means(&cluster.sites, &cluster.spread) else { return Ok(None) };
+        if self.whole.len() > SMALL {
+            let sides = cluster.sides(self.swap_strays(cluster, labels.clone()));
+            if sides.gain > free.gain() * (1.0 - TOLERATED_LOSS) {
+                return Ok(Some(sides));
+            }
+        }
+        let graph = self.whole.part(&cluster.nodes);
+        mend(&graph, &mut labels, &free.cells(), None);
+        let goal = Goal::new(&graph, vec![[1, i64::MAX]; 2]);
+        let passes = LEVEL_WORK / self.whole.len() / (1 + graph.dims / 16);
+        let work = self.tries.saturating_mul(passes.clamp(2, 100 * graph.len()) * graph.len());
+        let mut random = Random::new(self.seed, cluster.number as u64);
+        let mut partition = anneal(
+            Partition::new(&goal, labels),
+            Schedule { work, heat: 0.7, boost: [1.0; 2] },
+            &mut random,
+            self.monitor,
+        )?;
+        settle(&mut partition, self.monitor)?;
+        Ok(Some(cluster.sides(partition.labels)))
+    }
+
+    /// Makes both sides connected by handing the stray pieces of each to the other. The cluster is
+    /// connected, so every piece touches the boundary, and the search need not go far from there.
+    fn swap_strays(&self, cluster: &Cluster, mut labels: Vec<u32>) -> Vec<u32> {
+        let (links, tag) = (&self.whole.links, |side: u32| 2 * cluster.number as u32 + side);
+        cluster.nodes.iter().zip(&labels).for_each(|(&node, &side)| self.tags.set(node, tag(side)));
+        let smaller = u32::from(2 * (labels.iter().sum::<u32>() as usize) < labels.len());
+        let mut shores = [Vec::new(), Vec::new()];
+        for (&node, _) in cluster.nodes.iter().zip(&labels).filter(|(_, side)| **side == smaller) {
+            for &across in links.of(node).iter().filter(|&&other| self.tags.get(other) == tag(1 - smaller)) {
+                shores[smaller as usize].push(node);
+                shores[1 - smaller as usize].push(across);
+            }
+        }
+        let mut branches = Branches::default();
+        for (side, shore) in (0..).zip(shores) {
+            let fellows =
+                |node| links.of(node).iter().copied().filter(|&other| self.tags.get(other) == tag(side));
+            branches.search(shore.into_iter(), fellows, &self.places, usize::MAX);
+            for &stray in &branches.cut_off {
+                self.tags.set(stray, tag(1 - side));
+                labels[cluster.nodes.partition_point(|&node| node < stray)] = 1 - side;
+            }
+        }
+        labels
+    }
+}
+
+/// Two sides of a cluster that spans several components of the network, with each whole on one
+/// side. `None` if it lies in one. `components` gives the component of each node of the network.
+pub(super) fn split_components(cluster: &Cluster, components: &[u32]) -> Option<Sides> {
+    let mut present: Vec<u32> = cluster.nodes.iter().map(|&node| components[node as usize]).collect();
+    present.iter().find(|&&component| component != present[0])?;
+    present.sort_unstable();
+    present.dedup();
+    let piece_of =
+        |&node: &u32| present.partition_point(|&component| component < components[node as usize]) as u32;
+    let pieces: Vec<u32> = cluster.nodes.iter().map(piece_of).collect();
+
+    let free = two_means(&cluster.sites, &cluster.spread)
+        .map_or_else(|| vec![0; pieces.len()], |(labels, _)| labels);
     let votes = |nodes: &Vec<u32>| {
-        nodes.iter().filter(|&&node| free[node as usize] == 1).count() as f64 / nodes.len() as f64
+        f64::from(nodes.iter().map(|&node| free[node as usize]).sum::<u32>()) / nodes.len() as f64
     };
-    let shares: Vec<f64> = members(&pieces.of_node, pieces.count()).iter().map(votes).collect();
-    let mut order: Vec<usize> = (0..pieces.count()).collect();
+    let shares: Vec<f64> = members(&pieces, present.len()).iter().map(votes).collect();
+    let mut order: Vec<usize> = (0..present.len()).collect();
     order.sort_by(|&a, &b| shares[a].total_cmp(&shares[b]));
     let first_side = match order.partition_point(|&piece| shares[piece] < 0.5) {
         count if count == 0 || count == order.len() => order.len() / 2,
         count => count,
     };
-    let mut sides = vec![1; pieces.count()];
+    let mut sides = vec![1; present.len()];
     order[..first_side].iter().for_each(|&piece| sides[piece] = 0);
-    let labels: Vec<u32> = pieces.of_node.iter().map(|&piece| sides[piece as usize]).collect();
-    Sides { gain: Means::of_labels(graph, &spread.centre, &labels).gain(), labels }
-}
-
-fn farthest(graph: &Graph, centre: &[f64], nodes: impl Iterator<Item = u32>) -> u32 {
-    nodes.max_by_key(|&node| squared(graph.point(node), centre).to_bits()).unwrap_or_default()
-}
-
-/// Sides by position alone, both with some weight. `None` if all the weight is at one point.
-fn two_means(graph: &Graph, centre: &[f64]) -> Option<Vec<u32>> {
-    let weighty = |node: &u32| graph.weight(*node) > 0.0;
-    let first = graph.point(graph.nodes().find(weighty)?);
-    graph.nodes().filter(weighty).find(|&node| graph.point(node) != first)?;
-
-    // Nodes lie along a curve, so every so many of them are spread evenly. A sample may miss the few
-    // nodes that differ, or the outliers that matter most, so the farthest node is a start too.
-    let sample = graph.nodes().step_by(graph.len().div_ceil(SAMPLE));
-    let far = graph.point(farthest(graph, centre, graph.nodes().filter(weighty)));
-    let along = Plane { origin: centre.to_vec(), normal: principal_axis(graph, centre, far, sample.clone()) };
-    let (mut plane, gain) = descend(graph, centre, along, sample.clone(), 30);
-    let (outer, outer_gain) = descend(graph, centre, Plane::between(centre, far), sample, 8);
-    if outer_gain > gain || gain == 0.0 {
-        plane = outer;
-    }
-    if graph.len() > SAMPLE {
-        plane = descend(graph, centre, plane, graph.nodes(), 1).0;
-    }
-    let labels: Vec<u32> =
-        graph.nodes().map(|node| u32::from(plane.height(graph.point(node)) > 0.0)).collect();
-    let has_weight = |side| graph.nodes().filter(weighty).any(|node| labels[node as usize] == side);
-    Some(if has_weight(0) && has_weight(1) {
-        labels
-    } else {
-        graph.nodes().map(|node| u32::from(graph.point(node) == far)).collect()
-    })
-}
-
-/// A few power iterations, starting towards `far`.
-fn principal_axis(
-    graph: &Graph,
-    centre: &[f64],
-    far: &[f64],
-    nodes: impl Iterator<Item = u32> + Clone,
-) -> Vec<f64> {
-    let mut plane = Plane { origin: centre.to_vec(), ..Plane::between(centre, far) };
-    for _ in 0..4 {
-        let longest = plane.normal.iter().fold(f64::MIN_POSITIVE, |longest, x| x.abs().max(longest));
-        plane.normal.iter_mut().for_each(|x| *x /= longest);
-        let mut next = vec![0.0; graph.dims];
-        for node in nodes.clone() {
-            let pull = graph.weight(node) * plane.height(graph.point(node));
-            next.iter_mut()
-                .zip(graph.point(node))
-                .zip(centre)
-                .for_each(|((next, x), centre)| *next += pull * (x - centre));
-        }
-        plane.normal = next;
-    }
-    plane.normal
-}
-
-/// At most `steps` of 2-means on some nodes. Returns the last boundary and gain.
-fn descend(
-    graph: &Graph,
-    centre: &[f64],
-    mut plane: Plane,
-    nodes: impl Iterator<Item = u32> + Clone,
-    steps: usize,
-) -> (Plane, f64) {
-    let mut gain = 0.0;
-    for _ in 0..steps {
-        let means = Means::new(
-            graph,
-            centre,
-            nodes.clone().map(|node| (node, usize::from(plane.height(graph.point(node)) > 0.0))),
-        );
-        if means.gain() <= gain * (1.0 + 1e-4) {
-            break;
-        }
-        let cells = means.cells();
-        (plane, gain) = (Plane::between(cells.centre(0), cells.centre(1)), means.gain());
-    }
-    (plane, gain)
-}
-
-/// The weights of two sides, and their sums about an origin.
-struct Means<'a> {
-    origin: &'a [f64],
-    sums: Vec<f64>,
-    weights: [f64; 2],
-}
-
-impl<'a> Means<'a> {
-    fn new(graph: &Graph, origin: &'a [f64], sides: impl Iterator<Item = (u32, usize)>) -> Self {
-        let (mut sums, mut weights) = (vec![0.0; 2 * graph.dims], [0.0; 2]);
-        for (node, side) in sides {
-            let weight = graph.weight(node);
-            weights[side] += weight;
-            for ((sum, x), origin) in sums[side * graph.dims..].iter_mut().zip(graph.point(node)).zip(origin)
-            {
-                *sum += weight * (x - origin);
-            }
-        }
-        Self { origin, sums, weights }
-    }
-
-    fn of_labels(graph: &Graph, origin: &'a [f64], labels: &[u32]) -> Self {
-        Self::new(graph, origin, (0..).zip(labels.iter().map(|&side| side as usize)))
-    }
-
-    fn offsets(&self, side: usize) -> impl Iterator<Item = f64> {
-        let dims = self.origin.len();
-        self.sums[side * dims..][..dims].iter().map(move |sum| sum / self.weights[side])
-    }
-
-    fn cells(&self) -> Cells {
-        let centre = |side| self.offsets(side).zip(self.origin).map(|(offset, origin)| origin + offset);
-        Cells::free(centre(0).chain(centre(1)).collect(), self.origin.len())
-    }
-
-    fn gain(&self) -> f64 {
-        let [first, second] = self.weights;
-        if first == 0.0 || second == 0.0 {
-            return 0.0;
-        }
-        first / (first + second)
-            * second
-            * self.offsets(0).zip(self.offsets(1)).map(|(a, b)| (a - b) * (a - b)).sum::<f64>()
-    }
+    Some(cluster.sides(pieces.iter().map(|&piece| sides[piece as usize]).collect()))
 }

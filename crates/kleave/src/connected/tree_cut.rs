@@ -1,5 +1,6 @@
 //! Dividing connected nodes in two by cutting a random spanning tree: both parts are connected.
 
+use super::graph::with_dims;
 use super::links::Sets;
 use super::partition::Partition;
 use crate::random::Random;
@@ -74,7 +75,7 @@ impl Cutter {
         random.shuffle(&mut self.crossing);
         self.work += 8 + self.nodes.len() + self.inner.len() / 2;
         self.span();
-        self.sum_branches(partition);
+        with_dims!(partition.goal.graph, dims => self.sum_branches(partition, dims));
     }
 
     /// Takes each link, in order, that closes no cycle.
@@ -96,8 +97,9 @@ impl Cutter {
     }
 
     /// Plucks leaves until only the root, place 0, is left, adding each to its parent.
-    fn sum_branches(&mut self, partition: &Partition) {
-        let (goal, dims) = (partition.goal, partition.goal.graph.dims);
+    #[inline(always)]
+    fn sum_branches(&mut self, partition: &Partition, dims: usize) {
+        let goal = partition.goal;
         self.masses.clear();
         self.masses.extend(self.nodes.iter().map(|&node| goal.graph.mass(node)));
         self.sums.clear();
@@ -132,7 +134,19 @@ impl Cutter {
         terms: Terms,
         random: &mut Random,
     ) -> Option<Cut> {
-        let (goal, dims) = (partition.goal, partition.goal.graph.dims);
+        with_dims!(partition.goal.graph, dims => self.choose_in(dims, partition, [a, b], terms, random))
+    }
+
+    #[inline(always)]
+    fn choose_in(
+        &self,
+        dims: usize,
+        partition: &Partition,
+        [a, b]: [u32; 2],
+        terms: Terms,
+        random: &mut Random,
+    ) -> Option<Cut> {
+        let goal = partition.goal;
         let alike = goal.fixed.is_none() && partition.range(a) == partition.range(b);
         let (whole, whole_mass) = (&self.sums[..dims], self.masses[0]);
         let (mut best, mut lowest) = (None, f64::INFINITY);
