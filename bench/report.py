@@ -22,6 +22,7 @@ ROWS, RUNS = 1_000_000, 5
 MOST_SECONDS, MOST_BYTES, LEAST_INSIDE = 1.0, 3e6, 0.999
 WALMART = "sites/1962_2006_walmart_store_openings.csv"
 AIRPORTS = "sites/airports.dat"
+FITS = ["balance -k 12", "balance -k 50", "bisect --max-size 500", "kmeans -k 40"]
 
 
 def run(*words: object) -> float:
@@ -52,16 +53,16 @@ def containment(kleave: Path, folder: Path, data: Path) -> bool:
     """Count the stores and airports that lie in their own group's region."""
     met = True
     for file, position, header in [(WALMART, [12, 13], 0), (AIRPORTS, [7, 8], None)]:
-        for verb, *limit in ["balance", "-k", "12"], ["bisect", "--max-size", "500"], ["kmeans", "-k", "40"]:
+        for fit in FITS:
             files = ["-o", folder / "rows.csv", "--regions", folder / "regions.geojson"]
-            run(kleave, verb, data / file, *limit, "--lat", position[0], "--lon", position[1], *files)
+            run(kleave, *fit.split(), data / file, "--lat", position[0], "--lon", position[1], *files)
             rows = pd.read_csv(folder / "rows.csv", header=header)
             features = json.loads((folder / "regions.geojson").read_bytes())["features"]
             regions = shapely.from_geojson([json.dumps(feature) for feature in features])
             latitude, longitude = (rows.iloc[:, column - 1] for column in position)
             inside = shapely.intersects_xy(regions[rows.iloc[:, -1] - 1], longitude, latitude)
             valid = shapely.is_valid(regions)
-            print(f"{verb} {file}: {inside.sum()} of {len(rows)} inside, {valid.sum()} of {len(valid)} valid")
+            print(f"{fit} {file}: {inside.sum()} of {len(rows)} inside, {valid.sum()} of {len(valid)} valid")
             met &= bool(valid.all() and inside.mean() >= LEAST_INSIDE)
     return met
 

@@ -82,6 +82,16 @@ impl<'a> Chart<'a> {
         }
     }
 
+    /// Whether a plane in the space of the fit is a curve here.
+    pub fn is_curved(&self) -> bool {
+        match self {
+            Self::Sphere { .. } => true,
+            Self::Plane { columns, .. } => {
+                columns.is_some_and(|columns| columns.iter().any(|column| column.log))
+            }
+        }
+    }
+
     /// The copy of `point` that lies within half a turn of `anchor`.
     pub fn beside(&self, anchor: Point, point: Point) -> Point {
         match self {

@@ -27,18 +27,15 @@ pub(super) trait Division {
     /// The group that owns everything, if one does.
     fn owner(&self, open: &Self::Open) -> Option<u32>;
 
-    /// A place that the undecided boundaries were fitted to, near which rows may be dense.
-    fn anchor(&self, open: &Self::Open) -> Option<Place>;
-
     /// Cuts a convex polygon along the boundaries, unless more than `most` pieces might come of it.
     fn cut(&self, open: &Self::Open, polygon: Vec<Corner>, most: usize) -> Option<Vec<Piece>>;
 }
 
 /// A centre, or a row that claims the space around it.
-pub(super) struct Site {
-    pub place: Place,
-    pub price: f64,
-    pub group: u32,
+struct Site {
+    place: Place,
+    price: f64,
+    group: u32,
 }
 
 impl Site {
@@ -51,7 +48,11 @@ impl Site {
 pub(super) struct Sites(Vec<Site>);
 
 impl Sites {
-    pub fn new(mut sites: Vec<Site>) -> Self {
+    /// `places` are in working coordinates, one after another.
+    pub fn new(places: &[f64], prices: &[f64], groups: &[u32]) -> Self {
+        let places = places.chunks_exact(places.len() / groups.len()).map(padded);
+        let site = |((place, &price), &group)| Site { place, price, group };
+        let mut sites: Vec<_> = places.zip(prices).zip(groups).map(site).collect();
         let key = |site: &Site| (site.place, site.price, site.group);
         sites.sort_by(|a, b| key(a).partial_cmp(&key(b)).expect("the engine checks that values are finite"));
         // Of the sites that share a place, the cheapest takes all.
@@ -81,10 +82,6 @@ impl Division for Sites {
     fn owner(&self, open: &Vec<usize>) -> Option<u32> {
         let group = self.0[*open.first()?].group;
         open.iter().all(|&site| self.0[site].group == group).then_some(group)
-    }
-
-    fn anchor(&self, open: &Vec<usize>) -> Option<Place> {
-        open.first().map(|&site| self.0[site].place)
     }
 
     fn cut(&self, open: &Vec<usize>, polygon: Vec<Corner>, most: usize) -> Option<Vec<Piece>> {
@@ -141,10 +138,6 @@ impl Division for Planes {
 
     fn owner(&self, open: &usize) -> Option<u32> {
         if let Node::Leaf(group) = self.0[*open] { Some(group) } else { None }
-    }
-
-    fn anchor(&self, open: &usize) -> Option<Place> {
-        if let Node::Fork { origin, .. } = self.0[*open] { Some(origin) } else { None }
     }
 
     fn cut(&self, open: &usize, polygon: Vec<Corner>, most: usize) -> Option<Vec<Piece>> {

@@ -7,9 +7,10 @@ mod tiles;
 
 use kleave::{Column, Data};
 
-use self::chart::{Chart, Values, padded};
-use self::division::{Planes, Site, Sites};
+use self::chart::{Chart, Values};
+use self::division::{Planes, Sites};
 use self::polygons::{Area, Bounds, Point, Ring};
+use self::tiles::{Member, Tracer};
 use crate::Outcome;
 
 /// The sides of the polygon that stands for a round margin.
@@ -33,34 +34,20 @@ impl<'a> Areas<'a> {
         values.extend(rows.iter().map(|&row| [0, 1].map(|column| outcome.data.get(row, column))));
         let groups: Vec<u32> = (0..k as u32).chain(rows.iter().map(|&row| outcome.labels[row])).collect();
         let chart = Chart::new(model.metric(), columns, &values);
-        let outline = neighbourhood(&chart, &values, &groups, k);
-        let bounds = Bounds::of(outline.iter().flatten());
-        let sites = |places: &[f64], prices: &mut dyn Iterator<Item = f64>, groups: &[u32]| {
-            let places = places.chunks_exact(places.len() / groups.len()).map(padded);
-            Sites::new(
-                places
-                    .zip(prices)
-                    .zip(groups)
-                    .map(|((place, price), &group)| Site { place, price, group })
-                    .collect(),
-            )
-        };
+        let mut members: Vec<Member> =
+            values.iter().map(|&values| chart.point(values)).zip(groups.iter().copied()).collect();
+        let outline = neighbourhood(&chart, &members, k);
+        let tracer = Tracer::new(&chart, Bounds::of(outline.iter().flatten()), k, precision);
         let pieces = if outcome.overrides_boundaries() {
             let places =
                 Data::new(values[k..].as_flattened(), 2).and_then(|data| model.metric().embed(&data));
             let places = places.expect("the engine has accepted these rows");
-            tiles::trace(
-                &chart,
-                &sites(&places, &mut std::iter::repeat(0.0), &groups[k..]),
-                bounds,
-                k,
-                precision,
-            )
+            tracer.trace(&Sites::new(&places, &vec![0.0; rows.len()], &groups[k..]), &mut members[k..])
         } else if let Some(tree) = model.tree() {
-            tiles::trace(&chart, &Planes::new(tree), bounds, k, precision)
+            tracer.trace(&Planes::new(tree), &mut members[k..])
         } else {
-            let centres = sites(model.working_centres(), &mut model.prices().iter().copied(), &groups[..k]);
-            tiles::trace(&chart, &centres, bounds, k, precision)
+            tracer
+                .trace(&Sites::new(model.working_centres(), model.prices(), &groups[..k]), &mut members[k..])
         };
         let mut of_groups = vec![Area::new(); k];
         let mut cells: Vec<_> =
@@ -80,23 +67,22 @@ impl Outcome<'_> {
     }
 }
 
-/// The groups' convex hulls with a margin, and whatever they enclose. The first `k` values are centres.
-fn neighbourhood(chart: &Chart, values: &[Values], groups: &[u32], k: usize) -> Vec<Ring> {
-    let points: Vec<_> = values.iter().map(|&values| chart.point(values)).collect();
+/// The groups' convex hulls with a margin, and whatever they enclose. The first `k` members are centres.
+fn neighbourhood(chart: &Chart, members: &[Member], k: usize) -> Vec<Ring> {
     // Fewer rows leave wider gaps to bridge.
-    let share = (0.7 / (points.len() as f64).sqrt()).clamp(0.025, 0.12);
-    let [across, up] = chart.margin(Bounds::of(&points), share);
+    let share = (0.7 / (members.len() as f64).sqrt()).clamp(0.025, 0.12);
+    let [across, up] = chart.margin(Bounds::of(members.iter().map(|(point, _)| point)), share);
     let disc: Vec<_> = (0..MARGIN_SIDES)
         .map(|side| libm::sincos(std::f64::consts::TAU * f64::from(side) / f64::from(MARGIN_SIDES)))
         .map(|(sin, cos)| ((across * cos).round() as i64, (up * sin).round() as i64))
         .collect();
-    let mut members = vec![Vec::new(); k];
-    for (&point, &group) in points.iter().zip(groups) {
-        members[group as usize].push(chart.beside(points[group as usize], point));
+    let mut groups = vec![Vec::new(); k];
+    for &(point, group) in members {
+        groups[group as usize].push(chart.beside(members[group as usize].0, point));
     }
-    let widened = members.into_iter().map(|members| {
+    let widened = groups.into_iter().map(|points| {
         let around = |p: Point| disc.iter().map(move |(dx, dy)| Point::new(p.x + dx, p.y + dy));
-        polygons::hull(polygons::hull(members).into_iter().flat_map(around).collect())
+        polygons::hull(polygons::hull(points).into_iter().flat_map(around).collect())
     });
     let outer_rings = merged(chart, &widened.collect::<Vec<_>>());
     let close = polygons::union(&outer_rings).concat();

@@ -84,6 +84,11 @@ pub(crate) fn hull(mut points: Vec<Point>) -> Ring {
     [side(&mut points.iter()), side(&mut points.iter().rev())].concat()
 }
 
+/// Whether a point lies in a convex ring or on it.
+pub(crate) fn convex_holds(ring: &[Point], point: Point) -> bool {
+    ring.iter().zip(ring.iter().cycle().skip(1)).all(|(&a, &b)| turn(a, b, point) >= 0)
+}
+
 /// Positive if `c` lies left of the line from `a` to `b`: twice the area of the triangle.
 fn turn(a: Point, b: Point, c: Point) -> i128 {
     i128::from(b.x - a.x) * i128::from(c.y - a.y) - i128::from(b.y - a.y) * i128::from(c.x - a.x)

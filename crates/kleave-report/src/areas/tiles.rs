@@ -5,73 +5,77 @@
 //! tile is shared out whole, so the poles and the edges of the map need no cases of their own.
 
 use super::chart::{Chart, Place};
-use super::division::{Corner, Division, Piece, between, squared};
-use super::polygons::{Bounds, Point, Ring, weld};
+use super::division::{Corner, Division, between, squared};
+use super::polygons::{Bounds, Point, Ring, convex_holds, weld};
 
 /// Cutting a tile takes time quadratic in its pieces, so one with more is halved first.
 const MOST_PIECES: usize = 16;
 /// Halving cannot thin out boundaries that coincide, so it stops at this share of the whole.
 const SMALLEST_TILE: f64 = 2e-5;
-/// Precision is relative to at most this many times the distance to a nearby centre.
-const LOCAL_REACH: f64 = 20.0;
 
-/// For each of `k` groups, convex rings that add up to its part of `bounds`. Boundaries stray by
-/// at most `precision` times the size of the whole.
-pub(super) fn trace(
-    chart: &Chart,
-    division: &impl Division,
-    bounds: Bounds,
-    k: usize,
-    precision: f64,
-) -> Vec<Vec<Ring>> {
-    let size = Tile::new(chart, bounds).radius;
-    let mut tracer = Tracer { chart, division, size, precision, rings: vec![Vec::new(); k] };
-    tracer.visit(bounds, &division.whole());
-    tracer.rings
-}
+/// A row's point and its group.
+pub(super) type Member = (Point, u32);
 
-struct Tracer<'a, D> {
+/// Collects, for each group, convex rings that add up to its part of the chart.
+pub(super) struct Tracer<'a> {
     chart: &'a Chart<'a>,
-    division: &'a D,
+    bounds: Bounds,
     size: f64,
     precision: f64,
     rings: Vec<Vec<Ring>>,
 }
 
-impl<D: Division> Tracer<'_, D> {
-    fn visit(&mut self, bounds: Bounds, open: &D::Open) {
+impl<'a> Tracer<'a> {
+    /// Boundaries will stray by at most `precision` times the size of `bounds`.
+    pub fn new(chart: &'a Chart, bounds: Bounds, k: usize, precision: f64) -> Self {
+        Self { chart, bounds, size: Tile::new(chart, bounds).radius, precision, rings: vec![Vec::new(); k] }
+    }
+
+    /// Size limits can leave rows within metres of a boundary, so it is traced more finely wherever
+    /// it would pass one of the `members` on the wrong side.
+    pub fn trace(mut self, division: &impl Division, members: &mut [Member]) -> Vec<Vec<Ring>> {
+        let members = if self.chart.is_curved() { members } else { &mut [] };
+        self.visit(division, self.bounds, &division.whole(), members);
+        self.rings
+    }
+
+    fn visit<D: Division>(&mut self, division: &D, bounds: Bounds, open: &D::Open, members: &mut [Member]) {
         let tile = Tile::new(self.chart, bounds);
-        let open = self.division.narrow(open, tile.middle, tile.radius);
-        if let Some(group) = self.division.owner(&open) {
+        let open = division.narrow(open, tile.middle, tile.radius);
+        if let Some(group) = division.owner(&open) {
             return self.rings[group as usize].push(bounds.corners().into());
         }
         let halves = tile.halves(self.chart);
-        // A dense town among far outliers needs finer lines than the size of the whole suggests.
-        let away =
-            self.division.anchor(&open).map_or(self.size, |anchor| squared(anchor, tile.middle).sqrt());
-        let scale = self.size.min(LOCAL_REACH * (away + tile.radius));
-        if halves.is_none() || tile.bend <= self.precision * scale {
-            let last = halves.is_none() || tile.radius < SMALLEST_TILE * self.size;
-            let most = if last { usize::MAX } else { MOST_PIECES };
-            let cut = |triangle: [usize; 3]| {
-                self.division.cut(&open, triangle.map(|c| tile.corner(c)).into(), most)
+        if halves.is_none() || tile.bend <= self.precision * self.size {
+            let small = halves.is_none() || tile.radius < SMALLEST_TILE * self.size;
+            let pieces = tile.cut(division, &open, if small { usize::MAX } else { MOST_PIECES });
+            let holds_all = |pieces: &Vec<(u32, Ring)>| {
+                let holds = |&(point, own): &Member| {
+                    pieces.iter().any(|(group, ring)| *group == own && convex_holds(ring, point))
+                };
+                members.iter().all(holds)
             };
-            if let (Some(lower), Some(upper)) = (cut([0, 1, 2]), cut([0, 2, 3])) {
-                return self.keep(bounds.low, [lower, upper].concat());
+            if let Some(pieces) = pieces.filter(|pieces| halves.is_none() || holds_all(pieces)) {
+                return self.keep(&pieces);
             }
         }
-        halves.into_iter().flatten().for_each(|half| self.visit(half, &open));
+        let Some([first, second]) = halves else { return };
+        let mut count = 0;
+        for index in 0..members.len() {
+            if first.meets(Bounds::of([&members[index].0])) {
+                members.swap(count, index);
+                count += 1;
+            }
+        }
+        self.visit(division, first, &open, &mut members[..count]);
+        self.visit(division, second, &open, &mut members[count..]);
     }
 
-    fn keep(&mut self, origin: Point, pieces: Vec<Piece>) {
-        let snap = |Corner { at: [x, y], .. }: &Corner| {
-            Point::new(origin.x + x.round() as i64, origin.y + y.round() as i64)
-        };
-        let rings: Vec<Ring> = pieces.iter().map(|(_, corners)| corners.iter().map(snap).collect()).collect();
-        let mut corners = rings.concat();
+    fn keep(&mut self, pieces: &[(u32, Ring)]) {
+        let mut corners: Vec<_> = pieces.iter().flat_map(|(_, ring)| ring).copied().collect();
         corners.sort_unstable_by_key(|corner| (corner.x, corner.y));
         corners.dedup();
-        for ((group, _), ring) in pieces.iter().zip(&rings) {
+        for (group, ring) in pieces {
             self.rings[*group as usize].push(weld(ring, &corners));
         }
     }
@@ -104,9 +108,27 @@ impl Tile {
         Self { bounds, places, middle, radius: reach + bend, bend }
     }
 
-    fn corner(&self, index: usize) -> Corner {
-        let (point, origin) = (self.bounds.corners()[index], self.bounds.low);
-        Corner { at: [(point.x - origin.x) as f64, (point.y - origin.y) as f64], place: self.places[index] }
+    /// Its convex pieces and their groups, unless one of its two triangles has more than `most`.
+    fn cut<D: Division>(&self, division: &D, open: &D::Open, most: usize) -> Option<Vec<(u32, Ring)>> {
+        let origin = self.bounds.low;
+        let corner = |index: usize| {
+            let point = self.bounds.corners()[index];
+            Corner {
+                at: [(point.x - origin.x) as f64, (point.y - origin.y) as f64],
+                place: self.places[index],
+            }
+        };
+        let snap =
+            |Corner { at: [x, y], .. }| Point::new(origin.x + x.round() as i64, origin.y + y.round() as i64);
+        let lower = division.cut(open, [0, 1, 2].map(corner).into(), most)?;
+        let upper = division.cut(open, [0, 2, 3].map(corner).into(), most)?;
+        Some(
+            lower
+                .into_iter()
+                .chain(upper)
+                .map(|(group, corners)| (group, corners.into_iter().map(snap).collect()))
+                .collect(),
+        )
     }
 
     /// Halves the side that is longer in the space of the fit, unless the grid is too coarse for that.

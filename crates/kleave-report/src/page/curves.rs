@@ -87,7 +87,7 @@ impl Page<'_> {
         for (index, &node) in splits.iter().enumerate().rev() {
             ends[node] = [index as f64 + 1.5, (ends[2 * index + 1][1] + ends[2 * index + 2][1]) / 2.0];
         }
-        let height = (WIDTH * 62 / 100).max(k as i64 * 430);
+        let height = (WIDTH * 62 / 100).max(k as i64 * 340);
         let frame = Frame { low: [0.5, 0.3 - k as f64], high: [k as f64 + 0.5, 0.7], height };
         let branch = |node: usize| -> [Point; 3] {
             let start = node.checked_sub(1).map_or([0.5, ends[0][1]], |child| ends[splits[child / 2]]);

@@ -101,6 +101,15 @@ fn regions_hold_every_place_round_a_pole_and_round_the_world() {
 }
 
 #[test]
+fn regions_hold_the_rows_of_a_dense_town_among_far_outliers() {
+    let town = scatter(1500, [48.84, 48.86], [2.33, 2.36]);
+    let values = [town, scatter(12, [-50.0, 60.0], [-170.0, 170.0])].concat();
+    let data = Data::new(&values, 2).unwrap();
+    let fit = geographic(Options { tries: Some(1), ..Options::kmeans(20) }).fit(&data).unwrap();
+    assert_eq!(covered(&fit, data, &values), 1512);
+}
+
+#[test]
 fn regions_end_near_the_rows_at_any_scale_and_offset() {
     for (offset, size) in [(0.0, 1e-9), (1e10, 100.0), (-3e100, 1e100)] {
         let values = scatter(600, [offset, offset + size], [offset, offset + size]);
