@@ -24,7 +24,8 @@ pub(super) fn curves(title: &str, series: &[Vec<[f64; 2]>], marked: Option<usize
     let shapes = html! {
         (level_line(&frame, marked))
         @for line in series {
-            @let kept = line.chunks(line.len().div_ceil(MOST_POINTS).max(1)).map(|run| &run[0]).chain(line.last());
+            @let stride = line.len().div_ceil(MOST_POINTS).max(1);
+            @let kept = line.iter().step_by(stride).chain(line.last());
             @let line: Vec<_> = kept.map(|&point| frame.point(point)).collect();
             path.curve d=(frame::lines([&line[..]])) {}
             @if line.len() <= MOST_DOTS { path.curve.marks d=(frame::dots(&line)) {} }
@@ -64,8 +65,10 @@ impl Page<'_> {
             section #tree {
                 h2 { "How the groups were split" }
                 p.lead {
-                    "Each step splits one group in two. With " (count(model.k() as u64)) " groups, " (percent(left))
-                    " of one group’s squared error (SSE) is left. Where the curve flattens, more groups gain little."
+                    "Each step splits one group in two. With " (count(model.k() as u64)) " groups, "
+                    (percent(left))
+                    " of one group’s squared error (SSE) is left. "
+                    "Where the curve flattens, more groups gain little."
                     @if model.k() > MOST_LEAVES { " The tree is drawn as far as " (MOST_LEAVES) " groups." }
                 }
                 div.pair {
@@ -96,7 +99,8 @@ impl Page<'_> {
         let shapes = html! {
             (level_line(&frame, Some(self.summary.k)))
             @for node in 0..2 * k - 1 {
-                path.branch data-branch=(node) data-colour=(self.colours[node]) d=(frame::lines([&branch(node)[..]])) {}
+                path.branch data-branch=(node) data-colour=(self.colours[node])
+                    d=(frame::lines([&branch(node)[..]])) {}
             }
         };
         let groups = nodes.own_groups();

@@ -31,7 +31,8 @@ impl Page<'_> {
                 h2 { "The groups" }
                 p.lead {
                     @if let Some(limits) = &shared {
-                        "Allowed in a group: " (limits) @if summary.weighted { " by weight" } @else { " rows" } ". "
+                        "Allowed in a group: " (limits)
+                        @if summary.weighted { " by weight" } @else { " rows" } ". "
                     }
                     @if shared.is_some() || own_limits { "Marks on the bars show the limits. " }
                     "The radius reaches from the centre to the farthest row"
@@ -74,7 +75,9 @@ impl Page<'_> {
             tfoot { tr {
                 th.words scope="row" { "All" }
                 td { (count(summary.placed())) }
-                @if summary.weighted { td { (figure(summary.groups.iter().map(|group| group.weight).sum())) } }
+                @if summary.weighted {
+                    td { (figure(summary.groups.iter().map(|group| group.weight).sum())) }
+                }
                 td colspan=(cells - averages.len()) {}
                 @for average in (0..averages.len()).filter_map(in_line) { td { (average) } }
             } }
@@ -113,7 +116,8 @@ impl Page<'_> {
                             tbody { @for (row, from) in rows.take(MOST_MOVED_ROWS) {
                                 tr {
                                     td.words { (row_name(row)) }
-                                    (pair(&outcome.cluster(from), &outcome.cluster(outcome.labels[row] as usize)))
+                                    @let to = outcome.labels[row] as usize;
+                                    (pair(&outcome.cluster(from), &outcome.cluster(to)))
                                 }
                             } }
                         }
@@ -132,7 +136,9 @@ fn gauge(group: &GroupSummary, longest: f64) -> Markup {
     html! {
         div.track {
             i.bar style=(share(group.weight)) {}
-            @for limit in limits.filter(|&limit| limit > 0.0 && limit <= longest) { i.limit style=(share(limit)) {} }
+            @for limit in limits.filter(|&limit| limit > 0.0 && limit <= longest) {
+                i.limit style=(share(limit)) {}
+            }
         }
     }
 }

@@ -108,7 +108,13 @@ impl Page<'_> {
             cut.map(|(cut, all)| (format!("{} of {}", count(cut), count(all)), "links cut".into())),
             (unplaced > 0).then(|| (count(unplaced), "could not be placed".into())),
         ];
-        html! { ul.figures { @for (value, meaning) in figures.into_iter().flatten() { li { b { (value) } " " (meaning) } } } }
+        html! {
+            ul.figures {
+                @for (value, meaning) in figures.into_iter().flatten() {
+                    li { b { (value) } " " (meaning) }
+                }
+            }
+        }
     }
 
     /// "Group 3", or its name.
@@ -140,7 +146,10 @@ fn document(title: &str, source: Option<&str>, subtitle: &str, body: Markup) -> 
             body { main {
                 header {
                     h1 { (title) }
-                    p { @if let Some(source) = source { b { (source) } ", " (subtitle) } @else { (capitalised(subtitle)) } }
+                    p {
+                        @if let Some(source) = source { b { (source) } ", " (subtitle) }
+                        @else { (capitalised(subtitle)) }
+                    }
                 }
                 (body)
                 footer { "Made with Kleave " (env!("CARGO_PKG_VERSION")) }
@@ -152,7 +161,8 @@ fn document(title: &str, source: Option<&str>, subtitle: &str, body: Markup) -> 
 
 /// Says so if a list shows fewer than there are.
 fn cut_short(most: usize, all: usize, things: &str) -> Markup {
-    html! { @if all > most { p.lead { "These are the first " (count(most as u64)) " of " (count(all as u64)) " " (things) "." } } }
+    let [shown, total] = [most, all].map(|number| count(number as u64));
+    html! { @if all > most { p.lead { "These are the first " (shown) " of " (total) " " (things) "." } } }
 }
 
 fn capitalised(text: &str) -> String {

@@ -57,7 +57,10 @@ impl Page<'_> {
                         button type="button" data-factor="0.5" aria-label="Zoom out" { "−" }
                     }
                 }
-                figcaption { (self.caption(!sea.is_empty()).join(" ")) span.hint hidden { " Point at a dot or a group to identify it." } }
+                figcaption {
+                    (self.caption(!sea.is_empty()).join(" "))
+                    span.hint hidden { " Point at a dot or a group to identify it." }
+                }
             }
             div #tip role="status" hidden {}
             script #facts type="application/json" { (self.facts(&layers, row_name)) }
@@ -97,7 +100,8 @@ impl Page<'_> {
     fn areas(&self) -> Markup {
         html! {
             @for (node, (rings, group)) in self.scene.areas.iter().zip(self.nodes.own_groups()).enumerate() {
-                path.area.away[group.is_none()] data-node=(node) data-colour=(self.colours[node]) d=(frame::rings(rings)) {}
+                path.area.away[group.is_none()] data-node=(node) data-colour=(self.colours[node])
+                    d=(frame::rings(rings)) {}
             }
         }
     }
@@ -112,7 +116,8 @@ impl Page<'_> {
         }
         html! {
             @for ([node, other], lines) in between {
-                path.link.cut[node != other] data-node=(node) data-other=(other) data-colour=(self.colours[node])
+                path.link.cut[node != other] data-node=(node) data-other=(other)
+                    data-colour=(self.colours[node])
                     d=(frame::lines(lines)) {}
             }
         }
@@ -145,7 +150,9 @@ impl Page<'_> {
         html! {
             // No one scale holds on a map of much of the world.
             @if across < 10_000.0 {
-                div #scale data-km=(km) style={ "width:" (format!("{:.2}%", 100.0 * km / across)) } { (figure(km)) " km" }
+                div #scale data-km=(km) style={ "width:" (format!("{:.2}%", 100.0 * km / across)) } {
+                    (figure(km)) " km"
+                }
             }
         }
     }
@@ -174,7 +181,8 @@ impl Page<'_> {
         }
         if let Projection::Principal(axes) = &scene.projection {
             sentences.push(format!(
-                "These two principal axes show {} of the variation in the {} columns, so groups that overlap here may be apart in others.",
+                "These two principal axes show {} of the variation in the {} columns, so groups that \
+                 overlap here may be apart in others.",
                 percent(axes.shares[0] + axes.shares[1]),
                 data.dims()
             ));

@@ -27,10 +27,15 @@ impl Page<'_> {
             section #profiles {
                 h2 { "What sets each group apart" }
                 p.lead {
-                    "The columns in which a group’s centre lies farthest above or below the average of all rows."
-                    @if logs { " Both are averaged on the logarithmic scale, so a few large values count for little." }
+                    "The columns in which a group’s centre lies farthest above or below the average "
+                    "of all rows."
+                    @if logs {
+                        " Both are averaged on the logarithmic scale, so a few large values count for little."
+                    }
                 }
-                div.cards { @for group in 0..summary.k.min(MOST_CARDS) { (self.card(traits, group, widest)) } }
+                div.cards {
+                    @for group in 0..summary.k.min(MOST_CARDS) { (self.card(traits, group, widest)) }
+                }
                 (cut_short(MOST_CARDS, summary.k, "groups"))
                 @if wide && summary.k <= LARGEST_TABLE[0] && summary.columns.len() <= LARGEST_TABLE[1] {
                     h3 { "Every column" }

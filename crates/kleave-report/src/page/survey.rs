@@ -21,20 +21,25 @@ impl Survey {
         let body = html! {
             section #curves {
                 p.lead {
-                    "Where the squared error (SSE) flattens, more groups gain little. The silhouette, measured "
-                    "on a sample, is higher when groups stand more clearly apart."
+                    "Where the squared error (SSE) flattens, more groups gain little. The silhouette, "
+                    "measured on a sample, is higher when groups stand more clearly apart."
                     @if let Some(k) = clearest { " It is highest for " b { "k = " (k) } "." }
                 }
                 div.pair {
-                    (curves(if self.is_geographic() { "SSE, km²" } else { "SSE" }, &[line(|level| Some(level.sse))], clearest))
+                    @let sse = if self.is_geographic() { "SSE, km²" } else { "SSE" };
+                    (curves(sse, &[line(|level| Some(level.sse))], clearest))
                     (curves("Silhouette", &[line(|level| level.silhouette)], clearest))
                     (curves("Smallest and largest group", &sizes, clearest))
                     div.scroll { table {
                         thead { tr { @for field in &table {
-                            th { @if field.heading == "k" { "Groups" } @else { (capitalised(&field.heading)) } }
+                            th {
+                                @if field.heading == "k" { "Groups" } @else { (capitalised(&field.heading)) }
+                            }
                         } } }
                         tbody { @for (index, level) in self.levels.iter().enumerate() {
-                            tr.best[Some(level.k) == clearest] { @for field in &table { td { (field.cells[index]) } } }
+                            tr.best[Some(level.k) == clearest] {
+                                @for field in &table { td { (field.cells[index]) } }
+                            }
                         } }
                     } }
                 }

@@ -66,7 +66,7 @@ fn methods(k: usize) -> [Options; 3] {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 40, rng_seed: RngSeed::Fixed(8), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 40, rng_seed: RngSeed::Fixed(8), ..Default::default() })]
 
     #[test]
     fn regions_agree_with_predict_on_rows_full_of_ties(
@@ -75,12 +75,14 @@ proptest! {
         method in 0..3usize,
         on_sphere: bool,
     ) {
-        let values: Vec<f64> = cells.iter().flat_map(|&[y, x]| [40.0 + f64::from(y), 177.0 + f64::from(x)]).collect();
+        let values: Vec<f64> =
+            cells.iter().flat_map(|&[y, x]| [40.0 + f64::from(y), 177.0 + f64::from(x)]).collect();
         let data = Data::new(&values, 2).unwrap();
         let options = methods(k)[method].clone();
         let fit = if on_sphere { geographic(options) } else { options }.fit(&data).unwrap();
         // A row itself may lie exactly on a boundary, so each is looked for a little to one side.
-        let beside: Vec<_> = values.iter().zip([0.0731, 0.1137].iter().cycle()).map(|(x, step)| x + step).collect();
+        let beside: Vec<_> =
+            values.iter().zip([0.0731, 0.1137].iter().cycle()).map(|(x, step)| x + step).collect();
         prop_assert_eq!(covered(&fit, data, &beside), cells.len());
         covered(&fit, data, &scatter(100, [39.0, 47.0], [176.0, 184.0]));
     }
