@@ -31,6 +31,19 @@ MARKETS = [
     (46.60, -120.51, 3),  # Yakima
 ]
 
+# Name, latitude, longitude and the most stores that it can serve.
+DEPOTS = [
+    ("Reno", 39.53, -119.81, 90),
+    ("Denver", 39.74, -104.99, 90),
+    ("Dallas", 32.78, -96.80, 100),
+    ("St. Louis", 38.63, -90.20, 120),
+    ("Atlanta", 33.75, -84.39, 100),
+    ("Pittsburgh", 40.44, -80.00, 130),
+]
+
+# Bands from west to east, each with its southern and northern territory.
+TERRITORIES = [("Southwest", "Northwest"), ("South", "Midwest"), ("Southeast", "Northeast")]
+
 # Share of the customers, then the typical age, income, orders a year, basket and days since an order.
 SEGMENTS = [
     (4, 27, 32_000, 14, 25, 20),
@@ -54,6 +67,17 @@ def _position(rng: random.Random) -> tuple[str, str]:
 
 def _store(rng: random.Random, number: int) -> list[object]:
     return [f"S{number:04}", *_position(rng), round(rng.lognormvariate(6.6, 0.5))]
+
+
+def _last_year(rng: random.Random) -> list[list[object]]:
+    """Six territories of 100 stores, drawn with a ruler. Then 30 stores close and 45 open."""
+    stores = sorted((_store(rng, number) for number in range(1, 601)), key=lambda store: float(str(store[2])))
+    rows = []
+    for band, names in enumerate(TERRITORIES):
+        members = sorted(stores[200 * band : 200 * (band + 1)], key=lambda store: float(str(store[1])))
+        rows += [[*store, names[rank // 100]] for rank, store in enumerate(members)]
+    kept = sorted(rng.sample(rows, 570), key=lambda store: str(store[0]))
+    return kept + [[*_store(rng, number), ""] for number in range(601, 646)]
 
 
 def _customer(rng: random.Random, number: int) -> list[object]:
@@ -107,6 +131,8 @@ def _main() -> None:
     sites = ["store", "lat", "lon", "revenue"]
     _write("stores.csv", sites, (_store(rng, number) for number in range(1, 601)))
     _write("new-stores.csv", sites, (_store(rng, number) for number in range(601, 625)))
+    _write("last-year.csv", [*sites, "territory"], _last_year(random.Random(3)))
+    _write("depots.csv", ["name", "lat", "lon", "capacity"], DEPOTS)
     traits = ["customer_id", "channel", "age", "income", "orders", "basket", "days_idle"]
     _write("customers.csv", traits, (_customer(rng, number) for number in range(1, 401)))
     _write("routers.csv", ["router", "x", "y"], (_router(rng, number) for number in range(1, 121)))

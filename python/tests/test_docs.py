@@ -21,7 +21,15 @@ SETUP = re.compile(
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/python.md", "docs/from-scikit-learn.md", "docs/dask.md", "docs/reports.md"]
+    "page",
+    [
+        "README.md",
+        "docs/python.md",
+        "docs/from-scikit-learn.md",
+        "docs/dask.md",
+        "docs/territories.md",
+        "docs/reports.md",
+    ],
 )
 def test_examples(page, tmp_path):
     """A page's blocks run in order in one folder, and its Python blocks share their names."""

@@ -2,12 +2,12 @@
 
 use crate::cells::{Cells, squared};
 use crate::context::Context;
-use crate::descent::{Descent, Purpose};
+use crate::descent::{CentreRule, Descent, Purpose};
 use crate::held::Held;
 use crate::limits::Limits;
-use crate::priced::Anchors;
 use crate::random::Random;
-use crate::seating::{MoveLimit, Seated, Task, pair_off};
+use crate::search::{Opening, Search};
+use crate::seating::{FEW_POINTS, MoveLimit, Seated, Task, pair_off};
 use crate::shard::{Facts, Shards};
 use crate::solution::Solution;
 use crate::totals::Totals;
@@ -95,18 +95,13 @@ impl Replan<'_> {
 
         let mut task = Task::new(held.points.clone(), &rest.grid, sizes.relaxed(), options.seed);
         task.anchors.groups.clone_from(&held.earlier);
-        let descent =
-            Descent { fixed: balance.fixed_centres, ..Descent::new(options, &rest, Purpose::Trial) };
-        let seated = self.seat(cx, shards, &mut task, descent, &open, forced)?;
+        let seated = self.seat(cx, shards, &rest, &mut task, &open, forced)?;
 
         // Later rows pay no charge, so their boundaries are those that need none.
-        task.anchors = Anchors::default();
-        task.move_limit = None;
-        let free = Cells::free(seated.cells.centres.clone(), dims);
-        let mut cells = task.price(cx, free)?;
+        let mut cells = self.priced(cx, shards, &rest, &task, &seated.cells)?;
         let fixed =
             self.given.as_ref().filter(|_| balance.fixed_centres).map(|given| given.select(&claimed).centres);
-        aside.extend(&mut cells, &facts.grid, descent.centres, fixed.as_deref());
+        aside.extend(&mut cells, &facts.grid, CentreRule::new(options.metric, facts), fixed.as_deref());
         let cells = cells.select(&order);
         let rows = held.labels(&seated.seats).into_iter().zip(labels).zip(self.values.chunks_exact(dims));
         let labels = rows.map(|((seat, kept), row)| {
@@ -159,16 +154,27 @@ impl Replan<'_> {
         &self,
         cx: Context,
         shards: &mut Shards,
+        facts: &Facts,
         task: &mut Task,
-        descent: Descent,
         open: &[usize],
         forced: usize,
     ) -> Result<Seated, Error> {
+        let descent = Descent {
+            fixed: self.balance.fixed_centres,
+            ..Descent::new(self.options, facts, Purpose::Trial)
+        };
         let (means, unknown) = earlier_means(task, descent);
         let mut starts = match &self.given {
             Some(given) => vec![given.select(open)],
             None => draw_starts(task, means, &unknown, self.options.tries),
         };
+        // From no prices at all, the flow would move a great many rows one at a time.
+        if task.points.len() > FEW_POINTS {
+            starts = starts
+                .iter()
+                .map(|start| self.priced(cx, shards, facts, task, start))
+                .collect::<Result<_, _>>()?;
+        }
         let (rows, mass) = task
             .points
             .copies
@@ -178,7 +184,8 @@ impl Replan<'_> {
         let spread =
             mean_squared_radius(task, &starts[0]).unwrap_or(diameter / (open.len() * open.len()) as f64);
         task.anchors.charge = spread * mean_mass;
-        let mut known = None;
+        task.anchors.least_toll = if self.balance.max_moves.is_some() { 0.0 } else { spread };
+        let mut known = if self.balance.max_moves.is_some() { None } else { task.keep_as_even() };
         if let Some(limit) = self.balance.max_moves {
             let allowed = limit.rows(self.previous.iter().flatten().count());
             let charges =
@@ -205,6 +212,21 @@ impl Replan<'_> {
             })?;
         let rank = |found: &Result<Seated, Error>| found.as_ref().map_or(f64::INFINITY, |seated| seated.cost);
         found.into_iter().min_by(|a, b| rank(a).total_cmp(&rank(b))).expect("there is a start")
+    }
+
+    /// The same centres, with the prices that meet the limits where no row pays a charge.
+    fn priced(
+        &self,
+        cx: Context,
+        shards: &mut Shards,
+        facts: &Facts,
+        task: &Task,
+        cells: &Cells,
+    ) -> Result<Cells, Error> {
+        let opening = Opening::Exactly(Cells::free(cells.centres.clone(), cells.dims));
+        let search =
+            Search { options: self.options, facts, k: cells.k(), limits: Some(&task.sizes.aim), opening };
+        Ok(flat::converge(cx, shards, &search, true)?.0.cells)
     }
 
     /// The centres of a fit that knows no earlier groups, each in the place of the one nearest to it.

@@ -6,7 +6,7 @@ use crate::grid::{Grid, Masses, Weighing};
 use crate::held::Held;
 use crate::limits::Limits;
 use crate::options::forbid;
-use crate::seating::{Sizes, Task};
+use crate::seating::{FEW_POINTS, Sizes, Task};
 use crate::shard::{Facts, Shards};
 use crate::{Balance, Bound, Data, Error, ExactSum, Method, Model, Rule};
 
@@ -101,7 +101,13 @@ impl Model {
         let grid = Grid { weighing, compact: false, ..facts.grid };
         let seat = |limits: Limits| {
             let sizes = Sizes { leeway: is_even.then(|| open.clone()), ..Sizes::stated(limits) };
-            let cells = Cells::free(self.cells.centres.clone(), self.cells.dims);
+            // Many newcomers lie much as the fitted rows did, so the plan's prices are nearly right.
+            let is_alike = held.points.len() > FEW_POINTS && !self.weighted;
+            let cells = if is_alike {
+                self.cells.clone()
+            } else {
+                Cells::free(self.cells.centres.clone(), self.cells.dims)
+            };
             Task::new(held.points.clone(), &grid, sizes, self.options.seed).assign(cx, cells)
         };
         let seated = match seat(room.firm.clone()) {

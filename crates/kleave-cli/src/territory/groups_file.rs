@@ -40,6 +40,22 @@ impl GroupsFile {
         let (min, max) = (find(&table, &["minsize"])?, find(&table, &["maxsize", "capacity"])?);
         let mut used: Vec<_> = [Some(name_column), min, max].into_iter().flatten().collect();
         let centres = features.centres(&table, &mut used)?;
+        // The rows may all lie on one line that the groups do not.
+        for skipped in features.preparation.skipped.iter().filter(|skipped| skipped.reason == "constant") {
+            if let Some(column) = table.named(&skipped.column).filter(|column| !used.contains(column))
+                && centres.is_some()
+                && table
+                    .numbers(&[column])
+                    .remove(0)
+                    .into_values()
+                    .is_ok_and(|values| values.iter().any(|&x| x != values[0]))
+            {
+                bail!(
+                    "{file}: the groups differ in {}, which is constant in the data: name the columns to use with --columns",
+                    skipped.column
+                );
+            }
+        }
         let unused = listed(
             (0..table.width()).filter(|column| !used.contains(column)).map(|column| &table.names()[column]),
         );

@@ -9,6 +9,8 @@ pub(crate) struct Anchors {
     pub groups: Vec<Option<u32>>,
     /// What one row pays for leaving, in squared distance times mass.
     pub charge: f64,
+    /// The least that it pays for each unit of its mass, which holds heavy rows in place.
+    pub least_toll: f64,
 }
 
 impl Anchors {
@@ -25,7 +27,11 @@ impl Anchors {
 
     /// The charge for each unit of a point's mass in this group.
     pub fn toll(&self, points: &Points, point: usize, group: u32) -> f64 {
-        if self.is_move(point, group) { self.charge / points.copies[point].each as f64 } else { 0.0 }
+        if self.is_move(point, group) {
+            (self.charge / points.copies[point].each as f64).max(self.least_toll)
+        } else {
+            0.0
+        }
     }
 
     /// Adds the charge to costs that have just been measured.

@@ -202,6 +202,13 @@ impl Flow {
                 limits.max[visit.previous as usize] - self.taken[visit.previous as usize]
             }
             THROUGH_SINK => self.taken[node] - limits.min[node],
+            // A point that only passes through a group is not held up by the sliver that it has there.
+            from if visit.previous as usize != source
+                && visits[visit.previous as usize].from != THROUGH_SINK
+                && visits[visit.previous as usize].to == from =>
+            {
+                i64::MAX
+            }
             from => edges.all[from as usize].flow,
         };
         let amount = path().map(room).fold(self.excess[source].min(-self.excess[target]), i64::min);

@@ -5,6 +5,7 @@
 //! them, the few divided rows are rounded and a search repairs the limits. A new seating replaces
 //! the last only if it is cheaper, so the loop always settles.
 
+mod exhaustive;
 mod moves;
 mod parcels;
 mod relax;
@@ -107,12 +108,6 @@ impl Task {
         Ok(seating.finish(cells, 1, true))
     }
 
-    /// The same centres, with the prices at which divided rows meet the aim.
-    pub fn price(&self, cx: Context, mut cells: Cells) -> Result<Cells, Error> {
-        Seating::new(cx, self, &cells, None)?.relax(cx, &mut cells, true)?;
-        Ok(cells)
-    }
-
     /// Runs the loop from `cells`, and never ends on seats that are worse than the `known` ones.
     pub fn settle(
         &self,
@@ -134,6 +129,21 @@ impl Task {
         Ok(seating.descend(cx, descent, cells, spread)?.cells)
     }
 
+    /// A plan with no new rows that is even enough already must not spend its evenness on moves.
+    /// Narrows the limits to its sizes, and returns its seats.
+    pub fn keep_as_even(&mut self) -> Option<Vec<Seat>> {
+        self.sizes.leeway.as_ref()?;
+        let seat = |(copies, point): (&Copies, u32)| {
+            Some(Seat { point, group: self.anchors.of(point as usize)?, rows: copies.count })
+        };
+        let seats: Vec<_> = self.points.copies.iter().zip(0..).map(seat).collect::<Option<_>>()?;
+        let loads = Some(self.loads(&seats)).filter(|loads| self.sizes.window.admits(loads))?;
+        self.sizes.window.min.fill(*loads.iter().min()?);
+        self.sizes.window.max.fill(*loads.iter().max()?);
+        self.sizes.aim = self.sizes.window.clone();
+        Some(seats)
+    }
+
     fn mass(&self, seat: &Seat) -> i64 {
         seat.rows * self.points.copies[seat.point as usize].each
     }
@@ -152,12 +162,17 @@ impl Task {
     }
 
     fn cost(&self, cells: &Cells, seats: &[Seat]) -> f64 {
-        let error = |seat: &Seat| {
+        let cost = |seat: &Seat| {
+            let point = seat.point as usize;
+            let toll = if self.move_limit.is_some() {
+                0.0
+            } else {
+                self.anchors.toll(&self.points, point, seat.group)
+            };
             self.mass(seat) as f64
-                * squared(self.points.row(seat.point as usize), cells.centre(seat.group as usize))
+                * (squared(self.points.row(point), cells.centre(seat.group as usize)) + toll)
         };
-        let charge = if self.move_limit.is_some() { 0.0 } else { self.anchors.charge };
-        seats.iter().map(error).sum::<f64>() + charge * self.moves(seats) as f64
+        seats.iter().map(cost).sum()
     }
 }
 
@@ -231,7 +246,12 @@ impl Seating {
         self.offer(cells, seats);
         // No charge may use up the limit exactly, and a search can spend what is left.
         if let Some(seats) = self.seats.clone().filter(|_| is_exact) {
-            let seats = self.search(cx, cells, &seats, Reach::usual(&self.task))?;
+            let reach = if self.task.points.len() <= FEW_POINTS {
+                Reach::lavish(&self.task)
+            } else {
+                Reach::usual(&self.task)
+            };
+            let seats = self.search(cx, cells, &seats, reach)?;
             self.offer(cells, seats);
         }
         Ok(())
@@ -243,7 +263,7 @@ impl Seating {
         let roundings = match &self.seats {
             _ if is_lavish => (FEW_POINTS / self.task.points.len()).clamp(1, 8),
             None => usize::from(is_exact),
-            Some(_) => usize::from(self.task.move_limit.is_some()),
+            Some(_) => usize::from(!self.task.anchors.groups.is_empty()),
         };
         let mut starts: Vec<_> = (0..roundings).map(|round| self.rounded(round > 0)).collect();
         let reach = if is_lavish { Reach::lavish(&self.task) } else { Reach::usual(&self.task) };

@@ -1,5 +1,6 @@
 //! Turns seats into the small problem that the tabu search works on, and back.
 
+use super::exhaustive;
 use super::tabu::{Choice, Parcel, Tabu};
 use super::{Seat, Seating, Task, tidy};
 use crate::Error;
@@ -17,15 +18,23 @@ pub(super) struct Reach {
     pub swaps: usize,
     /// The search ends after this many steps that find nothing better.
     pub patience: usize,
+    /// Up to this many seatings, all of them are tried instead.
+    pub seatings: usize,
 }
 
 impl Reach {
     pub fn usual(task: &Task) -> Self {
-        Self { parcels: 48, groups: 0, swaps: 6, patience: task.points.len().min(60) }
+        Self { parcels: 48, groups: 0, swaps: 6, patience: task.points.len().min(60), seatings: 1 << 8 }
     }
 
     pub fn lavish(task: &Task) -> Self {
-        Self { parcels: 64, groups: 6, swaps: 10, patience: (16 * task.points.len()).min(800) }
+        Self {
+            parcels: 64,
+            groups: 6,
+            swaps: 10,
+            patience: (16 * task.points.len()).min(800),
+            seatings: 1 << 16,
+        }
     }
 }
 
@@ -49,7 +58,9 @@ impl Seating {
                 let scores: Vec<_> =
                     (0..cells.k()).map(|group| cells.score(task.points.row(point), group)).collect();
                 groups.extend(0..cells.k() as u32);
-                groups.sort_by(|&a, &b| scores[a as usize].total_cmp(&scores[b as usize]));
+                let by_score =
+                    |a: &u32, b: &u32| scores[*a as usize].total_cmp(&scores[*b as usize]).then(a.cmp(b));
+                groups.select_nth_unstable_by(reach.groups.min(cells.k()) - 1, by_score);
                 groups.truncate(reach.groups);
             }
             groups.extend(self.band.edges.of(point).iter().map(|edge| edge.group).chain([seat.group]));
@@ -76,8 +87,14 @@ impl Seating {
         let usual = Some(self.band.edges.typical_cost()).filter(|&cost| cost > 0.0).unwrap_or(1.0);
         let worth = |price: &f64| 0.25 * usual + if holds_to_aim { 0.0 } else { price.abs() };
         let penalties = cells.prices.iter().map(worth).collect();
-        let tabu = Tabu::new(parcels, task.loads(start), &task.sizes.window, penalties, spare_moves);
-        let groups = tabu.run(cx, reach, &mut self.random)?;
+        let (loads, window) = (task.loads(start), &task.sizes.window);
+        let seatings =
+            parcels.iter().fold(1usize, |count, parcel| count.saturating_mul(parcel.choices.len()));
+        let groups = if seatings <= reach.seatings {
+            exhaustive::best(&parcels, loads, window, spare_moves)
+        } else {
+            Tabu::new(parcels, loads, window, penalties, spare_moves).run(cx, reach, &mut self.random)?
+        };
         seats.extend(loose.iter().zip(groups).map(|(seat, group)| Seat { group, ..*seat }));
         Ok(tidy(seats))
     }

@@ -20,6 +20,10 @@ impl Seating {
     ) -> Result<Vec<Seat>, Error> {
         if self.task.is_thorough {
             nearest = self.search_widely(cx, cells, nearest)?;
+        } else if self.task.frozen.masses.iter().any(|&mass| mass > 0) {
+            // Giving up would mean gathering a wider band, which costs more than a longer search.
+            let reach = Reach { parcels: 256, groups: 0, ..Reach::lavish(&self.task) };
+            nearest = self.search(cx, cells, &nearest, reach)?;
         }
         let loads = self.task.loads(&nearest);
         match self.task.sizes.leeway.clone().filter(|_| self.task.is_thorough) {

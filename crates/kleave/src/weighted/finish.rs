@@ -39,9 +39,7 @@ pub(super) fn descend(
     ending: Ending,
 ) -> Result<Found, Error> {
     let Search { options, facts, .. } = *search;
-    let t = std::time::Instant::now();
     let (divided, rule) = flat::converge(cx, shards, search, fixed)?;
-    let t1 = t.elapsed();
     let Assignment::Priced(priced) = rule else { unreachable!("a search with limits has prices") };
     let descent = Descent { fixed, ..Descent::new(options, facts, Purpose::Result { sorted: false }) };
     let remaining = Descent { max_iter: options.max_iter - divided.iterations, ..descent };
@@ -58,17 +56,8 @@ pub(super) fn descend(
             seated => break (task, seated?, is_everything),
         }
     };
-    let t2 = t.elapsed();
     if is_everything && !matches!(search.opening, Opening::Exactly(_)) && options.tries != Some(1) {
         seated = restart(cx, &task, descent, &divided, seated)?;
-    }
-    if crate::search::effort::tune("TRACE", 0.0) > 0.0 {
-        eprintln!(
-            "divided {t1:?} whole {t2:?} restarts {:?} points {} iterations {}",
-            t.elapsed(),
-            task.points.len(),
-            seated.iterations
-        );
     }
 
     let mut cells = seated.cells.clone();

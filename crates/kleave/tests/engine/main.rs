@@ -5,3 +5,4 @@ mod bisect;
 mod inputs;
 mod kmeans;
 mod pitfalls;
+mod territories;
