@@ -13,7 +13,7 @@ from html import escape
 from pathlib import Path
 
 from bench import results
-from bench.results import Line, duration, times
+from bench.results import Line, times
 
 _MARKED = re.compile(r"(<!-- bench ([^|>]+?)(?:\|([^>]+?))? -->\n).*?(<!-- /bench -->)", re.DOTALL)
 _TEXT_COLUMNS = {"Job", "Workload", "Against", "Remark", "Target", "Met"}
@@ -60,7 +60,7 @@ def chart(lines: list[Line]) -> str:
 
     title = "How many times as fast Kleave is"
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1000 {bottom + 28}" role="img"'
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1080 {bottom + 28}" role="img"'
         ' font-family="system-ui, sans-serif" font-size="12" fill="#1f2328">',
         f"<title>{title}</title>",
         '<rect width="100%" height="100%" fill="#fff"/>',
@@ -74,7 +74,7 @@ def chart(lines: list[Line]) -> str:
         colour = "#0969da" if ratio >= 1 else "#cf222e"
         parts.append(text(left - 8, y + 15, f"{line.job}: {line.workload}", "end"))
         parts.append(f'<rect x="{start}" y="{y + 4}" width="{end - start:.1f}" height="14" fill="{colour}"/>')
-        parts.append(text(end + 6, y + 15, f"{times(ratio)} {line.against} ({duration(line.seconds)})"))
+        parts.append(text(end + 6, y + 15, f"{times(ratio)} against {line.against}"))
     return "\n".join([*parts, "</svg>\n"])
 
 
