@@ -128,7 +128,9 @@ def _on_dask(path: str, workload: str, k: int) -> Job:
     import dask.dataframe as dd
     from distributed import Client
 
-    client = Client(n_workers=len(os.sched_getaffinity(0)), threads_per_worker=1, dashboard_address=None)
+    client = Client(
+        n_workers=len(os.sched_getaffinity(0)), threads_per_worker=1, dashboard_address="127.0.0.1:0"
+    )
     module, name = path.rsplit(".", 1)
     model = getattr(import_module(module), name)(k, random_state=0)
     client.run(lambda: import_module(module).__name__)
