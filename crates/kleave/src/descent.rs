@@ -4,6 +4,7 @@ use crate::cells::{Cells, squared};
 use crate::context::Context;
 use crate::grid::Grid;
 use crate::priced::{Care, Priced};
+use crate::search::effort::tune;
 use crate::seating::Seating;
 use crate::shard::{Assign, Facts, Farthest, Labelling, Measure, Shards};
 use crate::totals::Totals;
@@ -97,7 +98,7 @@ impl<'a> Descent<'a> {
             self.purpose == Purpose::Trial || (spread.is_none() && self.tol > 0.0 && !self.fixed);
         let mut spread = spread.unwrap_or(f64::INFINITY);
         let (mut iterations, mut converged) = (0, self.fixed);
-        let mut last_means = Vec::new();
+        let (mut last_means, mut endings) = (Vec::new(), 0);
         loop {
             let is_exhausted = iterations == self.max_iter;
             let is_last = converged || is_exhausted;
@@ -107,9 +108,13 @@ impl<'a> Descent<'a> {
             }
             let totals = self.assign(cx, shards, rule, &mut cells, is_last)?;
             let (next, step) = self.update(cx, shards, &cells, totals)?;
+            if tune("TRACE", 0.0) > 2.0 { eprintln!("step {:.2}", step / (self.tol * spread / cells.dims as f64)); }
             let is_small = |spread: f64| {
                 step == 0.0 || (step.is_finite() && step <= self.tol * spread / cells.dims as f64)
             };
+            // A new band brings new noise, which a trial need not chase.
+            endings += usize::from(is_last);
+            let is_exhausted = is_exhausted || (self.purpose == Purpose::Trial && endings > tune("END", 2.0) as usize && is_last);
             if is_last && is_measured && (is_exhausted || is_small(spread)) {
                 spread = self.measure(cx, shards, rule, &cells)?;
             }
@@ -229,10 +234,10 @@ impl<'a> Descent<'a> {
             let labelling =
                 Labelling::Cells { grid: self.grid.clone(), cells: cells.clone(), exceptions: None };
             let found = shards.ask(cx, &Measure::new(&labelling, cells, self.grid))?;
-            Ok((found.sse.value() / unit, found.groups.iter().map(|group| group.mass).sum::<i64>()))
+            Ok((found.sse.value() / unit, found.groups.iter().map(|group| group.mass).collect::<Vec<_>>()))
         };
         let (cost, mass) = match rule {
-            Assignment::Nearest | Assignment::Seated(_) => in_best_cells()?,
+            Assignment::Nearest | Assignment::Seated(_) => in_best_cells().map(|(cost, loads)| (cost, loads.iter().sum()))?,
             Assignment::Priced(priced) => priced.cost(cells, in_best_cells)?,
         };
         Ok(cost / mass as f64)

@@ -90,9 +90,10 @@ impl Grid {
         }
     }
 
-    /// The grid for a sample of the same rows.
+    /// The grid for a sample of the same rows, which may have been shifted to thrice their magnitude.
     pub fn for_sample(&self, total: i64) -> Self {
-        Self { limbs: self.needed_limbs, compact: is_compact(self.needed_limbs, total), ..self.clone() }
+        let (scales, limbs) = (self.scales.iter().map(|scale| scale / 4.0).collect(), self.needed_limbs);
+        Self { scales, limbs, compact: is_compact(limbs, total), ..*self }
     }
 
     pub fn dims(&self) -> usize {

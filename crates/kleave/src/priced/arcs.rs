@@ -60,8 +60,11 @@ impl Arcs {
         self.leaving.iter_mut().for_each(Vec::clear);
         self.places.clear();
         for queue in &mut self.queues {
+            let heap = std::mem::take(&mut queue.heap).into_vec();
+            if heap.capacity() > queue.unsorted.capacity() {
+                queue.unsorted = heap;
+            }
             queue.unsorted.clear();
-            queue.heap.clear();
         }
         for (index, edge) in edges.all.iter().enumerate() {
             if edge.flow > 0 {
@@ -98,6 +101,9 @@ impl Arcs {
                 continue;
             }
             let Queue { unsorted, heap } = &mut self.queues[arc.queue as usize];
+            if heap.is_empty() {
+                *heap = std::mem::take(unsorted).into();
+            }
             heap.extend(unsorted.drain(..));
             while heap.peek().is_some_and(|Reverse(next)| edges.all[next.from as usize].flow == 0) {
                 heap.pop();

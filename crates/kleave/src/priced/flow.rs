@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::arcs::Arcs;
-use super::edges::Edges;
+use super::edges::{Edge, Edges};
 use crate::Error;
 use crate::context::Context;
 use crate::limits::Limits;
@@ -60,6 +60,12 @@ impl Flow {
         self.prices.extend(prices.iter().chain(&[0.0]));
         let typical = edges.typical_cost();
         self.seat(edges, points, base, typical);
+        for _ in 0..crate::search::effort::tune("SHED", 6.0) as usize {
+            if !self.shed(edges, limits) {
+                break;
+            }
+            self.seat(edges, points, base, typical);
+        }
         self.hand_on(limits, typical);
         self.arcs.rebuild(k, edges);
         self.visits.clear();
@@ -108,6 +114,34 @@ impl Flow {
             }
             self.excess[edges[best].group as usize] += copies.mass() - placed;
         }
+    }
+
+    /// Raises the price of each group that is far too full until it just sheds its excess, which
+    /// paths would move a point at a time. Returns whether that was worth doing.
+    fn shed(&mut self, edges: &Edges, limits: &Limits) -> bool {
+        let excesses = self.excess.iter().zip(&limits.max).map(|(&load, &max)| if load - max > max / crate::search::effort::tune("SF", 4.0) as i64 { load - max } else { 0 });
+        let excesses: Vec<_> = excesses.collect();
+        if excesses.iter().sum::<i64>() <= self.excess.iter().sum::<i64>() / crate::search::effort::tune("ST", 32.0) as i64 {
+            return false;
+        }
+        let mut leads = vec![Vec::new(); limits.k()];
+        let score = |edge: &Edge| edge.cost + self.prices[edge.group as usize];
+        for edge in edges.all.iter().filter(|edge| edge.flow > 0 && excesses[edge.group as usize] > 0) {
+            let others = edges.of(edge.point as usize).iter().filter(|other| other.group != edge.group);
+            leads[edge.group as usize].push((others.map(score).fold(f64::INFINITY, f64::min) - score(edge), edge.flow));
+        }
+        let mut is_raised = false;
+        for ((mut leads, mut excess), price) in leads.into_iter().zip(excesses).zip(&mut self.prices) {
+            leads.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+            let last = leads.iter().find(|lead| {
+                excess -= lead.1;
+                excess < 0
+            });
+            if let Some(&(lead, _)) = last.filter(|lead| lead.0 > 0.0 && lead.0.is_finite()) {
+                (*price, is_raised) = (*price + lead, true);
+            }
+        }
+        is_raised
     }
 
     /// Has each group hand on to the sink what its price demands.

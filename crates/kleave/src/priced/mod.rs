@@ -10,16 +10,18 @@ mod band;
 mod edges;
 mod flow;
 mod interior;
+mod pivots;
 
 use crate::Error;
 use crate::cells::{Cells, ranks};
 use crate::context::Context;
 use crate::grid::Grid;
 use crate::limits::Limits;
-use crate::points::{Copies, Points};
+use crate::points::Points;
 use crate::search::effort::tune;
 use crate::shard::{Assign, BINS, Census, Collect, Exceptions, Gaps, Shards};
 use crate::totals::Totals;
+use pivots::Pivots;
 pub(crate) use anchors::Anchors;
 pub(crate) use band::Band;
 pub(crate) use flow::Flow;
@@ -27,8 +29,10 @@ pub(crate) use flow::Flow;
 /// The band holds this many times the square root of a group's rows. That is a few times the
 /// number that sampling noise puts on the wrong side of a boundary.
 const BAND_WIDTH: f64 = 1.5;
-/// The most rows of a group that the band holds, unless its size is far from its limits.
-const MAX_BAND_ROWS: f64 = 256.0;
+/// The most rows of a group that a band begins with. It bounds the driver's memory.
+const MAX_BAND_ROWS: f64 = 512.0;
+/// With many groups, they share this many.
+const BAND_POINTS: f64 = 150_000.0;
 /// How often one assignment is begun again with more edges, when many points have moved.
 const RETRIES: usize = 3;
 /// From this attempt on, a band holds all the mass that must move, and leaves none to its proxies.
@@ -49,27 +53,25 @@ pub(crate) struct Priced {
     pub limits: Limits,
     /// The share of each group that the band holds.
     share: f64,
+    /// The most that it holds when sizes are far from their limits.
+    widest: f64,
     band: Option<Band>,
     is_worn: bool,
     flow: Flow,
+    pivots: Pivots,
 }
 
 impl Priced {
     pub fn new(limits: Limits, rows: u64) -> Self {
         let rows = rows as f64 / limits.k() as f64;
-        let share = (tune("BW", BAND_WIDTH) * rows.sqrt()).min(MAX_BAND_ROWS) / rows;
-        Self {
-            limits,
-            share: if share > tune("BS", 0.2) { 1.0 } else { share },
-            band: None,
-            is_worn: false,
-            flow: Flow::default(),
-        }
+        let (share, widest) = (tune("BW", BAND_WIDTH) / rows.sqrt(), ((tune("BP", BAND_POINTS) / limits.k() as f64).clamp(tune("BM", 16.0), MAX_BAND_ROWS) / rows).min(1.0));
+        let share = if share > tune("BS", 0.2) { 1.0 } else { share.min(widest / 2.0) };
+        Self { limits, share, widest, band: None, is_worn: false, flow: Flow::default(), pivots: Pivots::default() }
     }
 
     /// Keeps every row in the band, so that [`Priced::flows`] covers them all.
     pub fn with_all_rows(self) -> Self {
-        Self { share: 1.0, ..self }
+        Self { share: 1.0, widest: 1.0, ..self }
     }
 
     /// Forgets the last assignment, before a descent from other centres.
@@ -77,12 +79,14 @@ impl Priced {
         self.band.take_if(|_| self.share < 1.0);
         self.band.iter_mut().for_each(|band| band.edges = Default::default());
         self.is_worn = true;
+ self.pivots.forget();
     }
 
     /// Follows a change in the order of groups that have the same limits.
     pub fn reorder(&mut self, order: &[usize]) {
         let Some(band) = &mut self.band else { return };
         let ranks = ranks(order);
+ self.pivots.reorder(order);
         let groups = band.edges.all.iter_mut().map(|edge| &mut edge.group).chain(&mut band.homes);
         groups.for_each(|group| *group = ranks[*group as usize]);
         band.frozen = band.frozen.select(order);
@@ -97,13 +101,18 @@ impl Priced {
         cells: &mut Cells,
         care: Care,
     ) -> Result<Totals, Error> {
+        self.pivots.follow(cells);
+ let is_new = self.is_worn || self.pivots.are_unknown();
         let mut band = match self.band.take() {
             Some(band) if !self.is_worn && care != Care::Fresh => band,
             Some(mut band) if self.share >= 1.0 => {
                 band.list(cx, cells, &self.limits, false)?;
                 band
             }
-            _ => self.gather(cx, shards, grid, cells, None, 0)?,
+            stale => {
+ drop(stale);
+ self.gather(cx, shards, grid, cells, None, 0)?
+ }
         };
         let (mut retries, mut attempt) = (0, 0);
         loop {
@@ -119,9 +128,15 @@ impl Priced {
                     std::mem::take(&mut self.flow.pushes)
                 );
             }
-            self.is_worn = wear > if is_whole { tune("WW", 0.08) } else { tune("WB", 0.25) };
+            self.is_worn = wear > if is_whole { tune("WW", 0.08) } else { tune("WB", 0.08) };
             if retries < RETRIES && wear > tune("WR", 0.3) && band.list(cx, cells, &self.limits, true)? {
                 retries += 1;
+                continue;
+            }
+            if care == Care::Fresh && !is_whole && wear > tune("WF", 0.06) && attempt < 2 {
+                attempt += 1;
+                drop(band);
+                band = self.gather(cx, shards, grid, cells, None, 0)?;
                 continue;
             }
             if care != Care::Exact {
@@ -141,6 +156,9 @@ impl Priced {
             attempt += 1;
             band = self.gather(cx, shards, grid, cells, Some(band.into_rows()), attempt)?;
         }
+        if is_new && tune("PIV", 1.0) > 0.0 {
+ self.pivots.locate(cx, &band, cells);
+ }
         Ok(self.band.insert(band).totals(cx, grid))
     }
 
@@ -156,20 +174,18 @@ impl Priced {
     ) -> Result<Band, Error> {
         let (totals, masses) = shards.ask(cx, &Gaps(Assign::new(grid, cells)))?;
         let Limits { min, max } = &self.limits;
-        let share = self.share * libm::pow(1.5, (attempt - 1).max(0).into());
         let total = totals.masses.iter().sum::<i64>() as f64;
         // Mass on its way to a group that lacks it passes through the others.
         let traffic =
             min.iter().zip(&totals.masses).map(|(min, held)| (min - held).max(0) as f64).sum::<f64>() / total;
+        // Proxies are noisy, so a band that must move much needs more of them, or it would diverge.
+        let share = (self.share + tune("TR", 2.0) * traffic).min(self.widest) * libm::pow(1.5, (attempt - 1).max(0).into());
         let bins = masses.chunks_exact(BINS).zip(&totals.masses).zip(max).map(|((masses, &held), &max)| {
-            let misplaced =
-                if attempt < PATIENCE { 0.0 } else { (held - max).max(0) as f64 + traffic * held as f64 };
-            Collect::bins_holding(
-                masses,
-                if share < 1.0 { share * held.min(max) as f64 + misplaced } else { f64::INFINITY },
-            )
+            let misplaced = if attempt < PATIENCE { 0.0 } else { (held - max).max(0) as f64 + traffic * held as f64 };
+            let wanted = share * held.min(max) as f64 + misplaced;
+            Collect::bins_holding(masses, if share < tune("WH", 0.5) { wanted } else { f64::INFINITY })
         });
-        let last_layer = (tune("LL", 0.0) as i32 - libm::ilogb(self.share)) as u8;
+        let last_layer = (tune("LL", 0.0) as i32 - libm::ilogb(share)).max(1) as u8;
         let mut layers =
             shards.ask(cx, &Collect { pass: Assign::new(grid, cells), bins: bins.collect(), last_layer })?;
         layers.iter_mut().zip(kept).for_each(|(rows, kept)| rows.unite(kept));
@@ -180,30 +196,17 @@ impl Priced {
         Ok(band)
     }
 
-    /// The cost and mass of the last assignment, given a way to get those of all rows in their best cells.
-    pub fn cost(
-        &self,
-        cells: &Cells,
-        in_best_cells: impl FnOnce() -> Result<(f64, i64), Error>,
-    ) -> Result<(f64, i64), Error> {
-        let Some(band) = &self.band else { return in_best_cells() };
-        let edges = &band.edges.all;
-        let cost: f64 = edges.iter().map(|edge| edge.flow as f64 * edge.cost).sum();
-        if band.is_whole() {
-            return Ok((cost, edges.iter().map(|edge| edge.flow).sum()));
+    /// The cost and mass of the last assignment, given a way to get the cost and loads of all rows in
+    /// their best cells.
+    pub fn cost(&self, cells: &Cells, in_best_cells: impl FnOnce() -> Result<(f64, Vec<i64>), Error>) -> Result<(f64, i64), Error> {
+        if let Some(Band { edges, .. }) = self.band.as_ref().filter(|band| band.is_whole()) {
+            let cost = edges.all.iter().map(|edge| edge.flow as f64 * edge.cost).sum();
+            return Ok((cost, edges.all.iter().map(|edge| edge.flow).sum()));
         }
-        let in_best_cell = |(point, copies): (usize, &Copies)| {
-            let score = |group: u32, cost: f64| (cost + cells.prices[group as usize], group);
-            let edges = band.edges.of(point).iter();
-            let best =
-                edges.reduce(|a, b| if score(b.group, b.cost) < score(a.group, a.cost) { b } else { a });
-            copies.mass() as f64 * best.map_or(0.0, |edge| edge.cost)
-        };
-        let (all, mass) = in_best_cells()?;
-        Ok((
-            (all - band.points.copies.iter().enumerate().map(in_best_cell).sum::<f64>()).max(0.0) + cost,
-            mass,
-        ))
+        // Charging the prices for what is out of place cancels the proxies' error, to first order.
+        let (cost, loads) = in_best_cells()?;
+        let charges = loads.iter().zip(&self.flow.taken).zip(&cells.prices).map(|((load, size), price)| (load - size) as f64 * price);
+        Ok(((cost + charges.sum::<f64>()).max(0.0), loads.iter().sum()))
     }
 
     /// The rows that an exact assignment did not put in their best cells.

@@ -27,7 +27,7 @@ impl Effort {
     /// The points of the first sample.
     pub fn smallest(&self) -> usize {
         let each = tune("EACH", 32.0) as usize + 2 * self.dims.min(32);
-        (self.k * each).max(1024)
+        (self.k * each).min((MAX_POINTS / 2).max(8 * self.k)).max(1024)
     }
 
     /// The points that come to the driver, from which all samples are thinned.
@@ -51,11 +51,12 @@ impl Effort {
             let jolts = (openings - 1).saturating_mul(if is_small { 8 } else { 3 });
             return Schedule { openings, jolts };
         }
-        let cost = points as f64 * (1.0 + self.dims as f64 / 32.0) * (1.0 + self.k as f64 / 400.0);
+        // Even a few points take some time for each group.
+ let cost = points.max(tune("PK", 12.0) as usize * self.k) as f64 * (1.0 + self.dims as f64 / 32.0) * (1.0 + self.k as f64 / 400.0);
         if !self.has_limits {
             let work =
                 if rung == 0 { tune("KW", 16.0) } else { tune("KU", 1.5) } * self.rows.max(SMALL) as f64;
-            let descents = ((work / cost) as usize).min(tune("KD", 24.0) as usize);
+            let descents = ((work / cost) as usize).min(tune("KD", 24.0) as usize).min(if rung == 0 { 4 * self.k } else { self.k / 2 });
             return match rung {
                 0 => Schedule { openings: (descents / 6).max(1), jolts: descents.max(4) },
                 _ if is_small => Schedule { openings: 2, jolts: 6 },
@@ -66,11 +67,11 @@ impl Effort {
         let work = if self.rows <= SMALL {
             tune("SW", 300_000.0)
         } else {
-            (self.rows as f64 * self.k as f64).sqrt().min(8000.0) * (self.k.min(50) as f64) * tune("LR", 1.0)
+            (self.rows as f64 * self.k as f64).sqrt().min(8000.0) * self.k.clamp(30, 50) as f64 * tune("LR", 1.0)
         };
         // In small groups, moves and swaps go on for long.
         let cost = if is_small {
-            cost * (1.0 + (self.dims.min(128) * self.k) as f64 / points as f64 / 2.0)
+            cost * (1.0 + (self.dims.min(128) * self.k) as f64 / points as f64 / 6.0)
         } else {
             cost
         };

@@ -6,6 +6,7 @@ mod jolts;
 mod samples;
 mod stage;
 mod starts;
+mod strata;
 mod swaps;
 
 use crate::cells::{Cells, WIDE};
@@ -57,7 +58,7 @@ impl Search<'_> {
         }
         let mut pool = Vec::new();
         for (index, rung) in
-            largest.ladder(cx, effort.smallest(), effort.largest(), self.k)?.iter().enumerate()
+            largest.ladder(cx, &effort)?.iter().enumerate()
         {
             let schedule = effort.schedule(index, rung.len(), rung.is_everything);
             let t = std::time::Instant::now();

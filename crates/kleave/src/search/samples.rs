@@ -1,6 +1,7 @@
 //! The ladder of samples on which a fit converges before it meets all the rows.
 
-use crate::cells::{Cells, WIDE};
+use super::effort::{Effort, SMALL};
+use super::strata::Strata;
 use crate::context::Context;
 use crate::grid::Masses;
 use crate::points::Points;
@@ -18,7 +19,7 @@ pub(crate) struct Rung {
     pub values: Vec<f64>,
     pub masses: Vec<i64>,
     /// Under the guide, if there is one.
-    appeals: Vec<Option<f64>>,
+    pub appeals: Vec<Option<f64>>,
     /// These are all the rows, with their true masses.
     pub is_everything: bool,
 }
@@ -32,7 +33,7 @@ pub(super) struct Sampler<'a> {
 
 /// The mass that a point has in a sample, which took it `count` times at one for each `step` of
 /// mass. Without an appeal it is that count, which keeps size limits whole; with one it stays a mass.
-fn standing_for(mass: i64, count: i64, step: f64, appeal: Option<f64>, lot: u32) -> i64 {
+pub(super) fn standing_for(mass: i64, count: i64, step: f64, appeal: Option<f64>, lot: u32) -> i64 {
     match appeal {
         Some(appeal) if count > 0 => mass.max(Sample::round(step / appeal, lot)),
         _ => count,
@@ -121,12 +122,12 @@ impl<'a> Sampler<'a> {
 }
 
 impl Rung {
-    fn empty(dims: usize, capacity: usize, is_everything: bool) -> Self {
+    pub fn empty(dims: usize, capacity: usize, is_everything: bool) -> Self {
         let (masses, appeals) = (Vec::with_capacity(capacity), Vec::with_capacity(capacity));
         Self { dims, values: Vec::with_capacity(capacity * dims), masses, appeals, is_everything }
     }
 
-    fn push(&mut self, row: &[f64], mass: i64, appeal: Option<f64>) {
+    pub fn push(&mut self, row: &[f64], mass: i64, appeal: Option<f64>) {
         if mass > 0 {
             self.values.extend_from_slice(row);
             self.masses.push(mass);
@@ -147,62 +148,22 @@ impl Rung {
         &self.values[point * self.dims..][..self.dims]
     }
 
-    /// Thinner samples from about `smallest` points up, each a multiple of `k`, and then this one
-    /// if it has at most `largest`.
-    pub fn ladder(self, cx: Context, smallest: usize, largest: usize, k: usize) -> Result<Vec<Self>, Error> {
+    /// Thinner samples from the smallest up, each a multiple of k, and then this one unless it
+    /// is too large.
+    pub(super) fn ladder(self, cx: Context, effort: &Effort) -> Result<Vec<Self>, Error> {
+ let (smallest, k) = (effort.smallest(), effort.k);
         let sizes = (0..).map(|step| smallest.next_multiple_of(k) * GROWTH.pow(step));
         let sizes: Vec<_> = sizes.take_while(|&size| 2 * size <= self.len()).collect();
-        let order = if sizes.is_empty() { Vec::new() } else { self.neighbourly_order(cx, k)? };
-        let mut rungs: Vec<_> = sizes.into_iter().map(|size| self.thin(size, &order)).collect();
-        if rungs.is_empty() || self.len() <= largest {
+        let mut rungs = Vec::new();
+        if !sizes.is_empty() {
+            let strata = Strata::new(cx, &self, smallest)?;
+            rungs.extend(strata.summary(&self, k).filter(|_| effort.has_limits && effort.rows > SMALL));
+            rungs.extend(sizes.into_iter().map(|size| strata.thin(cx, &self, size)));
+        }
+        if rungs.is_empty() || self.len() <= effort.largest() {
             rungs.push(self);
         }
         Ok(rungs)
     }
 
-    /// An order in which neighbours are mostly near each other.
-    fn neighbourly_order(&self, cx: Context, k: usize) -> Result<Vec<usize>, Error> {
-        let values = Values::F64(&self.values);
-        let scanner = Scanner::with_boxes_of(cx.level, values, self.dims, 12);
-        let mut order: Vec<_> = (0..self.len()).map(|position| scanner.row(position)).collect();
-        if self.dims >= WIDE {
-            // The points are in the order of their hashes, so the first few are a random choice.
-            let seeds = Cells::free(self.values[..(3 * k).min(192) * self.dims].to_vec(), self.dims);
-            let mut nearest = vec![0; self.len()];
-            scanner.label(cx, values, &Query::new(&seeds, Goal::Best), &mut nearest)?;
-            order.sort_by_key(|&point| nearest[point]);
-        }
-        Ok(order)
-    }
-
-    /// Takes a point at every step of mass along `order`. Every region so gets its due to within
-    /// one point, where drawing by lot would miss by the square root.
-    fn thin(&self, size: usize, order: &[usize]) -> Self {
-        let claims: Vec<_> = order
-            .iter()
-            .map(|&point| self.masses[point] as f64 * self.appeals[point].unwrap_or(1.0))
-            .collect();
-        let mut step = claims.iter().sum::<f64>() / size as f64;
-        loop {
-            let (mut rung, mut passed, mut taken) = (Self::empty(self.dims, size, false), 0.5, 0);
-            let rate = 1.0 / step;
-            for (&point, claim) in order.iter().zip(&claims) {
-                passed += claim * rate;
-                let count = passed as i64 - std::mem::replace(&mut taken, passed as i64);
-                if count > 0 {
-                    let appeal = self.appeals[point];
-                    rung.push(
-                        self.row(point),
-                        standing_for(self.masses[point], count, step, appeal, u32::MAX / 2),
-                        appeal,
-                    );
-                }
-            }
-            // Heavy points take several steps each.
-            if 4 * rung.len() >= 3 * size {
-                return rung;
-            }
-            step = (step * (rung.len() + 1) as f64 / size as f64).max(step / 1024.0);
-        }
-    }
 }

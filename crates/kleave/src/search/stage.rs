@@ -74,9 +74,7 @@ impl<'a> Stage<'a> {
         let openings = if index == 0 { schedule.openings } else { schedule.openings.min(earlier.len()) };
         let total = openings.saturating_add(schedule.jolts);
         // The width of a batch shapes the search, so it must not follow the number of threads.
-        let width = if total < 3 {
-            total
-        } else if schedule.jolts < 32 {
+        let width = if self.limits.is_some() && self.rung.len() > 100_000 { 1 } else if total < 3 { total } else if schedule.jolts < 32 {
             2
         } else {
             4
