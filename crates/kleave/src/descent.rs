@@ -4,7 +4,6 @@ use crate::cells::{Cells, squared};
 use crate::context::Context;
 use crate::grid::Grid;
 use crate::priced::{Care, Priced};
-use crate::search::effort::tune;
 use crate::seating::Seating;
 use crate::shard::{Assign, Facts, Farthest, Labelling, Measure, Shards};
 use crate::totals::Totals;
@@ -108,13 +107,12 @@ impl<'a> Descent<'a> {
             }
             let totals = self.assign(cx, shards, rule, &mut cells, is_last)?;
             let (next, step) = self.update(cx, shards, &cells, totals)?;
-            if tune("TRACE", 0.0) > 2.0 { eprintln!("step {:.2}", step / (self.tol * spread / cells.dims as f64)); }
             let is_small = |spread: f64| {
                 step == 0.0 || (step.is_finite() && step <= self.tol * spread / cells.dims as f64)
             };
             // A new band brings new noise, which a trial need not chase.
             endings += usize::from(is_last);
-            let is_exhausted = is_exhausted || (self.purpose == Purpose::Trial && endings > tune("END", 2.0) as usize && is_last);
+            let is_exhausted = is_exhausted || (self.purpose == Purpose::Trial && endings > 2 && is_last);
             if is_last && is_measured && (is_exhausted || is_small(spread)) {
                 spread = self.measure(cx, shards, rule, &cells)?;
             }

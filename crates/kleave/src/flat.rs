@@ -71,14 +71,10 @@ pub(crate) fn converge(
     };
     let sorted = !is_given && limits.is_none_or(Limits::are_alike);
     let mut rule = limits.map_or(Assignment::Nearest, |limits| {
-        Assignment::Priced(Box::new(Priced::new(limits.clone(), facts.masses.rows)))
+        Assignment::Priced(Box::new(Priced::new(limits.clone(), facts.masses.rows, facts.grid.dims())))
     });
     let descent = Descent { fixed, ..Descent::new(options, facts, Purpose::Result { sorted }) };
-    let t = std::time::Instant::now();
     let outcome = descent.run(cx, shards, &mut rule, cells, spread)?;
-    if crate::search::effort::tune("TRACE", 0.0) > 0.0 {
-        eprintln!("final {:?} iterations {}", t.elapsed(), outcome.iterations);
-    }
     Ok((outcome, rule))
 }
 

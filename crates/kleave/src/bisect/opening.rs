@@ -5,7 +5,6 @@ use crate::context::{Context, vectorised};
 use crate::descent::CentreRule;
 use crate::points::Points;
 use crate::random::Random;
-use crate::search::effort::tune;
 use crate::{Init, Options};
 
 const POWER_STEPS: usize = 3;
@@ -18,7 +17,7 @@ pub(super) struct Opening {
 }
 
 pub(super) fn sample_size(rows: u64) -> u64 {
-    (rows / tune("SD", 64.0) as u64).clamp(tune("SL", 64.0) as u64, tune("SH", 1024.0) as u64)
+    (rows / 64).clamp(64, 1024)
 }
 
 /// A sample about its mean, in units of its spread, with masses that add up to 1.
@@ -63,7 +62,7 @@ impl Opening {
         }
         let mut random = None;
         let mut best = (0.0, None);
-        for number in 0..options.tries.unwrap_or(tune("BTRIES", 1.0) as usize) {
+        for number in 0..options.tries.unwrap_or(1) {
             if number > 0 && cx.proceed().is_err() {
                 break;
             }

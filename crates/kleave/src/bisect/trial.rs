@@ -6,7 +6,6 @@ use super::opening::{Opening, sample_size};
 use super::{Growth, Node, State, Trial};
 use crate::cells::squared;
 use crate::context::Context;
-use crate::search::effort::tune;
 use crate::shard::{Cut, Draw, Extent, Extents, Shards, Sides};
 use crate::totals::Totals;
 use crate::{Error, Plane};
@@ -155,7 +154,7 @@ impl Growth<'_> {
             step += mass as f64 / parent.totals.masses[0] as f64 * squared(&half.centre, pole);
         }
         let (iterations, converged) =
-            (split.iterations + 1, step <= tune("BT", 1.0) * self.options.tol * split.spread);
+            (split.iterations + 1, step <= self.options.tol * split.spread);
         let children =
             if let State::Tried(trial) = &parent.split { trial.children } else { self.nodes.len() };
         let poles = [halves[0].0.centre.clone(), halves[1].0.centre.clone()];

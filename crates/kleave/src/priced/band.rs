@@ -7,7 +7,7 @@
 use super::Anchors;
 use super::edges::{Edge, Edges};
 use super::flow::{Flow, ROUNDING};
-use crate::cells::Cells;
+use crate::cells::{Cells, ranks};
 use crate::context::{Context, vectorised};
 use crate::grid::Grid;
 use crate::limits::Limits;
@@ -61,7 +61,7 @@ impl Band {
             edges: Edges::default(),
             homes: Vec::new(),
             frozen: totals.clone(),
-            anchors: Anchors::default(),
+ anchors: Anchors::default(),
         };
         band.list(cx, cells, limits, false)?;
         // A group's proxies share exactly the mass that it has outside the band.
@@ -80,7 +80,7 @@ impl Band {
             (*spare, *claimed) = (*spare - more, *claimed - mass);
             *copies = Copies { each: copies.mass() + more, count: 1, ..*copies };
         }
-        band.frozen = band.outside(cx, grid, totals);
+        band.freeze(cx, grid, totals);
         Ok(band)
     }
 
@@ -106,16 +106,21 @@ impl Band {
         proxies.iter().all(|edge| edge.flow == 0 || edge.group == self.homes[edge.point as usize])
     }
 
-    /// What is left of `totals` without the points, each of which was counted at its home.
-    pub fn outside(&self, cx: Context, grid: &Grid, totals: &Totals) -> Totals {
+    /// Takes the points out of `totals`, where each was counted at its home.
+    pub fn freeze(&mut self, cx: Context, grid: &Grid, totals: &Totals) {
         let mut rest = totals.clone();
-        vectorised!(
-            cx.level,
-            for (point, (copies, &home)) in self.points.copies.iter().zip(&self.homes).enumerate() {
-                rest.add(grid, home as usize, self.points.row(point), -copies.mass());
-            }
-        );
-        rest
+        vectorised!(cx.level, for (point, (copies, &home)) in self.points.copies.iter().zip(&self.homes).enumerate() {
+            rest.add(grid, home as usize, self.points.row(point), -copies.mass());
+        });
+        self.frozen = rest;
+    }
+
+    /// Follows a change in the order of the groups.
+    pub fn reorder(&mut self, order: &[usize]) {
+        let ranks = ranks(order);
+        let groups = self.edges.all.iter_mut().map(|edge| &mut edge.group).chain(&mut self.homes);
+        groups.for_each(|group| *group = ranks[*group as usize]);
+        self.frozen = self.frozen.select(order);
     }
 
     pub fn is_whole(&self) -> bool {
@@ -180,17 +185,12 @@ impl Band {
                 limits,
                 &mut cells.prices,
             )?;
-            if closed.is_empty() {
-                return Ok(());
-            }
-            let mut exits = Vec::new();
-            for groups in closed {
-                self.find_exits(cx, cells, &groups, &mut exits)?;
-            }
+            let Some(closed) = closed else { return Ok(()) };
+            let mut exits = self.find_exits(cx, cells, &closed)?;
             if exits.is_empty() {
                 return Err(Error::Transport("the shards' rows changed during the fit".into()));
             }
-            exits.sort_unstable_by(|a, b| b.cmp(a));
+            exits.reverse();
             self.edges.rebuild(
                 self.points.len(),
                 cells.k(),
@@ -209,14 +209,12 @@ impl Band {
         &self,
         cx: Context,
         cells: &Cells,
-        groups: &[u32],
-        exits: &mut Vec<(usize, u32)>,
-    ) -> Result<(), Error> {
+        groups: &[u32]) -> Result<Vec<(usize, u32)>, Error> {
         let mut is_inside = vec![false; cells.k()];
         groups.iter().for_each(|&group| is_inside[group as usize] = true);
         let others: Vec<_> = (0..cells.k()).filter(|&group| !is_inside[group]).collect();
         if others.is_empty() {
-            return Ok(());
+            return Ok(Vec::new());
         }
         let held = self.edges.all.iter().filter(|edge| edge.flow > 0 && is_inside[edge.group as usize]);
         let mut points: Vec<_> = held.map(|edge| edge.point as usize).collect();
@@ -230,10 +228,7 @@ impl Band {
             &Query::new(&outside, Goal::Best),
             &mut labels,
         )?;
-        exits.extend(
-            points.into_iter().zip(labels).map(|(point, label)| (point, others[label as usize] as u32)),
-        );
-        Ok(())
+        Ok(points.into_iter().zip(labels).map(|(point, label)| (point, others[label as usize] as u32)).collect())
     }
 
     /// The totals of all rows under the present flow.

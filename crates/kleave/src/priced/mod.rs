@@ -13,12 +13,11 @@ mod interior;
 mod pivots;
 
 use crate::Error;
-use crate::cells::{Cells, ranks};
+use crate::cells::Cells;
 use crate::context::Context;
 use crate::grid::Grid;
 use crate::limits::Limits;
 use crate::points::Points;
-use crate::search::effort::tune;
 use crate::shard::{Assign, BINS, Census, Collect, Exceptions, Gaps, Shards};
 use crate::totals::Totals;
 use pivots::Pivots;
@@ -33,6 +32,11 @@ const BAND_WIDTH: f64 = 1.5;
 const MAX_BAND_ROWS: f64 = 512.0;
 /// With many groups, they share this many.
 const BAND_POINTS: f64 = 150_000.0;
+/// A band is renewed once this share of its points has moved, and gets more edges at the second.
+const WORN: f64 = 0.08;
+const UPSET: f64 = 0.3;
+/// Bands widen after this many in one descent.
+const STEADY_RENEWALS: i32 = 10;
 /// How often one assignment is begun again with more edges, when many points have moved.
 const RETRIES: usize = 3;
 /// From this attempt on, a band holds all the mass that must move, and leaves none to its proxies.
@@ -57,16 +61,20 @@ pub(crate) struct Priced {
     widest: f64,
     band: Option<Band>,
     is_worn: bool,
+    /// The bands that this descent has used up.
+    renewals: i32,
     flow: Flow,
     pivots: Pivots,
 }
 
 impl Priced {
-    pub fn new(limits: Limits, rows: u64) -> Self {
+    pub fn new(limits: Limits, rows: u64, dims: usize) -> Self {
+        // In more dimensions, more of a group's rows lie near its boundaries.
+        let width = BAND_WIDTH * libm::cbrt(dims.max(4) as f64 / 4.0);
         let rows = rows as f64 / limits.k() as f64;
-        let (share, widest) = (tune("BW", BAND_WIDTH) / rows.sqrt(), ((tune("BP", BAND_POINTS) / limits.k() as f64).clamp(tune("BM", 16.0), MAX_BAND_ROWS) / rows).min(1.0));
-        let share = if share > tune("BS", 0.2) { 1.0 } else { share.min(widest / 2.0) };
-        Self { limits, share, widest, band: None, is_worn: false, flow: Flow::default(), pivots: Pivots::default() }
+        let (share, widest) = (width / rows.sqrt(), ((BAND_POINTS / limits.k() as f64).clamp(32.0, MAX_BAND_ROWS) / rows).min(1.0));
+        let share = if share > 0.2 { 1.0 } else { share.min(widest / 2.0) };
+        Self { limits, share, widest, band: None, is_worn: false, renewals: 0, flow: Flow::default(), pivots: Pivots::default() }
     }
 
     /// Keeps every row in the band, so that [`Priced::flows`] covers them all.
@@ -78,18 +86,14 @@ impl Priced {
     pub fn restart(&mut self) {
         self.band.take_if(|_| self.share < 1.0);
         self.band.iter_mut().for_each(|band| band.edges = Default::default());
-        self.is_worn = true;
+        (self.is_worn, self.renewals) = (true, 0);
  self.pivots.forget();
     }
 
     /// Follows a change in the order of groups that have the same limits.
     pub fn reorder(&mut self, order: &[usize]) {
-        let Some(band) = &mut self.band else { return };
-        let ranks = ranks(order);
- self.pivots.reorder(order);
-        let groups = band.edges.all.iter_mut().map(|edge| &mut edge.group).chain(&mut band.homes);
-        groups.for_each(|group| *group = ranks[*group as usize]);
-        band.frozen = band.frozen.select(order);
+        self.pivots.reorder(order);
+        self.band.iter_mut().for_each(|band| band.reorder(order));
     }
 
     /// Sets the prices of `cells`, and returns the totals of the groups.
@@ -111,6 +115,7 @@ impl Priced {
             }
             stale => {
  drop(stale);
+ self.renewals += 1;
  self.gather(cx, shards, grid, cells, None, 0)?
  }
         };
@@ -118,22 +123,13 @@ impl Priced {
         loop {
             band.solve(cx, &mut self.flow, cells, &self.limits)?;
             let (wear, is_whole) = (band.wear(), band.is_whole());
-            if tune("TRACE", 0.0) > 1.0 {
-                eprintln!(
-                    "  band {} real {} wear {:.3} exact {} pushes {}",
-                    band.points.len(),
-                    band.real,
-                    band.wear(),
-                    care == Care::Exact,
-                    std::mem::take(&mut self.flow.pushes)
-                );
-            }
-            self.is_worn = wear > if is_whole { tune("WW", 0.08) } else { tune("WB", 0.08) };
-            if retries < RETRIES && wear > tune("WR", 0.3) && band.list(cx, cells, &self.limits, true)? {
+            self.renewals += if wear > 0.5 { 2 } else { 0 };
+            self.is_worn = wear > WORN;
+            if retries < RETRIES && wear > UPSET && band.list(cx, cells, &self.limits, true)? {
                 retries += 1;
                 continue;
             }
-            if care == Care::Fresh && !is_whole && wear > tune("WF", 0.06) && attempt < 2 {
+            if care == Care::Fresh && !is_whole && wear > WORN * 0.75 && attempt < 2 {
                 attempt += 1;
                 drop(band);
                 band = self.gather(cx, shards, grid, cells, None, 0)?;
@@ -148,15 +144,15 @@ impl Priced {
             } else if is_whole {
                 break;
             }
-            let outside = band.outside(cx, grid, &shards.ask(cx, &Gaps(Assign::new(grid, cells)))?.0);
-            if outside.masses == band.frozen.masses && band.are_proxies_home() {
-                band.frozen = outside;
+            let assumed = band.frozen.masses.clone();
+            band.freeze(cx, grid, &shards.ask(cx, &Gaps(Assign::new(grid, cells)))?.0);
+            if band.frozen.masses == assumed && band.are_proxies_home() {
                 break;
             }
             attempt += 1;
             band = self.gather(cx, shards, grid, cells, Some(band.into_rows()), attempt)?;
         }
-        if is_new && tune("PIV", 1.0) > 0.0 {
+        if is_new {
  self.pivots.locate(cx, &band, cells);
  }
         Ok(self.band.insert(band).totals(cx, grid))
@@ -179,13 +175,15 @@ impl Priced {
         let traffic =
             min.iter().zip(&totals.masses).map(|(min, held)| (min - held).max(0) as f64).sum::<f64>() / total;
         // Proxies are noisy, so a band that must move much needs more of them, or it would diverge.
-        let share = (self.share + tune("TR", 2.0) * traffic).min(self.widest) * libm::pow(1.5, (attempt - 1).max(0).into());
+        let share = (self.share + 2.0 * traffic).min(self.widest) * libm::pow(1.5, (attempt - 1).max(0).into());
+        // Centres that chase the noise of one band after another settle on a wider one.
+        let share = (share * libm::pow(1.2, (self.renewals - STEADY_RENEWALS).max(0).into())).min(1.0);
         let bins = masses.chunks_exact(BINS).zip(&totals.masses).zip(max).map(|((masses, &held), &max)| {
             let misplaced = if attempt < PATIENCE { 0.0 } else { (held - max).max(0) as f64 + traffic * held as f64 };
             let wanted = share * held.min(max) as f64 + misplaced;
-            Collect::bins_holding(masses, if share < tune("WH", 0.5) { wanted } else { f64::INFINITY })
+            Collect::bins_holding(masses, if share < 0.5 { wanted } else { f64::INFINITY })
         });
-        let last_layer = (tune("LL", 0.0) as i32 - libm::ilogb(share)).max(1) as u8;
+        let last_layer = (-libm::ilogb(share)).max(1) as u8;
         let mut layers =
             shards.ask(cx, &Collect { pass: Assign::new(grid, cells), bins: bins.collect(), last_layer })?;
         layers.iter_mut().zip(kept).for_each(|(rows, kept)| rows.unite(kept));

@@ -15,7 +15,7 @@ use crate::descent::Outcome;
 use crate::limits::Limits;
 use crate::shard::{Facts, Guide, Labelling, Measure, Shards};
 use crate::{Error, Options};
-use effort::{Effort, tune};
+use effort::Effort;
 use samples::{Rung, Sampler};
 use stage::Stage;
 
@@ -45,7 +45,7 @@ impl Search<'_> {
         let effort = Effort { rows: masses.rows, dims, k: self.k, has_limits: self.limits.is_some(), tries };
         let mut sampler = Sampler::new(masses, self.options.seed);
         let is_guided =
-            self.limits.is_none() && masses.rows >= 2 * effort.smallest() as u64 && tune("GUIDE", 1.0) > 0.0;
+            self.limits.is_none() && masses.rows >= 2 * effort.smallest() as u64;
         let guide = if is_guided { self.guide(cx, shards, &mut sampler)? } else { None };
         let largest = sampler.draw(cx, shards, effort.drawn(), guide)?;
         if self.limits.is_none() && largest.len() <= self.k {
@@ -61,21 +61,7 @@ impl Search<'_> {
             largest.ladder(cx, &effort)?.iter().enumerate()
         {
             let schedule = effort.schedule(index, rung.len(), rung.is_everything);
-            let t = std::time::Instant::now();
             pool = Stage::new(cx, self, rung, tries != Some(1)).run(cx, index, &schedule, pool)?;
-            if tune("TRACE", 0.0) > 0.0 {
-                eprintln!(
-                    "rung {} open {} jolts {} {:?} {:?}",
-                    rung.len(),
-                    schedule.openings,
-                    schedule.jolts,
-                    t.elapsed(),
-                    pool.iter()
-                        .take(5)
-                        .map(|o: &Outcome| (o.spread as f32, o.iterations))
-                        .collect::<Vec<_>>()
-                );
-            }
         }
         Ok(pool.swap_remove(0))
     }

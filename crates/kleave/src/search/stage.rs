@@ -1,6 +1,6 @@
 //! The search on one sample.
 
-use super::effort::{SMALL, Schedule, tune};
+use super::effort::{SMALL, Schedule};
 use super::jolts::Service;
 use super::swaps::Partition;
 use super::{Opening, Rung, Search, starts};
@@ -56,7 +56,7 @@ impl<'a> Stage<'a> {
 
     fn lane(&self, shards: usize) -> Lane<'a> {
         let rule = self.limits.clone().map_or(Assignment::Nearest, |limits| {
-            let priced = Priced::new(limits, self.facts.rows);
+            let priced = Priced::new(limits, self.facts.rows, self.rung.dims);
             Assignment::Priced(Box::new(if self.is_small { priced.with_all_rows() } else { priced }))
         });
         Lane { shards: Shards::of_points(&self.rung.values, &self.rung.masses, shards), rule }
@@ -165,14 +165,14 @@ impl<'a> Stage<'a> {
         let (service, k) = (Service::new(cx, self.rung, &self.scanner, &parent.cells)?, self.search.k);
         if self.limits.is_some() {
             let mut cells = parent.cells.clone();
-            match random.unit() < tune("RELOC", 0.5) {
+            match random.unit() < 0.5 {
                 true => service.relocate(self.rung, &mut cells, random),
                 false => service.redivide(cx, self.rung, &self.targets, &mut cells, random),
             }
             return Ok(cells);
         }
         // Breathing: add centres where error is high, let them settle, and drop the least useful.
-        let count = 1 + (random.unit() * left * (k as f64 / tune("BR", 6.0)).max(4.0)) as usize;
+        let count = 1 + (random.unit() * left * (k as f64 / 6.0).max(4.0)) as usize;
         let grown = service.grow(self.rung, &parent.cells, count, random);
         let brief = Descent { max_iter: 8, ..self.descent() };
         let grown = brief.run(cx, &mut lane.shards, &mut lane.rule, grown, Some(parent.spread))?.cells;
@@ -182,9 +182,10 @@ impl<'a> Stage<'a> {
     fn descent(&self) -> Descent<'_> {
         let descent = Descent::new(self.search.options, &self.facts, Purpose::Trial);
         // A sample's own noise is larger than anything that a tight tolerance would gain on it.
-        let noise = tune("NOISE", 0.02) * (self.search.k * self.rung.dims) as f64 / self.rung.len() as f64;
+        let noise = 0.02 * (self.search.k * self.rung.dims) as f64 / self.rung.len() as f64;
         let tol = if self.is_small { descent.tol } else { descent.tol.max(noise.min(1e-2)) };
-        Descent { tol, fixed: matches!(self.search.opening, Opening::Exactly(_)), ..descent }
+        let max_iter = if self.is_small { descent.max_iter } else { descent.max_iter.min(50) };
+        Descent { tol, max_iter, fixed: matches!(self.search.opening, Opening::Exactly(_)), ..descent }
     }
 
     /// A descent, and on small data moves and swaps too unless it ends far behind the `record`.
@@ -206,7 +207,7 @@ impl<'a> Stage<'a> {
                 .for_each(|centre| self.descent().centres.settle(centre));
         }
         let mut outcome = self.descent().run(cx, &mut lane.shards, &mut lane.rule, cells, spread)?;
-        let within_reach = 1.0 + tune("REACH", 4.0) * self.search.k as f64 / self.facts.masses.total as f64;
+        let within_reach = 1.0 + 4.0 * self.search.k as f64 / self.facts.masses.total as f64;
         while self.is_small && record.is_none_or(|record| outcome.spread <= record * within_reach) {
             let Some(cells) = self.swap_rows(cx, &lane.rule, &outcome.cells)? else { break };
             let next =

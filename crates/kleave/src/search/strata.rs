@@ -29,7 +29,7 @@ impl Strata {
         let mut strata = Self { order, regions: Vec::new(), means: Vec::new() };
         if rung.dims >= WIDE {
             // The points are in the order of their hashes, so the first few are a random choice.
-            let count = (smallest / super::effort::tune("RP", REGION_POINTS as f64) as usize).min(MAX_REGIONS);
+            let count = (smallest / REGION_POINTS).min(MAX_REGIONS);
             let seeds = Cells::free(rung.values[..count * rung.dims].to_vec(), rung.dims);
             let query = Query::new(&seeds, Goal::Best);
             strata.regions = vec![0; rung.len()];
