@@ -121,7 +121,7 @@ impl<'a> Descent<'a> {
                 return Ok(Outcome { cells, spread, iterations: iterations.max(1), converged });
             }
             cells.centres = if self.has_momentum && !converged && iterations + 1 < self.max_iter {
-                self.overshoot(&cells, next, &mut last_means)
+                self.overshoot(&cells, rule, next, &mut last_means)
             } else {
                 last_means.clear();
                 next
@@ -134,14 +134,21 @@ impl<'a> Descent<'a> {
     }
 
     /// Carries each centre on in the direction that its mean is drifting, unless it has overshot.
-    fn overshoot(&self, cells: &Cells, means: Vec<f64>, last_means: &mut Vec<f64>) -> Vec<f64> {
+    fn overshoot(
+        &self,
+        cells: &Cells,
+        rule: &Assignment,
+        means: Vec<f64>,
+        last_means: &mut Vec<f64>,
+    ) -> Vec<f64> {
+        // Drifts are slowest in many dimensions, but prices must not have far to follow.
+        let momentum = if cells.dims >= 64 && matches!(rule, Assignment::Nearest) { 0.95 } else { 0.7 };
         let mut next = means.clone();
         for (group, (mean, last)) in
             next.chunks_exact_mut(cells.dims).zip(last_means.chunks_exact(cells.dims)).enumerate()
         {
             let terms = mean.iter().zip(last).zip(cells.centre(group));
             if terms.map(|((mean, last), centre)| (mean - last) * (mean - centre)).sum::<f64>() > 0.0 {
-                let momentum = crate::search::effort::tune("MOM", 0.7);
                 mean.iter_mut().zip(last).for_each(|(mean, last)| *mean += momentum * (*mean - last));
                 self.centres.settle(mean);
             }
@@ -235,7 +242,9 @@ impl<'a> Descent<'a> {
             Ok((found.sse.value() / unit, found.groups.iter().map(|group| group.mass).collect::<Vec<_>>()))
         };
         let (cost, mass) = match rule {
-            Assignment::Nearest | Assignment::Seated(_) => in_best_cells().map(|(cost, loads)| (cost, loads.iter().sum()))?,
+            Assignment::Nearest | Assignment::Seated(_) => {
+                in_best_cells().map(|(cost, loads)| (cost, loads.iter().sum()))?
+            }
             Assignment::Priced(priced) => priced.cost(cells, in_best_cells)?,
         };
         Ok(cost / mass as f64)

@@ -153,8 +153,7 @@ impl Growth<'_> {
                 * (squared(mean, &parent.centre) - squared(mean, &half.centre));
             step += mass as f64 / parent.totals.masses[0] as f64 * squared(&half.centre, pole);
         }
-        let (iterations, converged) =
-            (split.iterations + 1, step <= self.options.tol * split.spread);
+        let (iterations, converged) = (split.iterations + 1, step <= self.options.tol * split.spread);
         let children =
             if let State::Tried(trial) = &parent.split { trial.children } else { self.nodes.len() };
         let poles = [halves[0].0.centre.clone(), halves[1].0.centre.clone()];

@@ -61,7 +61,7 @@ impl Band {
             edges: Edges::default(),
             homes: Vec::new(),
             frozen: totals.clone(),
- anchors: Anchors::default(),
+            anchors: Anchors::default(),
         };
         band.list(cx, cells, limits, false)?;
         // A group's proxies share exactly the mass that it has outside the band.
@@ -109,9 +109,12 @@ impl Band {
     /// Takes the points out of `totals`, where each was counted at its home.
     pub fn freeze(&mut self, cx: Context, grid: &Grid, totals: &Totals) {
         let mut rest = totals.clone();
-        vectorised!(cx.level, for (point, (copies, &home)) in self.points.copies.iter().zip(&self.homes).enumerate() {
-            rest.add(grid, home as usize, self.points.row(point), -copies.mass());
-        });
+        vectorised!(
+            cx.level,
+            for (point, (copies, &home)) in self.points.copies.iter().zip(&self.homes).enumerate() {
+                rest.add(grid, home as usize, self.points.row(point), -copies.mass());
+            }
+        );
         self.frozen = rest;
     }
 
@@ -185,12 +188,17 @@ impl Band {
                 limits,
                 &mut cells.prices,
             )?;
-            let Some(closed) = closed else { return Ok(()) };
-            let mut exits = self.find_exits(cx, cells, &closed)?;
+            if closed.is_empty() {
+                return Ok(());
+            }
+            let mut exits = Vec::new();
+            for groups in closed {
+                exits.append(&mut self.find_exits(cx, cells, &groups)?);
+            }
             if exits.is_empty() {
                 return Err(Error::Transport("the shards' rows changed during the fit".into()));
             }
-            exits.reverse();
+            exits.sort_unstable_by(|a, b| b.cmp(a));
             self.edges.rebuild(
                 self.points.len(),
                 cells.k(),
@@ -205,11 +213,7 @@ impl Band {
     }
 
     /// Lists, for each point in some groups, its best cell outside them.
-    fn find_exits(
-        &self,
-        cx: Context,
-        cells: &Cells,
-        groups: &[u32]) -> Result<Vec<(usize, u32)>, Error> {
+    fn find_exits(&self, cx: Context, cells: &Cells, groups: &[u32]) -> Result<Vec<(usize, u32)>, Error> {
         let mut is_inside = vec![false; cells.k()];
         groups.iter().for_each(|&group| is_inside[group as usize] = true);
         let others: Vec<_> = (0..cells.k()).filter(|&group| !is_inside[group]).collect();
@@ -228,7 +232,11 @@ impl Band {
             &Query::new(&outside, Goal::Best),
             &mut labels,
         )?;
-        Ok(points.into_iter().zip(labels).map(|(point, label)| (point, others[label as usize] as u32)).collect())
+        Ok(points
+            .into_iter()
+            .zip(labels)
+            .map(|(point, label)| (point, others[label as usize] as u32))
+            .collect())
     }
 
     /// The totals of all rows under the present flow.

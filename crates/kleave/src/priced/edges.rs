@@ -38,6 +38,21 @@ impl Edges {
         &self.all[self.span(point)]
     }
 
+    /// How far a point's best edge is ahead of its next, and the groups of both.
+    #[inline(always)]
+    pub fn lead(&self, point: usize, prices: &[f64]) -> (f64, [u32; 2]) {
+        let (mut best, mut second) = ((f64::INFINITY, 0), (f64::INFINITY, 0));
+        for edge in self.of(point) {
+            let score = (edge.cost + prices[edge.group as usize], edge.group);
+            if score.0 < best.0 {
+                (best, second) = (score, best);
+            } else if score.0 < second.0 {
+                second = score;
+            }
+        }
+        (second.0 - best.0, [best.1, second.1])
+    }
+
     /// Keeps the edges that `keep` picks, and adds those that `wanted` lists for each of `points`.
     /// Groups from `k` up are ignored.
     pub fn rebuild(

@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::arcs::Arcs;
-use super::edges::{Edge, Edges};
+use super::edges::Edges;
 use crate::Error;
 use crate::context::Context;
 use crate::limits::Limits;
@@ -19,13 +19,13 @@ use crate::points::Copies;
 pub(super) const ROUNDING: f64 = 1e-13;
 /// Shedding crowds the neighbours, so it is repeated a few times.
 const SHEDDINGS: usize = 6;
+const NEWTON_STEPS: usize = 3;
 const THROUGH_SINK: u32 = u32::MAX;
 
 /// How a search reached a node.
 #[derive(Clone, Copy, Default)]
 struct Visit {
     distance: f64,
-    source: u32,
     previous: u32,
     /// The edges of the move that led here.
     from: u32,
@@ -39,18 +39,15 @@ pub(crate) struct Flow {
     pub(super) prices: Vec<f64>,
     /// What each group hands on to the sink.
     pub(super) taken: Vec<i64>,
-    excess: Vec<i64>,
+    pub(super) excess: Vec<i64>,
     visits: Vec<Visit>,
     touched: Vec<u32>,
-    /// The nodes that lack mass, as the last search found them, and the sources that reached one.
-    targets: Vec<u32>,
-    is_served: Vec<bool>,
     frontier: BinaryHeap<Reverse<(u64, u32)>>,
 }
 
 impl Flow {
     /// Improves `prices` and the flow until the limits are met, with `base` already in the groups.
-    /// If that fails, returns groups that hold too much between them and have no edge to any other.
+    /// Returns the sets of groups that hold too much and have no edge to any other.
     pub fn solve(
         &mut self,
         cx: Context,
@@ -59,7 +56,7 @@ impl Flow {
         base: &[i64],
         limits: &Limits,
         prices: &mut [f64],
-    ) -> Result<Option<Vec<u32>>, Error> {
+    ) -> Result<Vec<Vec<u32>>, Error> {
         let k = prices.len();
         self.prices.clear();
         self.prices.extend(prices.iter().chain(&[0.0]));
@@ -72,26 +69,28 @@ impl Flow {
             self.seat(edges, points, base, typical);
         }
         self.hand_on(limits, typical);
+        for _ in 0..NEWTON_STEPS {
+            if !self.level(edges, points, base, limits) {
+                break;
+            }
+            self.seat(edges, points, base, typical);
+            self.hand_on(limits, typical);
+        }
         self.arcs.rebuild(k, edges);
         self.visits.clear();
         self.visits.resize(k + 1, Visit { distance: f64::INFINITY, ..Visit::default() });
         self.touched.clear();
- self.is_served.resize(k + 1, false);
-        let mut sources: Vec<_> = (0..=k as u32).collect();
-        let mut closed = None;
-        loop {
-            cx.proceed()?;
-            sources.retain(|&source| self.excess[source as usize] > 0);
-            if sources.is_empty() {
-                break;
-            }
-            self.search(&sources, limits);
-            if self.targets.is_empty() {
-                closed = Some(self.touched.iter().copied().filter(|&node| node < k as u32).collect());
-                break;
-            }
-            for index in 0..self.targets.len() {
-                self.push(edges, self.targets[index] as usize, limits);
+
+        let (mut closed, mut is_stuck) = (Vec::new(), vec![false; k + 1]);
+        for source in 0..=k {
+            while self.excess[source] > 0 && !is_stuck[source] {
+                cx.proceed()?;
+                if let Some(target) = self.search(source, limits) {
+                    self.push(edges, source, target, limits);
+                } else {
+                    self.touched.iter().for_each(|&node| is_stuck[node as usize] = true);
+                    closed.push(self.touched.iter().copied().filter(|&node| node < k as u32).collect());
+                }
             }
         }
         self.settle_sink(limits);
@@ -126,34 +125,6 @@ impl Flow {
         }
     }
 
-    /// Raises the price of each group that is far too full until it just sheds its excess, which
-    /// paths would move a point at a time. Returns whether that was worth doing.
-    fn shed(&mut self, edges: &Edges, limits: &Limits) -> bool {
-        let excesses = self.excess.iter().zip(&limits.max).map(|(&load, &max)| if load - max > max / 10 { load - max } else { 0 });
-        let excesses: Vec<_> = excesses.collect();
-        if excesses.iter().sum::<i64>() <= self.excess.iter().sum::<i64>() / 64 {
-            return false;
-        }
-        let mut leads = vec![Vec::new(); limits.k()];
-        let score = |edge: &Edge| edge.cost + self.prices[edge.group as usize];
-        for edge in edges.all.iter().filter(|edge| edge.flow > 0 && excesses[edge.group as usize] > 0) {
-            let others = edges.of(edge.point as usize).iter().filter(|other| other.group != edge.group);
-            leads[edge.group as usize].push((others.map(score).fold(f64::INFINITY, f64::min) - score(edge), edge.flow));
-        }
-        let mut is_raised = false;
-        for ((mut leads, mut excess), price) in leads.into_iter().zip(excesses).zip(&mut self.prices) {
-            leads.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-            let last = leads.iter().find(|lead| {
-                excess -= lead.1;
-                excess < 0
-            });
-            if let Some(&(lead, _)) = last.filter(|lead| lead.0 > 0.0 && lead.0.is_finite()) {
-                (*price, is_raised) = (*price + lead, true);
-            }
-        }
-        is_raised
-    }
-
     /// Has each group hand on to the sink what its price demands.
     fn hand_on(&mut self, limits: &Limits, typical: f64) {
         let (k, total) = (limits.k(), self.excess.iter().sum::<i64>());
@@ -181,54 +152,44 @@ impl Flow {
         self.excess.push(self.taken.iter().sum::<i64>() - total);
     }
 
-    /// Grows a tree of shortest paths from each source until a sixth of them reach a node that lacks
-    /// mass, and raises prices to make all those paths free.
-    fn search(&mut self, sources: &[u32], limits: &Limits) {
-        let Self { arcs, prices, taken, excess, visits, touched, frontier, targets, is_served } = self;
+    /// Finds the nearest node that lacks mass, and raises the prices of all nearer ones to make the
+    /// way there free.
+    fn search(&mut self, source: usize, limits: &Limits) -> Option<usize> {
+        let Self { arcs, prices, taken, excess, visits, touched, frontier } = self;
         let sink = taken.len();
         touched.drain(..).for_each(|node| visits[node as usize].distance = f64::INFINITY);
         frontier.clear();
-        targets.clear();
-        for &source in sources {
-            visits[source as usize] = Visit { distance: 0.0, source, previous: source, from: 0, to: 0 };
-            is_served[source as usize] = false;
-        }
-        touched.extend(sources);
-        // Nodes at the present distance need no place in the heap, and free paths make many.
-        let mut level = sources.to_vec();
-        let (mut distance, mut horizon, mut waiting) = (0.0, 0.0, sources.len().div_ceil(6));
-        let mut lacking = excess.iter().filter(|&&excess| excess < 0).count();
-        while waiting > 0 && lacking > 0 {
-            let node = match level.pop() {
-                Some(node) => node,
-                None => match frontier.pop() {
-                    Some(Reverse((bits, node))) if bits == visits[node as usize].distance.to_bits() => node,
-                    Some(_) => continue,
-                    None => break,
-                },
-            };
-            let (here, source) = (node as usize, visits[node as usize].source);
-            distance = visits[here].distance.max(distance);
-            if excess[here] < 0 {
-                targets.push(node);
-                waiting -= usize::from(!std::mem::replace(&mut is_served[source as usize], true));
-                (horizon, lacking) = (distance, lacking - 1);
+        visits[source].distance = 0.0;
+        touched.push(source as u32);
+        frontier.push(Reverse((0, source as u32)));
+        let (mut target, mut horizon) = (None, f64::INFINITY);
+        while let Some(Reverse((bits, node))) = frontier.pop() {
+            let (distance, here) = (f64::from_bits(bits), node as usize);
+            if distance >= horizon {
+                break;
+            } else if distance > visits[here].distance {
+                continue;
             }
             let price = prices[here];
             let mut reach = |next: usize, cost: f64, from: u32, to: u32| {
                 let slack = cost + (prices[next] - price);
-                let is_free = slack <= ROUNDING / 64.0 * (cost.abs() + price.abs()) && slack < f64::INFINITY;
-                let length = if is_free { distance } else { distance + slack };
-                if length < visits[next].distance {
+                let distance = if slack > 0.0 { distance + slack } else { distance };
+                if (distance < visits[next].distance) & (distance < horizon) {
                     if visits[next].distance == f64::INFINITY {
                         touched.push(next as u32);
                     }
-                    visits[next] = Visit { distance: length, source, previous: node, from, to };
-                    if is_free { level.push(next as u32) } else { frontier.push(Reverse((length.to_bits(), next as u32))) }
+                    visits[next] = Visit { distance, previous: node, from, to };
+                    if excess[next] < 0 {
+                        (target, horizon) = (Some(next), distance);
+                    } else {
+                        frontier.push(Reverse((distance.to_bits(), next as u32)));
+                    }
                 }
             };
             if here == sink {
-                (0..sink).filter(|&group| taken[group] > limits.min[group]).for_each(|group| reach(group, 0.0, THROUGH_SINK, 0));
+                (0..sink)
+                    .filter(|&group| taken[group] > limits.min[group])
+                    .for_each(|group| reach(group, 0.0, THROUGH_SINK, 0));
                 continue;
             }
             if taken[here] < limits.max[here] {
@@ -238,31 +199,34 @@ impl Flow {
                 reach(arc.target as usize, arc.cost, arc.from, arc.to);
             }
         }
+        target?;
         for &node in touched.iter() {
             prices[node as usize] += (horizon - visits[node as usize].distance).max(0.0);
         }
+        target
     }
 
-    /// Moves as much to `target` as its path can still carry.
-    fn push(&mut self, edges: &mut Edges, target: usize, limits: &Limits) {
+    /// Moves as much as the path of the last search can carry.
+    fn push(&mut self, edges: &mut Edges, source: usize, target: usize, limits: &Limits) {
         let (sink, visits) = (self.taken.len(), &self.visits);
-        let source = visits[target].source as usize;
-        let back = |&node: &usize| Some(visits[node].previous as usize).filter(|&previous| previous != source);
+        let back =
+            |&node: &usize| Some(visits[node].previous as usize).filter(|&previous| previous != source);
         let path = || std::iter::successors(Some(target), back).map(|node| (node, visits[node]));
-        let mut amount = self.excess[source].min(-self.excess[target]);
-        for (node, Visit { previous, from, .. }) in path() {
-            if amount == 0 {
-                return;
+        let room = |(node, visit): (usize, Visit)| match visit.from {
+            THROUGH_SINK if node == sink => {
+                limits.max[visit.previous as usize] - self.taken[visit.previous as usize]
             }
-            amount = amount.min(match from {
-                THROUGH_SINK if node == sink => limits.max[previous as usize] - self.taken[previous as usize],
-                THROUGH_SINK => self.taken[node] - limits.min[node],
-                from => edges.all[from as usize].flow,
-            });
-        }
-        if amount == 0 {
-            return;
-        }
+            THROUGH_SINK => self.taken[node] - limits.min[node],
+            // A point that only passes through a group is not held up by the sliver that it has there.
+            from if visit.previous as usize != source
+                && visits[visit.previous as usize].from != THROUGH_SINK
+                && visits[visit.previous as usize].to == from =>
+            {
+                i64::MAX
+            }
+            from => edges.all[from as usize].flow,
+        };
+        let amount = path().map(room).fold(self.excess[source].min(-self.excess[target]), i64::min);
         self.excess[source] -= amount;
         self.excess[target] += amount;
         for (node, Visit { previous, from, to, .. }) in path() {

@@ -9,7 +9,9 @@ mod arcs;
 mod band;
 mod edges;
 mod flow;
+mod guesses;
 mod interior;
+mod newton;
 mod pivots;
 
 use crate::Error;
@@ -20,10 +22,10 @@ use crate::limits::Limits;
 use crate::points::Points;
 use crate::shard::{Assign, BINS, Census, Collect, Exceptions, Gaps, Shards};
 use crate::totals::Totals;
-use pivots::Pivots;
 pub(crate) use anchors::Anchors;
 pub(crate) use band::Band;
 pub(crate) use flow::Flow;
+use pivots::Pivots;
 
 /// The band holds this many times the square root of a group's rows. That is a few times the
 /// number that sampling noise puts on the wrong side of a boundary.
@@ -72,9 +74,21 @@ impl Priced {
         // In more dimensions, more of a group's rows lie near its boundaries.
         let width = BAND_WIDTH * libm::cbrt(dims.max(4) as f64 / 4.0);
         let rows = rows as f64 / limits.k() as f64;
-        let (share, widest) = (width / rows.sqrt(), ((BAND_POINTS / limits.k() as f64).clamp(32.0, MAX_BAND_ROWS) / rows).min(1.0));
+        let (share, widest) = (
+            width / rows.sqrt(),
+            ((BAND_POINTS / limits.k() as f64).clamp(32.0, MAX_BAND_ROWS) / rows).min(1.0),
+        );
         let share = if share > 0.2 { 1.0 } else { share.min(widest / 2.0) };
-        Self { limits, share, widest, band: None, is_worn: false, renewals: 0, flow: Flow::default(), pivots: Pivots::default() }
+        Self {
+            limits,
+            share,
+            widest,
+            band: None,
+            is_worn: false,
+            renewals: 0,
+            flow: Flow::default(),
+            pivots: Pivots::default(),
+        }
     }
 
     /// Keeps every row in the band, so that [`Priced::flows`] covers them all.
@@ -87,7 +101,7 @@ impl Priced {
         self.band.take_if(|_| self.share < 1.0);
         self.band.iter_mut().for_each(|band| band.edges = Default::default());
         (self.is_worn, self.renewals) = (true, 0);
- self.pivots.forget();
+        self.pivots.forget();
     }
 
     /// Follows a change in the order of groups that have the same limits.
@@ -106,7 +120,7 @@ impl Priced {
         care: Care,
     ) -> Result<Totals, Error> {
         self.pivots.follow(cells);
- let is_new = self.is_worn || self.pivots.are_unknown();
+        let is_new = self.is_worn || self.pivots.are_unknown();
         let mut band = match self.band.take() {
             Some(band) if !self.is_worn && care != Care::Fresh => band,
             Some(mut band) if self.share >= 1.0 => {
@@ -114,10 +128,10 @@ impl Priced {
                 band
             }
             stale => {
- drop(stale);
- self.renewals += 1;
- self.gather(cx, shards, grid, cells, None, 0)?
- }
+                drop(stale);
+                self.renewals += 1;
+                self.gather(cx, shards, grid, cells, None, 0)?
+            }
         };
         let (mut retries, mut attempt) = (0, 0);
         loop {
@@ -153,8 +167,8 @@ impl Priced {
             band = self.gather(cx, shards, grid, cells, Some(band.into_rows()), attempt)?;
         }
         if is_new {
- self.pivots.locate(cx, &band, cells);
- }
+            self.pivots.locate(cx, &band, cells);
+        }
         Ok(self.band.insert(band).totals(cx, grid))
     }
 
@@ -175,11 +189,13 @@ impl Priced {
         let traffic =
             min.iter().zip(&totals.masses).map(|(min, held)| (min - held).max(0) as f64).sum::<f64>() / total;
         // Proxies are noisy, so a band that must move much needs more of them, or it would diverge.
-        let share = (self.share + 2.0 * traffic).min(self.widest) * libm::pow(1.5, (attempt - 1).max(0).into());
+        let share =
+            (self.share + 2.0 * traffic).min(self.widest) * libm::pow(1.5, (attempt - 1).max(0).into());
         // Centres that chase the noise of one band after another settle on a wider one.
         let share = (share * libm::pow(1.2, (self.renewals - STEADY_RENEWALS).max(0).into())).min(1.0);
         let bins = masses.chunks_exact(BINS).zip(&totals.masses).zip(max).map(|((masses, &held), &max)| {
-            let misplaced = if attempt < PATIENCE { 0.0 } else { (held - max).max(0) as f64 + traffic * held as f64 };
+            let misplaced =
+                if attempt < PATIENCE { 0.0 } else { (held - max).max(0) as f64 + traffic * held as f64 };
             let wanted = share * held.min(max) as f64 + misplaced;
             Collect::bins_holding(masses, if share < 0.5 { wanted } else { f64::INFINITY })
         });
@@ -196,14 +212,22 @@ impl Priced {
 
     /// The cost and mass of the last assignment, given a way to get the cost and loads of all rows in
     /// their best cells.
-    pub fn cost(&self, cells: &Cells, in_best_cells: impl FnOnce() -> Result<(f64, Vec<i64>), Error>) -> Result<(f64, i64), Error> {
+    pub fn cost(
+        &self,
+        cells: &Cells,
+        in_best_cells: impl FnOnce() -> Result<(f64, Vec<i64>), Error>,
+    ) -> Result<(f64, i64), Error> {
         if let Some(Band { edges, .. }) = self.band.as_ref().filter(|band| band.is_whole()) {
             let cost = edges.all.iter().map(|edge| edge.flow as f64 * edge.cost).sum();
             return Ok((cost, edges.all.iter().map(|edge| edge.flow).sum()));
         }
         // Charging the prices for what is out of place cancels the proxies' error, to first order.
         let (cost, loads) = in_best_cells()?;
-        let charges = loads.iter().zip(&self.flow.taken).zip(&cells.prices).map(|((load, size), price)| (load - size) as f64 * price);
+        let charges = loads
+            .iter()
+            .zip(&self.flow.taken)
+            .zip(&cells.prices)
+            .map(|((load, size), price)| (load - size) as f64 * price);
         Ok(((cost + charges.sum::<f64>()).max(0.0), loads.iter().sum()))
     }
 

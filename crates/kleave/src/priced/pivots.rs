@@ -21,30 +21,33 @@ impl Pivots {
     pub fn locate(&mut self, cx: Context, band: &Band, cells: &Cells) {
         let stride = (band.real / (64 * cells.k())).max(1);
         let nearly = |point: usize| {
-            let (mut best, mut second) = ((f64::INFINITY, 0), (f64::INFINITY, 0));
-            for edge in band.edges.of(point) {
-                let score = (edge.cost + cells.prices[edge.group as usize], edge.group as usize);
-                (best, second) = if score.0 < best.0 { (score, best) } else if score.0 < second.0 { (best, score) } else { (best, second) };
-            }
-            (second.0 - best.0, point, [best.1, second.1])
+            let (lead, groups) = band.edges.lead(point, &cells.prices);
+            (lead, point, groups.map(|group| group as usize))
         };
         let gaps: Vec<_> = (0..band.real).step_by(stride).map(nearly).collect();
         let mut probes: Vec<_> = gaps.iter().step_by(gaps.len() / 32 + 1).map(|gap| gap.0).collect();
         probes.sort_unstable_by(f64::total_cmp);
-        let typical = probes.get(probes.len() / 2).copied().filter(|gap| *gap > 0.0 && gap.is_finite()).unwrap_or(1.0);
+        let typical =
+            probes.get(probes.len() / 2).copied().filter(|gap| *gap > 0.0 && gap.is_finite()).unwrap_or(1.0);
         let mut weights = vec![0.0; cells.k()];
         self.middles.clear();
         self.middles.resize(cells.centres.len(), 0.0);
-        vectorised!(cx.level, for &(gap, point, groups) in &gaps {
-            let weight = typical / (gap + typical);
-            for group in groups {
-                weights[group] += weight;
-                let sums = self.middles[group * cells.dims..].iter_mut().zip(band.points.row(point));
-                sums.for_each(|(sum, x)| *sum += weight * x);
+        vectorised!(
+            cx.level,
+            for &(gap, point, groups) in &gaps {
+                let weight = typical / (gap + typical);
+                for group in groups {
+                    weights[group] += weight;
+                    let sums = self.middles[group * cells.dims..].iter_mut().zip(band.points.row(point));
+                    sums.for_each(|(sum, x)| *sum += weight * x);
+                }
             }
-        });
+        );
         for (group, (middle, weight)) in self.middles.chunks_exact_mut(cells.dims).zip(weights).enumerate() {
-            middle.iter_mut().zip(cells.centre(group)).for_each(|(sum, centre)| *sum = if weight > 0.0 { *sum / weight } else { *centre });
+            middle
+                .iter_mut()
+                .zip(cells.centre(group))
+                .for_each(|(sum, centre)| *sum = if weight > 0.0 { *sum / weight } else { *centre });
         }
         self.centres.clone_from(&cells.centres);
     }

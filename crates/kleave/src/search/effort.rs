@@ -6,6 +6,10 @@ pub(super) const SMALL: u64 = 10_000;
 /// The driver never holds more points, or values, than this, unless k needs them.
 const MAX_POINTS: usize = 1 << 18;
 const MAX_VALUES: usize = 1 << 23;
+/// Without limits, more descents than this on one sample find nothing better.
+const MAX_FREE_DESCENTS: usize = 24;
+/// With limits, the points that all descents on small data may cover between them.
+const SMALL_WORK: f64 = 300_000.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Effort {
@@ -26,7 +30,7 @@ pub(super) struct Schedule {
 impl Effort {
     /// The points of the first sample.
     pub fn smallest(&self) -> usize {
-        let each = tune("EACH", 32.0) as usize + 2 * self.dims.min(32);
+        let each = 32 + 2 * self.dims.min(32);
         (self.k * each).min((MAX_POINTS / 2).max(8 * self.k)).max(1024)
     }
 
@@ -36,7 +40,7 @@ impl Effort {
         if self.rows <= SMALL || rows <= 3 * smallest {
             return rows;
         }
-        (rows / 4).max(40 * smallest).min(MAX_POINTS).min(MAX_VALUES / self.dims).max(2 * smallest)
+        (rows / 4).max(40 * smallest).min(MAX_POINTS).min(MAX_VALUES / self.dims).max(smallest * 9 / 4)
     }
 
     /// The most points that the last sample may have. More are hardly cheaper than all the rows.
@@ -44,48 +48,43 @@ impl Effort {
         (if self.rows <= SMALL { self.rows } else { self.rows / 3 }) as usize
     }
 
+    /// `rung` counts the samples from the smallest.
     pub fn schedule(&self, rung: usize, points: usize, is_everything: bool) -> Schedule {
         let is_small = self.rows <= SMALL && is_everything;
         if let Some(tries) = self.tries {
-            let openings = if rung == 0 { tries } else { tries.div_ceil(4usize.saturating_pow(rung as u32)) };
-            let jolts = (openings - 1).saturating_mul(if is_small { 8 } else { 3 });
-            return Schedule { openings, jolts };
+            let openings = tries.div_ceil(4usize.saturating_pow(rung as u32));
+            return Schedule { openings, jolts: (openings - 1).saturating_mul(if is_small { 8 } else { 3 }) };
         }
-        // Even a few points take some time for each group.
- let cost = points.max(tune("PK", 12.0) as usize * self.k) as f64 * (1.0 + self.dims as f64 / 32.0) * (1.0 + self.k as f64 / 400.0);
-        if !self.has_limits {
-            let work =
-                if rung == 0 { tune("KW", 16.0) } else { tune("KU", 1.5) } * self.rows.max(SMALL) as f64;
-            let descents = ((work / cost) as usize).min(tune("KD", 24.0) as usize).min(if rung == 0 { 4 * self.k } else { self.k / 2 });
-            return match rung {
-                0 => Schedule { openings: (descents / 6).max(1), jolts: descents.max(4) },
-                _ if is_small => Schedule { openings: 2, jolts: 6 },
-                _ if descents < 4 => Schedule { openings: 1, jolts: 0 },
-                _ => Schedule { openings: (descents / 6).max(2), jolts: descents },
-            };
+        // Roughly the time of a descent, in points. Even a few points take some time for each group.
+        let cost =
+            points.max(12 * self.k) as f64 * (1.0 + self.dims as f64 / 32.0) * (1.0 + self.k as f64 / 400.0);
+        if self.has_limits {
+            self.with_limits(rung, points, cost, is_small)
+        } else {
+            self.without_limits(rung, cost, is_small)
         }
-        let work = if self.rows <= SMALL {
-            tune("SW", 300_000.0)
-        } else {
-            (self.rows as f64 * self.k as f64).sqrt().min(8000.0) * self.k.clamp(30, 50) as f64 * tune("LR", 1.0)
-        };
-        // In small groups, moves and swaps go on for long.
-        let cost = if is_small {
-            cost * (1.0 + (self.dims.min(128) * self.k) as f64 / points as f64 / 6.0)
-        } else {
-            cost
-        };
-        let descents = ((work / cost / (1 << rung.min(8)) as f64) as usize).min(16 * self.k).max(1);
+    }
+
+    fn without_limits(&self, rung: usize, cost: f64, is_small: bool) -> Schedule {
+        let (passes, useful) = if rung == 0 { (16.0, 4 * self.k) } else { (1.5, self.k / 2) };
+        let descents =
+            ((passes * self.rows.max(SMALL) as f64 / cost) as usize).min(useful).min(MAX_FREE_DESCENTS);
+        match rung {
+            0 => Schedule { openings: (descents / 6).max(1), jolts: descents.max(4) },
+            _ if is_small => Schedule { openings: 2, jolts: 6 },
+            _ if descents < 4 => Schedule { openings: 1, jolts: 0 },
+            _ => Schedule { openings: (descents / 6).max(2), jolts: descents },
+        }
+    }
+
+    fn with_limits(&self, rung: usize, points: usize, cost: f64, is_small: bool) -> Schedule {
+        let large_work = (self.rows as f64 * self.k as f64).sqrt().min(8000.0) * self.k.clamp(30, 50) as f64;
+        let work = if self.rows <= SMALL { SMALL_WORK } else { large_work };
+        // In small groups of wide rows, moves and swaps go on for long.
+        let swapping =
+            if is_small { (self.dims.min(128) * self.k) as f64 / points as f64 / 6.0 } else { 0.0 };
+        let descents = ((work / (cost * (1.0 + swapping))) as usize >> rung.min(8)).clamp(1, 16 * self.k);
         let openings = if rung == 0 { descents.div_ceil(3) } else { descents.div_ceil(2).min(16) };
         Schedule { openings, jolts: descents - openings }
     }
-}
-
-pub(crate) fn tune(name: &str, default: f64) -> f64 {
-    static SET: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
-        std::env::vars()
-            .filter_map(|(name, text)| Some((name.strip_prefix("T_")?.to_owned(), text.parse().ok()?)))
-            .collect()
-    });
-    SET.iter().find(|pair| pair.0 == name).map_or(default, |pair| pair.1)
 }

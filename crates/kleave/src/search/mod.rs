@@ -1,7 +1,7 @@
 //! The search for good centres. It runs on samples, where a descent is cheap: many on the smallest,
 //! then the best few on ever larger ones.
 
-pub(crate) mod effort;
+mod effort;
 mod jolts;
 mod samples;
 mod stage;
@@ -44,8 +44,7 @@ impl Search<'_> {
         let tries = if matches!(self.opening, Opening::Exactly(_)) { Some(1) } else { self.options.tries };
         let effort = Effort { rows: masses.rows, dims, k: self.k, has_limits: self.limits.is_some(), tries };
         let mut sampler = Sampler::new(masses, self.options.seed);
-        let is_guided =
-            self.limits.is_none() && masses.rows >= 2 * effort.smallest() as u64;
+        let is_guided = self.limits.is_none() && masses.rows >= 2 * effort.smallest() as u64;
         let guide = if is_guided { self.guide(cx, shards, &mut sampler)? } else { None };
         let largest = sampler.draw(cx, shards, effort.drawn(), guide)?;
         if self.limits.is_none() && largest.len() <= self.k {
@@ -57,9 +56,7 @@ impl Search<'_> {
             });
         }
         let mut pool = Vec::new();
-        for (index, rung) in
-            largest.ladder(cx, &effort)?.iter().enumerate()
-        {
+        for (index, rung) in largest.ladder(cx, &effort)?.iter().enumerate() {
             let schedule = effort.schedule(index, rung.len(), rung.is_everything);
             pool = Stage::new(cx, self, rung, tries != Some(1)).run(cx, index, &schedule, pool)?;
         }

@@ -151,7 +151,7 @@ impl Rung {
     /// Thinner samples from the smallest up, each a multiple of k, and then this one unless it
     /// is too large.
     pub(super) fn ladder(self, cx: Context, effort: &Effort) -> Result<Vec<Self>, Error> {
- let (smallest, k) = (effort.smallest(), effort.k);
+        let (smallest, k) = (effort.smallest(), effort.k);
         let sizes = (0..).map(|step| smallest.next_multiple_of(k) * GROWTH.pow(step));
         let sizes: Vec<_> = sizes.take_while(|&size| 2 * size <= self.len()).collect();
         let mut rungs = Vec::new();
@@ -165,5 +165,4 @@ impl Rung {
         }
         Ok(rungs)
     }
-
 }

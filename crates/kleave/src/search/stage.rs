@@ -74,7 +74,11 @@ impl<'a> Stage<'a> {
         let openings = if index == 0 { schedule.openings } else { schedule.openings.min(earlier.len()) };
         let total = openings.saturating_add(schedule.jolts);
         // The width of a batch shapes the search, so it must not follow the number of threads.
-        let width = if self.limits.is_some() && self.rung.len() > 100_000 { 1 } else if total < 3 { total } else if schedule.jolts < 32 {
+        let width = if self.limits.is_some() && self.rung.len() > 100_000 {
+            1
+        } else if total < 3 {
+            total
+        } else if schedule.jolts < 32 {
             2
         } else {
             4
@@ -129,7 +133,8 @@ impl<'a> Stage<'a> {
         let even = self.facts.masses.total as f64 / k as f64;
         let is_tight = self.limits.as_ref().is_some_and(|limits| {
             !limits.are_alike()
-                || (limits.max[0] - limits.min[0]) as f64 <= even * if number % 2 == 0 { 4.0 } else { 0.5 }
+                || (limits.max[0] - limits.min[0]) as f64
+                    <= even * if number.is_multiple_of(2) { 4.0 } else { 0.5 }
         });
         let centres = match (&self.search.opening, &self.search.options.init) {
             (Opening::Including(cells) | Opening::Exactly(cells), _) if number == 0 => {

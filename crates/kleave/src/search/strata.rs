@@ -34,7 +34,9 @@ impl Strata {
             let query = Query::new(&seeds, Goal::Best);
             strata.regions = vec![0; rung.len()];
             let runs = rung.values.chunks(1024 * rung.dims).zip(strata.regions.chunks_mut(1024));
-            cx.map(runs.collect(), |(values, regions)| scanner.label(cx, Values::F64(values), &query, regions))?;
+            cx.map(runs.collect(), |(values, regions)| {
+                scanner.label(cx, Values::F64(values), &query, regions)
+            })?;
             strata.order.sort_by_key(|&point| strata.regions[point]);
             strata.means = means(cx, rung, &strata.regions, count);
         }
@@ -47,7 +49,10 @@ impl Strata {
         let mut masses = vec![0; self.means.len() / rung.dims];
         self.regions.iter().zip(&rung.masses).for_each(|(&region, mass)| masses[region as usize] += mass);
         let mut summary = Rung::empty(rung.dims, masses.len(), false);
-        self.means.chunks_exact(rung.dims).zip(masses).for_each(|(mean, mass)| summary.push(mean, mass, None));
+        self.means
+            .chunks_exact(rung.dims)
+            .zip(masses)
+            .for_each(|(mean, mass)| summary.push(mean, mass, None));
         (summary.len() >= 4 * k).then_some(summary)
     }
 
@@ -65,7 +70,11 @@ impl Strata {
                 let count = passed as i64 - std::mem::replace(&mut taken, passed as i64);
                 if count > 0 {
                     let appeal = rung.appeals[point];
-                    thin.push(rung.row(point), standing_for(rung.masses[point], count, step, appeal, u32::MAX / 2), appeal);
+                    thin.push(
+                        rung.row(point),
+                        standing_for(rung.masses[point], count, step, appeal, u32::MAX / 2),
+                        appeal,
+                    );
                     regions.extend(self.regions.get(point));
                 }
             }
@@ -92,9 +101,15 @@ impl Strata {
 fn means(cx: Context, rung: &Rung, regions: &[u32], count: usize) -> Vec<f64> {
     let (mut masses, mut means) = (vec![0; count], vec![0.0; count * rung.dims]);
     regions.iter().zip(&rung.masses).for_each(|(&region, mass)| masses[region as usize] += mass);
-    vectorised!(cx.level, for (point, &region) in regions.iter().enumerate() {
-        let share = rung.masses[point] as f64 / masses[region as usize] as f64;
-        means[region as usize * rung.dims..].iter_mut().zip(rung.row(point)).for_each(|(mean, x)| *mean += share * x);
-    });
+    vectorised!(
+        cx.level,
+        for (point, &region) in regions.iter().enumerate() {
+            let share = rung.masses[point] as f64 / masses[region as usize] as f64;
+            means[region as usize * rung.dims..]
+                .iter_mut()
+                .zip(rung.row(point))
+                .for_each(|(mean, x)| *mean += share * x);
+        }
+    );
     means
 }
