@@ -42,6 +42,8 @@ pub(crate) struct Flow {
     pub(super) excess: Vec<i64>,
     visits: Vec<Visit>,
     touched: Vec<u32>,
+    /// The length of the last path, as a guess at the next.
+    last_horizon: f64,
     frontier: BinaryHeap<Reverse<(u64, u32)>>,
 }
 
@@ -155,7 +157,7 @@ impl Flow {
     /// Finds the nearest node that lacks mass, and raises the prices of all nearer ones to make the
     /// way there free.
     fn search(&mut self, source: usize, limits: &Limits) -> Option<usize> {
-        let Self { arcs, prices, taken, excess, visits, touched, frontier } = self;
+        let Self { arcs, prices, taken, excess, visits, touched, frontier, last_horizon } = self;
         let sink = taken.len();
         touched.drain(..).for_each(|node| visits[node as usize].distance = f64::INFINITY);
         frontier.clear();
@@ -164,10 +166,10 @@ impl Flow {
         frontier.push(Reverse((0, source as u32)));
         let (mut target, mut horizon) = (None, f64::INFINITY);
         while let Some(Reverse((bits, node))) = frontier.pop() {
-            let (distance, here) = (f64::from_bits(bits), node as usize);
-            if distance >= horizon {
+            let (here, distance) = (node as usize, visits[node as usize].distance);
+            if f64::from_bits(bits) >= horizon {
                 break;
-            } else if distance > visits[here].distance {
+            } else if bits != distance.to_bits() && here != sink {
                 continue;
             }
             let price = prices[here];
@@ -187,9 +189,20 @@ impl Flow {
                 }
             };
             if here == sink {
-                (0..sink)
-                    .filter(|&group| taken[group] > limits.min[group])
-                    .for_each(|group| reach(group, 0.0, THROUGH_SINK, 0));
+                // It leads to most groups, so the nearest few go first and it waits for another turn.
+                let (lead, mut beyond) = (f64::from_bits(bits) - distance, f64::INFINITY);
+                let radius = lead + *last_horizon;
+                for group in (0..sink).filter(|&group| taken[group] > limits.min[group]) {
+                    let slack = prices[group] - price;
+                    if slack <= 2.0 * radius || distance + slack <= f64::from_bits(bits) {
+                        reach(group, 0.0, THROUGH_SINK, 0);
+                    } else if slack < beyond {
+                        beyond = slack;
+                    }
+                }
+                if beyond < f64::INFINITY {
+                    frontier.push(Reverse(((distance + beyond).to_bits(), node)));
+                }
                 continue;
             }
             if taken[here] < limits.max[here] {
@@ -200,6 +213,7 @@ impl Flow {
             }
         }
         target?;
+        *last_horizon = horizon;
         for &node in touched.iter() {
             prices[node as usize] += (horizon - visits[node as usize].distance).max(0.0);
         }

@@ -71,8 +71,8 @@ impl Flow {
                 + (0..k).map(|group| prices[group] * (base[group] - self.taken[group]) as f64).sum::<f64>()
                 + mean * surplus
         };
-        let (change, present) =
-            (newton::step(edges, points, &self.prices, &self.excess[..k]), bound(&self.prices));
+        let Some(change) = newton::step(edges, points, &self.prices, &self.excess[..k]) else { return false };
+        let present = bound(&self.prices);
         let moved = |length: f64| {
             self.prices.iter().zip(&change).map(|(price, change)| price + length * change).collect::<Vec<_>>()
         };

@@ -40,7 +40,7 @@ const UPSET: f64 = 0.3;
 /// Bands widen after this many in one descent.
 const STEADY_RENEWALS: i32 = 10;
 /// How often one assignment is begun again with more edges, when many points have moved.
-const RETRIES: usize = 3;
+const RETRIES: usize = 8;
 /// From this attempt on, a band holds all the mass that must move, and leaves none to its proxies.
 const PATIENCE: i32 = 4;
 
@@ -57,6 +57,7 @@ pub(crate) enum Care {
 
 pub(crate) struct Priced {
     pub limits: Limits,
+    rows: u64,
     /// The share of each group that the band holds.
     share: f64,
     /// The most that it holds when sizes are far from their limits.
@@ -73,14 +74,15 @@ impl Priced {
     pub fn new(limits: Limits, rows: u64, dims: usize) -> Self {
         // In more dimensions, more of a group's rows lie near its boundaries.
         let width = BAND_WIDTH * libm::cbrt(dims.max(4) as f64 / 4.0);
-        let rows = rows as f64 / limits.k() as f64;
+        let each = rows as f64 / limits.k() as f64;
         let (share, widest) = (
-            width / rows.sqrt(),
-            ((BAND_POINTS / limits.k() as f64).clamp(32.0, MAX_BAND_ROWS) / rows).min(1.0),
+            width / each.sqrt(),
+            ((BAND_POINTS / limits.k() as f64).clamp(32.0, MAX_BAND_ROWS) / each).min(1.0),
         );
         let share = if share > 0.2 { 1.0 } else { share.min(widest / 2.0) };
         Self {
             limits,
+            rows,
             share,
             widest,
             band: None,
@@ -200,8 +202,11 @@ impl Priced {
             Collect::bins_holding(masses, if share < 0.5 { wanted } else { f64::INFINITY })
         });
         let last_layer = (-libm::ilogb(share)).max(1) as u8;
-        let mut layers =
-            shards.ask(cx, &Collect { pass: Assign::new(grid, cells), bins: bins.collect(), last_layer })?;
+        let mean_mass = ((total / self.rows as f64) as i64).max(1);
+        let mut layers = shards.ask(
+            cx,
+            &Collect { pass: Assign::new(grid, cells), bins: bins.collect(), last_layer, mean_mass },
+        )?;
         layers.iter_mut().zip(kept).for_each(|(rows, kept)| rows.unite(kept));
         let band = Band::new(cx, layers, grid, cells, &self.limits, &totals)?;
         if attempt < PATIENCE && !band.has_room(&self.limits) {

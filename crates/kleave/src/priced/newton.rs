@@ -4,38 +4,52 @@
 //! carry it one point at a time. Mass crosses a boundary in proportion to the change in the price
 //! difference, so the prices that level it solve a sparse linear system.
 
+use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
 use super::edges::Edges;
 use crate::points::Copies;
 
-/// Two neighbouring groups, and the mass that crosses for each unit of price.
-struct Boundary(usize, usize, f64);
+/// A step may change the price across a boundary by this many times the lead that its density was
+/// measured over. A longer one leans on a thin link between distant groups, and would be wild.
+const TRUST: f64 = 8.0;
 
-/// The change in prices that would about remove `excess`.
-pub(super) fn step(edges: &Edges, points: &[Copies], prices: &[f64], excess: &[i64]) -> Vec<f64> {
+/// Two neighbouring groups, the mass that crosses for each unit of price, and how far that holds.
+struct Boundary(usize, usize, f64, f64);
+
+/// The change in prices that would about remove `excess`, if it can be trusted.
+pub(super) fn step(edges: &Edges, points: &[Copies], prices: &[f64], excess: &[i64]) -> Option<Vec<f64>> {
     let k = excess.len();
     let boundaries = boundaries(edges, points, prices, k);
     let mut diagonal = vec![0.0; k];
-    for &Boundary(a, b, density) in &boundaries {
+    let mut joined = UnionFind::new(k);
+    for &Boundary(a, b, density, _) in &boundaries {
+        joined.union(a, b);
         diagonal[a] += density;
         diagonal[b] += density;
     }
-    // The damping keeps the step finite where a set of groups has no boundary with the others.
+    // Groups that share no boundary with the others can only level their excess among themselves.
+    let (islands, mut sums) = (joined.into_labeling(), vec![(0.0, 0.0); k]);
+    for (&island, &excess) in islands.iter().zip(excess) {
+        sums[island] = (sums[island].0 + excess as f64, sums[island].1 + 1.0);
+    }
     diagonal.iter_mut().for_each(|entry| *entry *= 1.0 + 0.25 / k as f64);
-    let mean = excess.iter().map(|&excess| excess as f64).sum::<f64>() / k as f64;
     let scaled = |residual: &[f64]| -> Vec<f64> {
         residual.iter().zip(&diagonal).map(|(r, &entry)| if entry > 0.0 { r / entry } else { 0.0 }).collect()
     };
     let dot = |a: &[f64], b: &[f64]| crate::cells::sum_over(a, b, |a, b| a * b);
     // Conjugate gradients. A wave needs about √k steps to cross a plane of groups.
-    let mut residual: Vec<_> = excess.iter().map(|&excess| excess as f64 - mean).collect();
+    let mut residual: Vec<_> = excess
+        .iter()
+        .zip(&islands)
+        .map(|(&excess, &island)| excess as f64 - sums[island].0 / sums[island].1)
+        .collect();
     let (mut change, mut direction) = (vec![0.0; k], scaled(&residual));
     let mut error = dot(&residual, &direction);
     let enough = 1e-4 * error;
     for _ in 0..3 * k.isqrt() {
         let mut image: Vec<_> = direction.iter().zip(&diagonal).map(|(x, entry)| x * entry).collect();
-        for &Boundary(a, b, density) in &boundaries {
+        for &Boundary(a, b, density, _) in &boundaries {
             image[a] -= density * direction[b];
             image[b] -= density * direction[a];
         }
@@ -49,7 +63,8 @@ pub(super) fn step(edges: &Edges, points: &[Copies], prices: &[f64], excess: &[i
         let last = std::mem::replace(&mut error, dot(&residual, &next));
         direction.iter_mut().zip(next).for_each(|(x, next)| *x = next + error / last * *x);
     }
-    change
+    let is_trusted = |&Boundary(a, b, _, reach): &Boundary| (change[a] - change[b]).abs() <= TRUST * reach;
+    boundaries.iter().all(is_trusted).then_some(change)
 }
 
 /// Estimates each boundary's density from the points whose lead is below half their group's mean.
@@ -65,10 +80,11 @@ fn boundaries(edges: &Edges, points: &[Copies], prices: &[f64], k: usize) -> Vec
         let reach = 0.5 * sums[a as usize].0 / sums[a as usize].1;
         if lead < reach {
             let place = *places.entry((a.min(b), a.max(b))).or_insert_with(|| {
-                boundaries.push(Boundary(a as usize, b as usize, 0.0));
+                boundaries.push(Boundary(a as usize, b as usize, 0.0, 0.0));
                 boundaries.len() - 1
             });
             boundaries[place].2 += mass * (1.0 - lead / reach) / reach;
+            boundaries[place].3 = boundaries[place].3.max(reach);
         }
     }
     boundaries

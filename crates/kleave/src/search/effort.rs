@@ -1,6 +1,8 @@
 //! How much searching a fit gets. Effort is counted in descents, never in seconds, so that the
 //! result does not depend on the machine.
 
+use crate::cells::WIDE;
+
 /// Up to this many rows, the search runs on all of them and the defaults spend time on quality.
 pub(super) const SMALL: u64 = 10_000;
 /// The driver never holds more points, or values, than this, unless k needs them.
@@ -83,7 +85,9 @@ impl Effort {
         // In small groups of wide rows, moves and swaps go on for long.
         let swapping =
             if is_small { (self.dims.min(128) * self.k) as f64 / points as f64 / 6.0 } else { 0.0 };
-        let descents = ((work / (cost * (1.0 + swapping))) as usize >> rung.min(8)).clamp(1, 16 * self.k);
+        // The summary that comes first in many dimensions ranks only roughly.
+        let halvings = rung.saturating_sub(usize::from(self.dims >= WIDE && self.rows > SMALL)).min(8);
+        let descents = ((work / (cost * (1.0 + swapping))) as usize >> halvings).clamp(1, 16 * self.k);
         let openings = if rung == 0 { descents.div_ceil(3) } else { descents.div_ceil(2).min(16) };
         Schedule { openings, jolts: descents - openings }
     }

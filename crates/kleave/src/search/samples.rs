@@ -160,7 +160,9 @@ impl Rung {
             rungs.extend(strata.summary(&self, k).filter(|_| effort.has_limits && effort.rows > SMALL));
             rungs.extend(sizes.into_iter().map(|size| strata.thin(cx, &self, size)));
         }
-        if rungs.is_empty() || self.len() <= effort.largest() {
+        let is_a_step_up =
+            self.is_everything || rungs.last().is_some_and(|last| self.len() > last.len() * 5 / 2);
+        if rungs.is_empty() || (is_a_step_up && self.len() <= effort.largest()) {
             rungs.push(self);
         }
         Ok(rungs)

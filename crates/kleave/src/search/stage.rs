@@ -74,14 +74,12 @@ impl<'a> Stage<'a> {
         let openings = if index == 0 { schedule.openings } else { schedule.openings.min(earlier.len()) };
         let total = openings.saturating_add(schedule.jolts);
         // The width of a batch shapes the search, so it must not follow the number of threads.
-        let width = if self.limits.is_some() && self.rung.len() > 100_000 {
-            1
-        } else if total < 3 {
-            total
-        } else if schedule.jolts < 32 {
-            2
-        } else {
-            4
+        let width = match self.limits {
+            // Each lane has a band of its own, which on so many points would strain memory.
+            Some(_) if self.rung.len() > 100_000 => 1,
+            // Descents with limits differ widely in length, and a wider batch evens that out.
+            Some(_) if total >= 8 && self.rung.len() < 20_000 => 4,
+            _ => total.min(2),
         };
         let is_shared = width == 1 && self.rung.len() * self.rung.dims > 1 << 15;
         let mut lanes: Vec<_> =

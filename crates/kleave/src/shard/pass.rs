@@ -256,6 +256,8 @@ pub(crate) struct Collect<'a> {
     pub bins: Vec<u8>,
     /// With 0, no others are sampled.
     pub last_layer: u8,
+    /// Rows of several times this mass are sampled that much more often.
+    pub mean_mass: i64,
 }
 
 impl Collect<'_> {
@@ -289,8 +291,13 @@ impl Question for Collect<'_> {
             {
                 // Each layer reaches twice as far from the boundary as the last.
                 let beyond = (bin + 2).saturating_sub(self.bins[label as usize]) / 2;
-                let layer = beyond.min(self.last_layer);
-                if rarity >= layer && (layer > 0 || beyond == 0) {
+                let heft = if rows.are_equal() {
+                    0
+                } else {
+                    (mass_at(rows, &pass.scanner, &pass.grid, position) / self.mean_mass).max(1).ilog2()
+                };
+                let layer = beyond.min(self.last_layer).saturating_sub(heft as u8);
+                if rarity >= layer && (self.last_layer > 0 || beyond == 0) {
                     let mass = read(rows, &pass.scanner, &pass.grid, position, &mut point);
                     if mass > 0 {
                         layers[usize::from(layer)].add(&point, hash_row(&point), mass);

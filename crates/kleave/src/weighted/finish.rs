@@ -113,7 +113,8 @@ fn gather(
         let wanted = shares[group] * held.min(max) as f64 + (held - max).max(0) as f64;
         Collect::bins_holding(masses, if shares[group] < 1.0 { wanted } else { f64::INFINITY })
     });
-    let collect = Collect { pass: Assign::new(grid, cells), bins: bins.collect(), last_layer: 0 };
+    let collect =
+        Collect { pass: Assign::new(grid, cells), bins: bins.collect(), last_layer: 0, mean_mass: i64::MAX };
     let points = shards.ask(cx, &collect)?.swap_remove(0);
     for (point, home) in owners(cx, &points, cells)?.into_iter().enumerate() {
         frozen.add(grid, home as usize, points.row(point), -points.copies[point].mass());
