@@ -81,17 +81,25 @@ impl Model {
         let run_rows = if data.dims < WIDE {
             (32 * self.k()).max(1 << 14)
         } else {
-            ((1 << 16) / data.dims).max(256).next_multiple_of(64)
+            ((1 << 17) / data.dims).max(256).next_multiple_of(64)
         };
         let mut results = vec![T::default(); data.rows() * width];
         Context::run(self.options.threads, data.rows() * data.dims * self.k().clamp(8, 64), &(), |cx| {
             cx.map(
                 results.chunks_mut(run_rows * width).zip((0..).step_by(run_rows)).collect(),
                 |(results, first)| {
-                    let rows =
-                        Rows::of_data(&data.slice(first..first + results.len() / width), self.metric());
-                    let rows = rows.and_then(|rows| check_values(cx.level, &rows).map(|()| rows));
-                    job(cx, &rows.map_err(|error| error.after_rows(first))?, results)
+                    let part = data.slice(first..first + results.len() / width);
+                let mut run = || {
+                    let rows = Rows::of_data(&part, self.metric())?;
+                    // Wide scans bear any value and fetch rows while they work, so the check finds those in cache.
+                    if rows.dims >= WIDE {
+                        job(cx, &rows, results)?;
+                        return check_values(cx.level, &rows);
+                    }
+                    check_values(cx.level, &rows)?;
+                    job(cx, &rows, results)
+                };
+                run().map_err(|error| error.after_rows(first))
                 },
             )
         })?;

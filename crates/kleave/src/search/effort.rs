@@ -20,6 +20,8 @@ pub(super) struct Effort {
     pub k: usize,
     pub has_limits: bool,
     pub tries: Option<usize>,
+    /// The centres are given, and only their prices are sought.
+    pub is_fixed: bool,
 }
 
 /// The descents on one sample.
@@ -53,9 +55,13 @@ impl Effort {
     /// `rung` counts the samples from the smallest.
     pub fn schedule(&self, rung: usize, points: usize, is_everything: bool) -> Schedule {
         let is_small = self.rows <= SMALL && is_everything;
-        if let Some(tries) = self.tries {
+        if self.is_fixed {
+            return Schedule { openings: 1, jolts: 0 };
+        } else if let Some(tries) = self.tries {
             let openings = tries.div_ceil(4usize.saturating_pow(rung as u32));
-            return Schedule { openings, jolts: (openings - 1).saturating_mul(if is_small { 8 } else { 3 }) };
+            // Even a single start is worth a few jolts, on a sample so small that they cost little.
+            let few = if rung > 0 || self.rows > SMALL { 0 } else if self.has_limits { self.k.min(12) } else { (self.k / 8).min(6) };
+            return Schedule { openings, jolts: (openings - 1).saturating_mul(if is_small { 8 } else { 3 }).max(few) };
         }
         // Roughly the time of a descent, in points. Even a few points take some time for each group.
         let cost =

@@ -41,8 +41,8 @@ impl Search<'_> {
     /// The best cells found. There are fewer than k if there are no limits and too few distinct points.
     pub fn run(&self, cx: Context, shards: &mut Shards) -> Result<Outcome, Error> {
         let (masses, dims) = (&self.facts.masses, self.facts.grid.dims());
-        let tries = if matches!(self.opening, Opening::Exactly(_)) { Some(1) } else { self.options.tries };
-        let effort = Effort { rows: masses.rows, dims, k: self.k, has_limits: self.limits.is_some(), tries };
+        let (tries, is_fixed) = (self.options.tries, matches!(self.opening, Opening::Exactly(_)));
+        let effort = Effort { rows: masses.rows, dims, k: self.k, has_limits: self.limits.is_some(), tries, is_fixed };
         let mut sampler = Sampler::new(masses, self.options.seed);
         let is_guided = self.limits.is_none() && masses.rows >= 2 * effort.smallest() as u64;
         let guide = if is_guided { self.guide(cx, shards, &mut sampler)? } else { None };
@@ -55,10 +55,12 @@ impl Search<'_> {
                 converged: true,
             });
         }
+        // Moves and swaps would take a single start of kmeans several times as long.
+        let is_thorough = !is_fixed && (tries != Some(1) || self.limits.is_some());
         let mut pool = Vec::new();
         for (index, rung) in largest.ladder(cx, &effort)?.iter().enumerate() {
             let schedule = effort.schedule(index, rung.len(), rung.is_everything);
-            pool = Stage::new(cx, self, rung, tries != Some(1)).run(cx, index, &schedule, pool)?;
+            pool = Stage::new(cx, self, rung, is_thorough).run(cx, index, &schedule, pool)?;
         }
         Ok(pool.swap_remove(0))
     }

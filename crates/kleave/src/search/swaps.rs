@@ -93,7 +93,12 @@ impl<'a> Partition<'a> {
             let may_move = size > 1.0 && self.limits.is_none_or(is_allowed);
             let (leaving, joining) = (size / (size - 1.0), other_size / (other_size + 1.0));
             standings[side].clear();
+            let mut last = std::ptr::null();
             for (index, row) in self.members[from].iter().enumerate() {
+                // Copies of a row would only multiply the pairs to try.
+                if std::mem::replace(&mut last, row.as_ptr()) == row.as_ptr() {
+                    continue;
+                }
                 let (own, other) =
                     (squared(row, self.cells.centre(from)), squared(row, self.cells.centre(to)));
                 let change = joining * other - leaving * own + LEAST_GAIN * (own + other);

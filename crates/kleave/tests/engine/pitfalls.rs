@@ -185,6 +185,19 @@ fn longitude_is_not_flat() {
 }
 
 #[test]
+fn a_bad_value_among_new_rows_is_located() {
+    for (dims, bad) in [(2, f64::NAN), (9, f64::NAN), (40, f64::INFINITY)] {
+        let mut values: Vec<_> = (0..300 * dims).map(|index| (index * index % 101) as f64).collect();
+        let models = every_method(5).map(|options| options.fit(&Data::new(&values, dims).unwrap()).unwrap().model);
+        values[200 * dims + 1] = bad;
+        for model in models {
+            let error = model.predict(&Data::new(&values, dims).unwrap(), Rule::Boundary).unwrap_err();
+            assert!(matches!(error, Error::BadValue { row: 200, column: 1, .. }), "{error}");
+        }
+    }
+}
+
+#[test]
 fn bad_input_names_its_cause() {
     for options in every_method(3) {
         let error = |values: &[f64]| options.clone().fit(&line(values)).unwrap_err();
