@@ -142,7 +142,11 @@ impl<'a> Descent<'a> {
         last_means: &mut Vec<f64>,
     ) -> Vec<f64> {
         // Drifts are slowest in many dimensions, but prices must not have far to follow.
-        let momentum = if cells.dims >= 64 && matches!(rule, Assignment::Nearest) { 0.95 } else { 0.7 };
+        let momentum = match rule {
+            Assignment::Nearest if cells.dims >= 64 => 0.95,
+            Assignment::Priced(priced) if priced.is_restless() => 0.0,
+            _ => 0.7,
+        };
         let mut next = means.clone();
         for (group, (mean, last)) in
             next.chunks_exact_mut(cells.dims).zip(last_means.chunks_exact(cells.dims)).enumerate()

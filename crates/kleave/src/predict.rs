@@ -89,17 +89,17 @@ impl Model {
                 results.chunks_mut(run_rows * width).zip((0..).step_by(run_rows)).collect(),
                 |(results, first)| {
                     let part = data.slice(first..first + results.len() / width);
-                let mut run = || {
-                    let rows = Rows::of_data(&part, self.metric())?;
-                    // Wide scans bear any value and fetch rows while they work, so the check finds those in cache.
-                    if rows.dims >= WIDE {
-                        job(cx, &rows, results)?;
-                        return check_values(cx.level, &rows);
-                    }
-                    check_values(cx.level, &rows)?;
-                    job(cx, &rows, results)
-                };
-                run().map_err(|error| error.after_rows(first))
+                    let mut run = || {
+                        let rows = Rows::of_data(&part, self.metric())?;
+                        // Wide scans bear any value and fetch rows while they work, so the check finds those in cache.
+                        if rows.dims >= WIDE {
+                            job(cx, &rows, results)?;
+                            return check_values(cx.level, &rows);
+                        }
+                        check_values(cx.level, &rows)?;
+                        job(cx, &rows, results)
+                    };
+                    run().map_err(|error| error.after_rows(first))
                 },
             )
         })?;

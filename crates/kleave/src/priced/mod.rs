@@ -38,7 +38,7 @@ const BAND_POINTS: f64 = 150_000.0;
 const WORN: f64 = 0.08;
 const UPSET: f64 = 0.3;
 /// Bands widen after this many in one descent.
-const STEADY_RENEWALS: i32 = 10;
+const STEADY_RENEWALS: i32 = 14;
 /// How often one assignment is begun again with more edges, when many points have moved.
 const RETRIES: usize = 8;
 /// From this attempt on, a band holds all the mass that must move, and leaves none to its proxies.
@@ -104,6 +104,11 @@ impl Priced {
         self.band.iter_mut().for_each(|band| band.edges = Default::default());
         (self.is_worn, self.renewals) = (true, 0);
         self.pivots.forget();
+    }
+
+    /// Whether so many bands have been used up that their noise may be what moves the centres.
+    pub fn is_restless(&self) -> bool {
+        self.renewals > STEADY_RENEWALS / 3
     }
 
     /// Follows a change in the order of groups that have the same limits.

@@ -60,8 +60,17 @@ impl Effort {
         } else if let Some(tries) = self.tries {
             let openings = tries.div_ceil(4usize.saturating_pow(rung as u32));
             // Even a single start is worth a few jolts, on a sample so small that they cost little.
-            let few = if rung > 0 || self.rows > SMALL { 0 } else if self.has_limits { self.k.min(12) } else { (self.k / 8).min(6) };
-            return Schedule { openings, jolts: (openings - 1).saturating_mul(if is_small { 8 } else { 3 }).max(few) };
+            let few = if rung > 0 || self.rows > SMALL {
+                0
+            } else if self.has_limits {
+                self.k.min(12)
+            } else {
+                (self.k / 8).min(6)
+            };
+            return Schedule {
+                openings,
+                jolts: (openings - 1).saturating_mul(if is_small { 8 } else { 3 }).max(few),
+            };
         }
         // Roughly the time of a descent, in points. Even a few points take some time for each group.
         let cost =

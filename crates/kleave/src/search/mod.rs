@@ -42,7 +42,8 @@ impl Search<'_> {
     pub fn run(&self, cx: Context, shards: &mut Shards) -> Result<Outcome, Error> {
         let (masses, dims) = (&self.facts.masses, self.facts.grid.dims());
         let (tries, is_fixed) = (self.options.tries, matches!(self.opening, Opening::Exactly(_)));
-        let effort = Effort { rows: masses.rows, dims, k: self.k, has_limits: self.limits.is_some(), tries, is_fixed };
+        let effort =
+            Effort { rows: masses.rows, dims, k: self.k, has_limits: self.limits.is_some(), tries, is_fixed };
         let mut sampler = Sampler::new(masses, self.options.seed);
         let is_guided = self.limits.is_none() && masses.rows >= 2 * effort.smallest() as u64;
         let guide = if is_guided { self.guide(cx, shards, &mut sampler)? } else { None };

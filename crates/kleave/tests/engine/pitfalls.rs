@@ -188,7 +188,8 @@ fn longitude_is_not_flat() {
 fn a_bad_value_among_new_rows_is_located() {
     for (dims, bad) in [(2, f64::NAN), (9, f64::NAN), (40, f64::INFINITY)] {
         let mut values: Vec<_> = (0..300 * dims).map(|index| (index * index % 101) as f64).collect();
-        let models = every_method(5).map(|options| options.fit(&Data::new(&values, dims).unwrap()).unwrap().model);
+        let models =
+            every_method(5).map(|options| options.fit(&Data::new(&values, dims).unwrap()).unwrap().model);
         values[200 * dims + 1] = bad;
         for model in models {
             let error = model.predict(&Data::new(&values, dims).unwrap(), Rule::Boundary).unwrap_err();
