@@ -191,6 +191,7 @@ impl Band {
             if closed.is_empty() {
                 return Ok(());
             }
+            flow.upset()?;
             let mut exits = Vec::new();
             for groups in closed {
                 exits.append(&mut self.find_exits(cx, cells, &groups)?);

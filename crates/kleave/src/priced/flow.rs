@@ -35,6 +35,8 @@ struct Visit {
 /// The nodes are the groups, then the sink.
 #[derive(Default)]
 pub(crate) struct Flow {
+    /// How many more times it may be upset before a trial is given up as cancelled, if there is a limit.
+    pub(super) patience: Option<usize>,
     pub(super) arcs: Arcs,
     pub(super) prices: Vec<f64>,
     /// What each group hands on to the sink.
@@ -100,6 +102,12 @@ impl Flow {
         Ok(closed)
     }
 
+    /// Notes that the edges at hand were not enough.
+    pub(super) fn upset(&mut self) -> Result<(), Error> {
+        self.patience = self.patience.map(|left| left.checked_sub(1).ok_or(Error::Cancelled)).transpose()?;
+        Ok(())
+    }
+
     /// Puts every point at its least cost + price, leaving it where it is on a tie.
     fn seat(&mut self, edges: &mut Edges, points: &[Copies], base: &[i64], typical: f64) {
         self.excess.clear();
@@ -157,7 +165,7 @@ impl Flow {
     /// Finds the nearest node that lacks mass, and raises the prices of all nearer ones to make the
     /// way there free.
     fn search(&mut self, source: usize, limits: &Limits) -> Option<usize> {
-        let Self { arcs, prices, taken, excess, visits, touched, frontier, last_horizon } = self;
+        let Self { arcs, prices, taken, excess, visits, touched, frontier, last_horizon, .. } = self;
         let sink = taken.len();
         touched.drain(..).for_each(|node| visits[node as usize].distance = f64::INFINITY);
         frontier.clear();
@@ -214,8 +222,16 @@ impl Flow {
         }
         target?;
         *last_horizon = horizon;
-        for &node in touched.iter() {
-            prices[node as usize] += (horizon - visits[node as usize].distance).max(0.0);
+        if 2 * touched.len() > sink {
+            // Only differences count, and lowering the few keeps the many precise beside a far outlier.
+            prices
+                .iter_mut()
+                .zip(visits.iter())
+                .for_each(|(price, visit)| *price -= visit.distance.min(horizon));
+        } else {
+            for &node in touched.iter() {
+                prices[node as usize] += (horizon - visits[node as usize].distance).max(0.0);
+            }
         }
         target
     }

@@ -37,6 +37,8 @@ const BAND_POINTS: f64 = 150_000.0;
 /// A band is renewed once this share of its points has moved, and gets more edges at the second.
 const WORN: f64 = 0.08;
 const UPSET: f64 = 0.3;
+/// A trial is given up after this many.
+const UPSETS: usize = 20;
 /// Bands widen after this many in one descent.
 const STEADY_RENEWALS: i32 = 14;
 /// How often one assignment is begun again with more edges, when many points have moved.
@@ -98,8 +100,10 @@ impl Priced {
         Self { share: 1.0, widest: 1.0, ..self }
     }
 
-    /// Forgets the last assignment, before a descent from other centres.
-    pub fn restart(&mut self) {
+    /// Forgets the last assignment, before a descent from other centres. One that `may_fail` ends as
+    /// cancelled if its prices keep running out of edges, as a poor start on skewed data does for long.
+    pub fn restart(&mut self, may_fail: bool) {
+        self.flow.patience = may_fail.then_some(UPSETS);
         self.band.take_if(|_| self.share < 1.0);
         self.band.iter_mut().for_each(|band| band.edges = Default::default());
         (self.is_worn, self.renewals) = (true, 0);
@@ -148,6 +152,7 @@ impl Priced {
             self.is_worn = wear > WORN;
             if retries < RETRIES && wear > UPSET && band.list(cx, cells, &self.limits, true)? {
                 retries += 1;
+                self.flow.upset()?;
                 continue;
             }
             if care == Care::Fresh && !is_whole && wear > WORN * 0.75 && attempt < 2 {

@@ -15,6 +15,9 @@ use crate::scan::Scanner;
 use crate::shard::{Facts, Shards};
 use crate::{Bisect, Error, Init, Options, Values, bisect};
 
+/// A descent that is still drifting by then goes on in a later one, if it is among the best.
+const TRIAL_ITERATIONS: usize = 50;
+
 pub(super) struct Stage<'a> {
     search: &'a Search<'a>,
     rung: &'a Rung,
@@ -102,9 +105,15 @@ impl<'a> Stage<'a> {
                     (None, self.start(cx, number, random)?)
                 };
                 let spread = record.or(earlier.first().map(|best| best.spread));
-                Ok((parent, self.descend(cx, lane, cells, spread, record)?))
+                if let Assignment::Priced(priced) = &mut lane.rule {
+                    priced.restart(number > 0);
+                }
+                match self.descend(cx, lane, cells, spread, record) {
+                    Err(Error::Cancelled) => cx.proceed().map(|()| None),
+                    outcome => Ok(Some((parent, outcome?))),
+                }
             })?;
-            for (parent, outcome) in found {
+            for (parent, outcome) in found.into_iter().flatten() {
                 match parent {
                     Some(parent) if outcome.spread < pool[parent].spread => pool[parent] = outcome,
                     Some(_) => {}
@@ -187,7 +196,7 @@ impl<'a> Stage<'a> {
         // A sample's own noise is larger than anything that a tight tolerance would gain on it.
         let noise = 0.02 * (self.search.k * self.rung.dims) as f64 / self.rung.len() as f64;
         let tol = if self.is_small { descent.tol } else { descent.tol.max(noise.min(1e-2)) };
-        let max_iter = if self.is_small { descent.max_iter } else { descent.max_iter.min(50) };
+        let max_iter = descent.max_iter.min(TRIAL_ITERATIONS);
         Descent { tol, max_iter, fixed: matches!(self.search.opening, Opening::Exactly(_)), ..descent }
     }
 
@@ -200,9 +209,6 @@ impl<'a> Stage<'a> {
         spread: Option<f64>,
         record: Option<f64>,
     ) -> Result<Outcome, Error> {
-        if let Assignment::Priced(priced) = &mut lane.rule {
-            priced.restart();
-        }
         if !self.descent().fixed {
             cells
                 .centres

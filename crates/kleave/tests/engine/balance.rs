@@ -148,3 +148,13 @@ fn a_tolerance_rounds_towards_the_mean_and_a_limit_decides_k() {
     }
     assert_eq!(groups(None, Balance { max_size: Some(66.0.into()), ..Balance::default() }).len(), 4);
 }
+
+#[test]
+fn small_groups_of_a_long_tailed_column_are_runs_of_its_sorted_values() {
+    let dice = &mut Dice::new(5);
+    let mut values: Vec<_> =
+        (0..3000).map(|_| (dice.below(1 << 30) as f64 / f64::from(1 << 26)).exp()).collect();
+    values.sort_by(f64::total_cmp);
+    let fit = Options::balance(250).fit(&Data::new(&values, 1).unwrap()).unwrap();
+    assert!(fit.labels.iter().zip(0..).all(|(&label, row)| label == row / 12));
+}
