@@ -29,6 +29,8 @@ SETUP = re.compile(
         "docs/dask.md",
         "docs/territories.md",
         "docs/reports.md",
+        "docs/networks.md",
+        "docs/textbook.md",
     ],
 )
 def test_examples(page, tmp_path):
