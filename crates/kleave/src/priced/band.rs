@@ -12,7 +12,7 @@ use crate::context::{Context, vectorised};
 use crate::grid::Grid;
 use crate::limits::Limits;
 use crate::points::{Copies, Points};
-use crate::scan::{Goal, Query, SHORTLIST, Scanner};
+use crate::scan::{SHORTLIST, Scanner, owners};
 use crate::totals::Totals;
 use crate::{Error, Values};
 
@@ -225,14 +225,7 @@ impl Band {
         let mut points: Vec<_> = held.map(|edge| edge.point as usize).collect();
         points.dedup();
         let values: Vec<_> = points.iter().flat_map(|&point| self.points.row(point)).copied().collect();
-        let (values, outside, mut labels) =
-            (Values::F64(&values), cells.select(&others), vec![0; points.len()]);
-        Scanner::once(cx.level, values, cells.dims, others.len()).label(
-            cx,
-            values,
-            &Query::new(&outside, Goal::Best),
-            &mut labels,
-        )?;
+        let labels = owners(cx, &values, &cells.select(&others))?;
         Ok(points
             .into_iter()
             .zip(labels)

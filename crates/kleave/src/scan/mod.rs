@@ -170,3 +170,11 @@ impl Scanner {
         Ok(lists)
     }
 }
+
+/// The best cell of each of some points, for a single use.
+pub(crate) fn owners(cx: Context, points: &[f64], cells: &Cells) -> Result<Vec<u32>, Error> {
+    let (values, mut owners) = (Values::F64(points), vec![0; points.len() / cells.dims]);
+    let scanner = Scanner::once(cx.level, values, cells.dims, cells.k());
+    scanner.label(cx, values, &Query::new(cells, Goal::Best), &mut owners)?;
+    Ok(owners)
+}

@@ -2,13 +2,13 @@
 
 use super::effort::{Effort, SMALL};
 use super::strata::Strata;
+use crate::Error;
 use crate::context::Context;
 use crate::grid::Masses;
 use crate::points::Points;
 use crate::random::lot;
-use crate::scan::{Goal, Query, Scanner};
+use crate::scan::owners;
 use crate::shard::{Guide, Nominate, Sample, Shards};
-use crate::{Error, Values};
 
 /// Each sample is about this many times the last.
 const GROWTH: usize = 4;
@@ -80,16 +80,10 @@ impl<'a> Sampler<'a> {
         sample: &Sample,
         is_everything: bool,
     ) -> Result<Rung, Error> {
-        let mut nearest = vec![0; points.len()];
-        if let Some(Guide { cells, .. }) = &sample.guide {
-            let values = Values::F64(&points.values);
-            Scanner::once(cx.level, values, cells.dims, cells.k()).label(
-                cx,
-                values,
-                &Query::new(cells, Goal::Best),
-                &mut nearest,
-            )?;
-        }
+        let nearest = match &sample.guide {
+            Some(guide) => owners(cx, &points.values, &guide.cells)?,
+            None => Vec::new(),
+        };
         let mut rung = Rung::empty(points.dims, points.len(), is_everything);
         let mut first = 0;
         while first < points.len() {

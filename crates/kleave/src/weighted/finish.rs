@@ -7,12 +7,12 @@ use crate::descent::{Assignment, Descent, Outcome, Purpose};
 use crate::points::{Gatherer, Points};
 use crate::priced::Priced;
 use crate::random::{Random, hash_row};
-use crate::scan::{Goal, Query, Scanner};
+use crate::scan::owners;
 use crate::search::{Opening, Search};
 use crate::seating::{FEW_POINTS, Seated, Sizes, Task};
 use crate::shard::{Assign, BINS, Census, Collect, Exceptions, Gaps, Labelling, Shards};
 use crate::solution::{Found, Solution};
-use crate::{Error, Values, flat};
+use crate::{Error, flat};
 
 /// Up to this many rows, all of them are seated.
 const ALL_ROWS: u64 = 1 << 14;
@@ -116,21 +116,10 @@ fn gather(
     let collect =
         Collect { pass: Assign::new(grid, cells), bins: bins.collect(), last_layer: 0, mean_mass: i64::MAX };
     let points = shards.ask(cx, &collect)?.swap_remove(0);
-    for (point, home) in owners(cx, &points, cells)?.into_iter().enumerate() {
+    for (point, home) in owners(cx, &points.values, cells)?.into_iter().enumerate() {
         frozen.add(grid, home as usize, points.row(point), -points.copies[point].mass());
     }
     Ok(Task { frozen, ..Task::new(points, grid, sizes.clone(), search.options.seed) })
-}
-
-fn owners(cx: Context, points: &Points, cells: &Cells) -> Result<Vec<u32>, Error> {
-    let (values, mut owners) = (Values::F64(&points.values), vec![0; points.len()]);
-    Scanner::once(cx.level, values, cells.dims, cells.k()).label(
-        cx,
-        values,
-        &Query::new(cells, Goal::Best),
-        &mut owners,
-    )?;
-    Ok(owners)
 }
 
 /// With few rows to a group, the best centres for divided rows are not the best for whole ones. So
@@ -192,7 +181,7 @@ fn strays(
     ranks: &[u32],
 ) -> Result<(Points, Shares), Error> {
     let (owners, mut strays, mut heavy) =
-        (owners(cx, points, homes)?, Points::new(points.dims), Gatherer::new(points.dims));
+        (owners(cx, &points.values, homes)?, Points::new(points.dims), Gatherer::new(points.dims));
     let mut seats = Vec::new();
     for shares in seated.seats.chunk_by(|a, b| a.point == b.point) {
         let point = shares[0].point as usize;
