@@ -21,55 +21,24 @@
 //! The same rows and options give the same bits on any number of threads, any vector width, any
 //! division into shards and in any row order.
 
-mod bisect;
-mod cells;
-mod columns;
-mod connected;
-mod context;
-mod data;
-mod descent;
-mod error;
-mod exact_sum;
-#[cfg(test)]
-mod fast_paths;
-mod flat;
-mod grid;
-mod held;
-mod levels;
-mod limits;
-mod metric;
+mod api;
+mod assign;
+mod fit;
 mod model;
-mod model_file;
-mod monitor;
-mod options;
-mod plan;
-mod points;
-mod predict;
-mod priced;
-mod random;
-pub mod remote;
-mod replan;
-mod room;
-mod scan;
-mod search;
-mod seating;
-mod shard;
-mod solution;
+mod numeric;
+mod problem;
+mod runtime;
+mod shards;
+mod space;
 pub mod textbook;
-mod totals;
-mod tree;
-mod weighted;
 
-pub use columns::Column;
-pub use connected::{Cohesion, position_by_links};
-pub use data::{Data, Scalar, Values};
-pub use error::Error;
-pub use exact_sum::ExactSum;
-pub use levels::{Level, Levels};
-pub use metric::{EARTH_RADIUS, Metric};
-pub use model::{Fit, Group, Model};
-pub use monitor::{Monitor, Progress};
-pub use options::{Balance, Bisect, Bound, Init, MAX_GROUPS, Method, Moves, Options, SplitBy};
-pub use plan::Plan;
-pub use predict::Rule;
-pub use tree::{Plane, Split, Tree};
+pub use api::remote;
+pub use api::{Level, Levels, Plan};
+pub use model::{Column, Fit, Group, Model, Rule};
+pub use numeric::{ExactSum, Scalar, Values};
+pub use problem::{
+    Balance, Bisect, Bound, Cohesion, Data, Init, MAX_GROUPS, Method, Moves, Options, SplitBy,
+    position_by_links,
+};
+pub use runtime::{Error, Monitor, Progress};
+pub use space::{EARTH_RADIUS, Metric, Plane, Split, Tree};

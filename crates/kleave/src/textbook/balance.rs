@@ -3,7 +3,7 @@
 use dashu_int::IBig;
 
 use super::greedy::Greedy;
-use crate::{Error, Monitor, Progress};
+use crate::runtime::{Error, Monitor, Progress};
 
 /// The most centre lists remembered, and the most values in them.
 const MAX_CHECKPOINTS: usize = 256;

@@ -8,7 +8,7 @@ use dashu_int::IBig;
 
 use super::exact::{Grid, Point, Sum, dot, quotient};
 use super::two_means::{Cluster, Halves, Mean};
-use crate::{Error, Monitor, Progress};
+use crate::runtime::{Error, Monitor, Progress};
 
 /// Splits in the order made. The whole is node 0, and split `i` makes nodes `2i + 1` (left) and `2i + 2`.
 pub(super) struct Bisection {

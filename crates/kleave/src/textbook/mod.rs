@@ -12,7 +12,7 @@ mod table;
 mod two_means;
 
 pub use judge::{JudgeError, Rule, Verdict, judge};
-pub(crate) use table::fit;
+pub(crate) use table::fit_textbook;
 
 #[cfg(test)]
 mod tests;

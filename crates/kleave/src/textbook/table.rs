@@ -3,17 +3,17 @@
 use super::balance::{balance, round_limit};
 use super::bisect::bisect;
 use super::exact::Grid;
-use crate::cells::{Cells, ranks};
-use crate::metric::MAX_MAGNITUDE;
-use crate::options::forbid;
-use crate::solution::Solution;
-use crate::{Data, Error, Fit, Method, Monitor, Options, Plane, Split, Tree};
+use crate::fit::Solution;
+use crate::model::Fit;
+use crate::problem::{Data, Method, Options, forbid};
+use crate::runtime::{Error, Monitor};
+use crate::space::{MAX_MAGNITUDE, Plane, PowerDiagram, Split, Tree, ranks};
 
 /// Dividing by two to this power brings every finite `f64` within the range that models work in.
 const HEADROOM_BITS: i32 = 560;
 
 /// Fits by the rule that `options.method` names.
-pub(crate) fn fit(options: &Options, data: &Data, monitor: &dyn Monitor) -> Result<Fit, Error> {
+pub(crate) fn fit_textbook(options: &Options, data: &Data, monitor: &dyn Monitor) -> Result<Fit, Error> {
     forbid(data.weights.is_some(), "the textbook method", "weights")?;
     forbid(data.previous.is_some(), "the textbook method", "earlier groups")?;
     let k = options.k.ok_or(Error::MissingK)?;
@@ -43,7 +43,7 @@ fn fit_balance(options: &Options, data: &Data, k: usize, monitor: &dyn Monitor) 
     let rounds = if limit_changed { options.max_iter } else { round_limit(data.rows(), data.dims, k) };
     let found = balance(&values, data.dims, k, rounds, monitor)?;
 
-    let cells = Cells::free(found.centres.iter().map(|&x| x as f64).collect(), data.dims);
+    let cells = PowerDiagram::free(found.centres.iter().map(|&x| x as f64).collect(), data.dims);
     let order = cells.sorted_order(options.metric);
     let ranks = ranks(&order);
     let labels = found.labels.iter().map(|&group| ranks[group as usize]).collect();

@@ -1,0 +1,12 @@
+//! Runs a fit from checked options, here or on remote workers.
+
+mod compare;
+#[cfg(test)]
+mod connected_tests;
+mod plan;
+pub mod remote;
+#[cfg(test)]
+mod same_bits_tests;
+
+pub use compare::{Level, Levels};
+pub use plan::Plan;

@@ -1,0 +1,112 @@
+//! The few groups that each point may go to, and how much of it goes to each.
+
+use std::ops::Range;
+
+use crate::runtime::{Context, vectorised};
+use crate::space::{PowerDiagram, UniqueRows, squared};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Edge {
+    pub point: u32,
+    pub group: u32,
+    /// For each unit of mass.
+    pub cost: f64,
+    pub flow: i64,
+}
+
+/// Every point has at least one edge.
+#[derive(Clone, Default)]
+pub(crate) struct Edges {
+    pub all: Vec<Edge>,
+    /// Where each point's edges end.
+    ends: Vec<u32>,
+}
+
+impl Edges {
+    pub fn points(&self) -> usize {
+        self.ends.len()
+    }
+
+    #[inline(always)]
+    pub fn span(&self, point: usize) -> Range<usize> {
+        point.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[point] as usize
+    }
+
+    #[inline(always)]
+    pub fn of(&self, point: usize) -> &[Edge] {
+        &self.all[self.span(point)]
+    }
+
+    /// How far a point's best edge is ahead of its next, and the groups of both.
+    #[inline(always)]
+    pub fn lead(&self, point: usize, prices: &[f64]) -> (f64, [u32; 2]) {
+        let (mut best, mut second) = ((f64::INFINITY, 0), (f64::INFINITY, 0));
+        for edge in self.of(point) {
+            let score = (edge.cost + prices[edge.group as usize], edge.group);
+            if score.0 < best.0 {
+                (best, second) = (score, best);
+            } else if score.0 < second.0 {
+                second = score;
+            }
+        }
+        (second.0 - best.0, [best.1, second.1])
+    }
+
+    /// Keeps the edges that `keep` picks, and adds those that `wanted` lists for each of `points`.
+    /// Groups from `k` up are ignored.
+    pub fn rebuild(
+        &mut self,
+        points: usize,
+        k: usize,
+        keep: impl Fn(&Edge) -> bool,
+        mut wanted: impl FnMut(usize, &mut Vec<u32>),
+    ) {
+        let mut next = Self {
+            all: Vec::with_capacity(self.all.len().max(4 * points)),
+            ends: Vec::with_capacity(points),
+        };
+        let (mut groups, mut last_point_of) = (Vec::new(), vec![u32::MAX; k]);
+        for point in 0..points as u32 {
+            let present = if self.ends.is_empty() { &[] } else { self.of(point as usize) };
+            for edge in present.iter().filter(|edge| keep(edge)) {
+                last_point_of[edge.group as usize] = point;
+                next.all.push(*edge);
+            }
+            wanted(point as usize, &mut groups);
+            for group in groups.drain(..) {
+                if last_point_of
+                    .get_mut(group as usize)
+                    .is_some_and(|last| std::mem::replace(last, point) != point)
+                {
+                    next.all.push(Edge { point, group, cost: 0.0, flow: 0 });
+                }
+            }
+            next.ends.push(next.all.len() as u32);
+        }
+        *self = next;
+    }
+
+    /// Sets every cost to the squared distance.
+    pub fn measure(&mut self, cx: Context, points: &UniqueRows, cells: &PowerDiagram) {
+        #[inline(always)]
+        fn measure(edges: &mut [Edge], values: &[f64], centres: &[f64], dims: usize) {
+            for edge in edges {
+                let row = &values[edge.point as usize * dims..][..dims];
+                edge.cost = squared(row, &centres[edge.group as usize * dims..][..dims]);
+            }
+        }
+        match cells.dims {
+            2 => measure(&mut self.all, &points.values, &cells.centres, 2),
+            3 => measure(&mut self.all, &points.values, &cells.centres, 3),
+            dims => vectorised!(cx.level, measure(&mut self.all, &points.values, &cells.centres, dims)),
+        }
+    }
+
+    /// A cost of the usual size, whatever the outliers.
+    pub fn typical_cost(&self) -> f64 {
+        let mut costs: Vec<_> =
+            self.all.iter().step_by((self.all.len() / 32) | 1).map(|edge| edge.cost).collect();
+        costs.sort_unstable_by(f64::total_cmp);
+        costs.get(costs.len() / 2).copied().unwrap_or(0.0)
+    }
+}

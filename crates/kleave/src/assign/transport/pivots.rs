@@ -1,0 +1,81 @@
+//! Carries prices over from one set of centres to the next.
+//!
+//! A centre that lies far from its boundaries, drawn off by outliers or rows across a sea, changes
+//! its costs there by far more than rows differ. Its price makes up for that at the middle of its
+//! boundaries, which would otherwise jump across whole groups.
+
+use super::active_set::ActiveSet;
+use crate::runtime::{Context, vectorised};
+use crate::space::{PowerDiagram, squared};
+
+#[derive(Default)]
+pub(super) struct Pivots {
+    /// The middle of each group's boundaries.
+    middles: Vec<f64>,
+    /// The centres that the prices were last set for.
+    centres: Vec<f64>,
+}
+
+impl Pivots {
+    /// Finds the middles: means of the points, weighted by how near they are to changing group.
+    pub fn locate(&mut self, cx: Context, active: &ActiveSet, cells: &PowerDiagram) {
+        let stride = (active.real / (64 * cells.k())).max(1);
+        let nearly = |point: usize| {
+            let (lead, groups) = active.edges.lead(point, &cells.prices);
+            (lead, point, groups.map(|group| group as usize))
+        };
+        let gaps: Vec<_> = (0..active.real).step_by(stride).map(nearly).collect();
+        let mut probes: Vec<_> = gaps.iter().step_by(gaps.len() / 32 + 1).map(|gap| gap.0).collect();
+        probes.sort_unstable_by(f64::total_cmp);
+        let typical =
+            probes.get(probes.len() / 2).copied().filter(|gap| *gap > 0.0 && gap.is_finite()).unwrap_or(1.0);
+        let mut weights = vec![0.0; cells.k()];
+        self.middles.clear();
+        self.middles.resize(cells.centres.len(), 0.0);
+        vectorised!(
+            cx.level,
+            for &(gap, point, groups) in &gaps {
+                let weight = typical / (gap + typical);
+                for group in groups {
+                    weights[group] += weight;
+                    let sums = self.middles[group * cells.dims..].iter_mut().zip(active.points.row(point));
+                    sums.for_each(|(sum, x)| *sum += weight * x);
+                }
+            }
+        );
+        for (group, (middle, weight)) in self.middles.chunks_exact_mut(cells.dims).zip(weights).enumerate() {
+            middle
+                .iter_mut()
+                .zip(cells.centre(group))
+                .for_each(|(sum, centre)| *sum = if weight > 0.0 { *sum / weight } else { *centre });
+        }
+        self.centres.clone_from(&cells.centres);
+    }
+
+    /// Keeps each group's score at its middle as it was, unless no limit binds it.
+    pub fn follow(&mut self, cells: &mut PowerDiagram) {
+        let pivots = self.middles.chunks_exact(cells.dims).zip(self.centres.chunks_exact(cells.dims));
+        for (group, (middle, before)) in pivots.enumerate() {
+            if cells.prices[group] != 0.0 {
+                cells.prices[group] += squared(middle, before) - squared(middle, cells.centre(group));
+            }
+        }
+        self.centres.clone_from(&cells.centres);
+    }
+
+    /// Follows a change in the order of the groups.
+    pub fn reorder(&mut self, order: &[usize]) {
+        for points in [&mut self.middles, &mut self.centres] {
+            let dims = points.len() / order.len();
+            *points = order.iter().flat_map(|group| &points[group * dims..][..dims]).copied().collect();
+        }
+    }
+
+    pub fn are_unknown(&self) -> bool {
+        self.middles.is_empty()
+    }
+
+    pub fn forget(&mut self) {
+        self.middles.clear();
+    }
+}

@@ -1,0 +1,265 @@
+//! Finds the prices for each iteration of a fit, on an active set that it renews as needed.
+
+use super::active_set::ActiveSet;
+use super::flow::Flow;
+use super::pivots::Pivots;
+use crate::numeric::{ClusterSums, FixedPoint};
+use crate::problem::Limits;
+use crate::runtime::{Context, Error};
+use crate::shards::queries::{Assign, Collect, Gaps};
+use crate::shards::{BINS, Census, Exceptions, Shards};
+use crate::space::{PowerDiagram, UniqueRows};
+
+/// The band holds this many times the square root of a group's rows. That is a few times the
+/// number that sampling noise puts on the wrong side of a boundary.
+const ACTIVE_WIDTH: f64 = 1.5;
+/// The most rows of a group that a band begins with. It bounds the driver's memory.
+const MAX_ACTIVE_ROWS: f64 = 512.0;
+/// With many groups, they share this many.
+const ACTIVE_POINTS: f64 = 150_000.0;
+/// A band is renewed once this share of its points has moved, and gets more edges at the second.
+const WORN: f64 = 0.08;
+const UPSET: f64 = 0.3;
+/// A trial is given up after this many.
+const UPSETS: usize = 20;
+/// Bands widen after this many in one descent.
+const STEADY_RENEWALS: i32 = 14;
+/// How often one assignment is begun again with more edges, when many points have moved.
+const RETRIES: usize = 8;
+/// From this attempt on, a band holds all the mass that must move, and leaves none to its proxies.
+const PATIENCE: i32 = 4;
+
+/// How good an assignment must be. All of them meet the limits.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Accuracy {
+    /// The best on the band at hand.
+    Quick,
+    /// The best on a new band.
+    Fresh,
+    /// The best there is.
+    Exact,
+}
+
+pub(crate) struct Transportation {
+    pub limits: Limits,
+    rows: u64,
+    /// The share of each group that the band holds.
+    share: f64,
+    /// The most that it holds when sizes are far from their limits.
+    widest: f64,
+    active: Option<ActiveSet>,
+    is_worn: bool,
+    /// The bands that this descent has used up.
+    renewals: i32,
+    flow: Flow,
+    pivots: Pivots,
+}
+
+impl Transportation {
+    pub fn new(limits: Limits, rows: u64, dims: usize) -> Self {
+        // In more dimensions, more of a group's rows lie near its boundaries.
+        let width = ACTIVE_WIDTH * libm::cbrt(dims.max(4) as f64 / 4.0);
+        let each = rows as f64 / limits.k() as f64;
+        let (share, widest) = (
+            width / each.sqrt(),
+            ((ACTIVE_POINTS / limits.k() as f64).clamp(32.0, MAX_ACTIVE_ROWS) / each).min(1.0),
+        );
+        let share = if share > 0.2 { 1.0 } else { share.min(widest / 2.0) };
+        Self {
+            limits,
+            rows,
+            share,
+            widest,
+            active: None,
+            is_worn: false,
+            renewals: 0,
+            flow: Flow::default(),
+            pivots: Pivots::default(),
+        }
+    }
+
+    /// Keeps every row in the band, so that [`Transportation::flows`] covers them all.
+    pub fn with_all_rows(self) -> Self {
+        Self { share: 1.0, widest: 1.0, ..self }
+    }
+
+    /// Forgets the last assignment, before a descent from other centres. One that `may_fail` ends as
+    /// cancelled if its prices keep running out of edges, as a poor start on skewed data does for long.
+    pub fn restart(&mut self, may_fail: bool) {
+        self.flow.patience = may_fail.then_some(UPSETS);
+        self.active.take_if(|_| self.share < 1.0);
+        self.active.iter_mut().for_each(|active| active.edges = Default::default());
+        (self.is_worn, self.renewals) = (true, 0);
+        self.pivots.forget();
+    }
+
+    /// Whether so many bands have been used up that their noise may be what moves the centres.
+    pub fn is_restless(&self) -> bool {
+        self.renewals > STEADY_RENEWALS / 3
+    }
+
+    /// Follows a change in the order of groups that have the same limits.
+    pub fn reorder(&mut self, order: &[usize]) {
+        self.pivots.reorder(order);
+        self.active.iter_mut().for_each(|active| active.reorder(order));
+    }
+
+    /// Sets the prices of `cells`, and returns the totals of the groups.
+    pub fn assign(
+        &mut self,
+        cx: Context,
+        shards: &mut Shards,
+        fixed_point: &FixedPoint,
+        cells: &mut PowerDiagram,
+        accuracy: Accuracy,
+    ) -> Result<ClusterSums, Error> {
+        self.pivots.follow(cells);
+        let is_new = self.is_worn || self.pivots.are_unknown();
+        let mut active = match self.active.take() {
+            Some(active) if !self.is_worn && accuracy != Accuracy::Fresh => active,
+            Some(mut active) if self.share >= 1.0 => {
+                active.list(cx, cells, &self.limits, false)?;
+                active
+            }
+            stale => {
+                drop(stale);
+                self.renewals += 1;
+                self.gather(cx, shards, fixed_point, cells, None, 0)?
+            }
+        };
+        let (mut retries, mut attempt) = (0, 0);
+        loop {
+            active.solve(cx, &mut self.flow, cells, &self.limits)?;
+            let (wear, is_whole) = (active.wear(), active.is_whole());
+            self.renewals += if wear > 0.5 { 2 } else { 0 };
+            self.is_worn = wear > WORN;
+            if retries < RETRIES && wear > UPSET && active.list(cx, cells, &self.limits, true)? {
+                retries += 1;
+                self.flow.upset()?;
+                continue;
+            }
+            if accuracy == Accuracy::Fresh && !is_whole && wear > WORN * 0.75 && attempt < 2 {
+                attempt += 1;
+                drop(active);
+                active = self.gather(cx, shards, fixed_point, cells, None, 0)?;
+                continue;
+            }
+            if accuracy != Accuracy::Exact {
+                break;
+            }
+            self.flow.move_inside(&self.limits, active.edges.typical_cost(), &mut cells.prices);
+            if active.list(cx, cells, &self.limits, true)? {
+                continue;
+            } else if is_whole {
+                break;
+            }
+            let assumed = active.frozen.masses.clone();
+            active.freeze(cx, fixed_point, &shards.ask(cx, &Gaps(Assign::new(fixed_point, cells)))?.0);
+            if active.frozen.masses == assumed && active.is_coreset_in_place() {
+                break;
+            }
+            attempt += 1;
+            active = self.gather(cx, shards, fixed_point, cells, Some(active.into_rows()), attempt)?;
+        }
+        if is_new {
+            self.pivots.locate(cx, &active, cells);
+        }
+        Ok(self.active.insert(active).totals(cx, fixed_point))
+    }
+
+    /// A band at the present prices, with the rows `kept`. Each further `attempt` takes more.
+    fn gather(
+        &self,
+        cx: Context,
+        shards: &mut Shards,
+        fixed_point: &FixedPoint,
+        cells: &PowerDiagram,
+        kept: Option<UniqueRows>,
+        attempt: i32,
+    ) -> Result<ActiveSet, Error> {
+        let (totals, masses) = shards.ask(cx, &Gaps(Assign::new(fixed_point, cells)))?;
+        let Limits { min, max } = &self.limits;
+        let total = totals.masses.iter().sum::<i64>() as f64;
+        // Mass on its way to a group that lacks it passes through the others.
+        let traffic =
+            min.iter().zip(&totals.masses).map(|(min, held)| (min - held).max(0) as f64).sum::<f64>() / total;
+        // Proxies are noisy, so a band that must move much needs more of them, or it would diverge.
+        let share =
+            (self.share + 2.0 * traffic).min(self.widest) * libm::pow(1.5, (attempt - 1).max(0).into());
+        // Centres that chase the noise of one band after another settle on a wider one.
+        let share = (share * libm::pow(1.2, (self.renewals - STEADY_RENEWALS).max(0).into())).min(1.0);
+        let bins = masses.chunks_exact(BINS).zip(&totals.masses).zip(max).map(|((masses, &held), &max)| {
+            let misplaced =
+                if attempt < PATIENCE { 0.0 } else { (held - max).max(0) as f64 + traffic * held as f64 };
+            let wanted = share * held.min(max) as f64 + misplaced;
+            Collect::bins_holding(masses, if share < 0.5 { wanted } else { f64::INFINITY })
+        });
+        let last_layer = (-libm::ilogb(share)).max(1) as u8;
+        let mean_mass = ((total / self.rows as f64) as i64).max(1);
+        let mut layers = shards.ask(
+            cx,
+            &Collect { pass: Assign::new(fixed_point, cells), bins: bins.collect(), last_layer, mean_mass },
+        )?;
+        layers.iter_mut().zip(kept).for_each(|(rows, kept)| rows.unite(kept));
+        let active = ActiveSet::new(cx, layers, fixed_point, cells, &self.limits, &totals)?;
+        if attempt < PATIENCE && !active.has_room(&self.limits) {
+            return self.gather(cx, shards, fixed_point, cells, Some(active.into_rows()), PATIENCE);
+        }
+        Ok(active)
+    }
+
+    /// The cost and mass of the last assignment, given a way to get the cost and loads of all rows in
+    /// their best cells.
+    pub fn cost(
+        &self,
+        cells: &PowerDiagram,
+        in_best_cells: impl FnOnce() -> Result<(f64, Vec<i64>), Error>,
+    ) -> Result<(f64, i64), Error> {
+        if let Some(ActiveSet { edges, .. }) = self.active.as_ref().filter(|active| active.is_whole()) {
+            let cost = edges.all.iter().map(|edge| edge.flow as f64 * edge.cost).sum();
+            return Ok((cost, edges.all.iter().map(|edge| edge.flow).sum()));
+        }
+        // Charging the prices for what is out of place cancels the proxies' error, to first order.
+        let (cost, loads) = in_best_cells()?;
+        let charges = loads
+            .iter()
+            .zip(&self.flow.taken)
+            .zip(&cells.prices)
+            .map(|((load, size), price)| (load - size) as f64 * price);
+        Ok(((cost + charges.sum::<f64>()).max(0.0), loads.iter().sum()))
+    }
+
+    /// The rows that an exact assignment did not put in their best cells.
+    pub fn exceptions(
+        &self,
+        cx: Context,
+        shards: &mut Shards,
+        fixed_point: &FixedPoint,
+    ) -> Result<Option<Exceptions>, Error> {
+        let Some(active) = &self.active else { return Ok(None) };
+        let (mut points, mut shares) = (UniqueRows::new(fixed_point.dims()), Vec::new());
+        for (point, copies) in active.points.copies.iter().enumerate() {
+            let edges = active.edges.of(point);
+            if edges.iter().all(|edge| edge.flow == 0 || edge.group == active.homes[point]) {
+                continue;
+            }
+            let (mut mass, mut rows) = (0, 0);
+            let whole_rows = edges.iter().map(|edge| {
+                mass += edge.flow;
+                let before = std::mem::replace(&mut rows, (mass + copies.each / 2) / copies.each);
+                (edge.group, rows - before)
+            });
+            shares.push(whole_rows.filter(|&(_, rows)| rows > 0).collect());
+            points.push(active.points.row(point), *copies);
+        }
+        Exceptions::new(cx, shards, Census { weighing: fixed_point.weighing, points }, shares)
+    }
+
+    /// Where the last assignment put the band's rows, as (row, group, mass).
+    pub fn flows(&self) -> impl Iterator<Item = (&[f64], usize, i64)> {
+        self.active.iter().flat_map(|active| {
+            let used = active.edges.all.iter().filter(|edge| edge.flow > 0);
+            used.map(|edge| (active.points.row(edge.point as usize), edge.group as usize, edge.flow))
+        })
+    }
+}

@@ -1,0 +1,97 @@
+//! Quick guesses that bring the prices near, so that few paths are left to find. They never decide
+//! a result.
+
+use super::edges::{Edge, Edges};
+use super::flow::Flow;
+use super::newton::newton_step;
+use crate::problem::Limits;
+use crate::space::Multiplicity;
+
+/// With fewer groups, paths are too short for a Newton step to pay.
+const NEWTON_GROUPS: usize = 200;
+
+impl Flow {
+    /// Raises the price of each group that is far too full until it just sheds its excess, which
+    /// paths would move a point at a time. Returns whether that was worth doing.
+    pub(super) fn shed(&mut self, edges: &Edges, limits: &Limits) -> bool {
+        let excesses = self
+            .excess
+            .iter()
+            .zip(&limits.max)
+            .map(|(&load, &max)| if load - max > max / 10 { load - max } else { 0 });
+        let excesses: Vec<_> = excesses.collect();
+        if excesses.iter().sum::<i64>() <= self.excess.iter().sum::<i64>() / 64 {
+            return false;
+        }
+        let mut leads = vec![Vec::new(); limits.k()];
+        let score = |edge: &Edge| edge.cost + self.prices[edge.group as usize];
+        for edge in edges.all.iter().filter(|edge| edge.flow > 0 && excesses[edge.group as usize] > 0) {
+            let others = edges.of(edge.point as usize).iter().filter(|other| other.group != edge.group);
+            leads[edge.group as usize]
+                .push((others.map(score).fold(f64::INFINITY, f64::min) - score(edge), edge.flow));
+        }
+        let mut is_raised = false;
+        for ((mut leads, mut excess), price) in leads.into_iter().zip(excesses).zip(&mut self.prices) {
+            leads.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+            let last = leads.iter().find(|lead| {
+                excess -= lead.1;
+                excess < 0
+            });
+            if let Some(&(lead, _)) = last.filter(|lead| lead.0 > 0.0 && lead.0.is_finite()) {
+                (*price, is_raised) = (*price + lead, true);
+            }
+        }
+        is_raised
+    }
+
+    /// Takes a Newton step where many groups have fixed sizes and much is out of place, unless it
+    /// fails to raise the lower bound that prices give for the cost. Returns whether it did.
+    pub(super) fn level(
+        &mut self,
+        edges: &Edges,
+        points: &[Multiplicity],
+        base: &[i64],
+        limits: &Limits,
+    ) -> bool {
+        let k = limits.k();
+        let misplaced: f64 = self.excess[..k].iter().map(|excess| excess.abs() as f64).sum();
+        let each = points.first().map_or(0, |point| point.each) as f64;
+        let is_fixed = || limits.min.iter().zip(&limits.max).all(|(min, max)| max - min <= 1 + max / 64);
+        if k < NEWTON_GROUPS || misplaced < each * k as f64 * f64::min(2.0, 2000.0 / k as f64) || !is_fixed()
+        {
+            return false;
+        }
+        let bound = |prices: &[f64]| {
+            let least = |point: usize| {
+                edges
+                    .of(point)
+                    .iter()
+                    .map(|edge| edge.cost + prices[edge.group as usize])
+                    .fold(f64::INFINITY, f64::min)
+            };
+            let scores: f64 =
+                points.iter().enumerate().map(|(point, copies)| copies.mass() as f64 * least(point)).sum();
+            // What the groups hand on need not add up, so the mean price must not count.
+            let (mean, surplus) = (prices[..k].iter().sum::<f64>() / k as f64, self.excess[k] as f64);
+            scores
+                + (0..k).map(|group| prices[group] * (base[group] - self.taken[group]) as f64).sum::<f64>()
+                + mean * surplus
+        };
+        let Some(change) = newton_step(edges, points, &self.prices, &self.excess[..k]) else { return false };
+        let present = bound(&self.prices);
+        let moved = |length: f64| {
+            self.prices.iter().zip(&change).map(|(price, change)| price + length * change).collect::<Vec<_>>()
+        };
+        let Some(mut prices) = [1.0, 0.4].into_iter().map(moved).find(|prices| bound(prices) > present)
+        else {
+            return false;
+        };
+        self.prices[..k].copy_from_slice(&prices);
+        // The sink's price parts the groups that can be full from the others.
+        let (least, most) = (limits.min.iter().sum::<i64>() as f64, limits.max.iter().sum::<i64>() as f64);
+        let total = (self.taken.iter().sum::<i64>() - self.excess[k]) as f64;
+        let lower = ((most - total) / (most - least).max(1.0) * k as f64) as usize;
+        self.prices[k] = *prices.select_nth_unstable_by(lower.min(k - 1), f64::total_cmp).1;
+        true
+    }
+}

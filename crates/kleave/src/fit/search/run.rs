@@ -1,0 +1,56 @@
+//! Runs a search through all its sample levels.
+
+use super::effort::Effort;
+use super::multistart::Multistart;
+use super::request::{Initialisation, Search};
+use super::sampler::Sampler;
+use crate::fit::Outcome;
+use crate::runtime::{Context, Error};
+use crate::shards::queries::{Guide, Measure, Statistics};
+use crate::shards::{Labelling, Shards};
+use crate::space::{PowerDiagram, WIDE};
+
+impl Search<'_> {
+    /// The best cells found. There are fewer than k if there are no limits and too few distinct points.
+    pub fn run(&self, cx: Context, shards: &mut Shards) -> Result<Outcome, Error> {
+        let (masses, dims) = (&self.stats.masses, self.stats.fixed_point.dims());
+        let (tries, is_fixed) =
+            (self.options.tries, matches!(self.initialisation, Initialisation::Exactly(_)));
+        let effort =
+            Effort { rows: masses.rows, dims, k: self.k, has_limits: self.limits.is_some(), tries, is_fixed };
+        let mut sampler = Sampler::new(masses, self.options.seed);
+        let is_guided = self.limits.is_none() && masses.rows >= 2 * effort.smallest() as u64;
+        let guide = if is_guided { self.guide(cx, shards, &mut sampler)? } else { None };
+        let largest = sampler.draw(cx, shards, effort.drawn(), guide)?;
+        if self.limits.is_none() && largest.len() <= self.k {
+            return Ok(Outcome {
+                cells: PowerDiagram::free(largest.values, dims),
+                mse: 0.0,
+                iterations: 1,
+                converged: true,
+            });
+        }
+        // Moves and swaps would take a single start of kmeans several times as long.
+        let is_thorough = !is_fixed && (tries != Some(1) || self.limits.is_some());
+        let mut pool = Vec::new();
+        for (index, sample) in largest.levels(cx, &effort)?.iter().enumerate() {
+            let schedule = effort.schedule(index, sample.len(), sample.is_everything);
+            pool = Multistart::new(cx, self, sample, is_thorough).run(cx, index, &schedule, pool)?;
+        }
+        Ok(pool.swap_remove(0))
+    }
+
+    /// Rough centres from a small sample, unless they leave no error at all.
+    fn guide(&self, cx: Context, shards: &mut Shards, sampler: &mut Sampler) -> Result<Option<Guide>, Error> {
+        let Statistics { fixed_point, masses, .. } = self.stats;
+        // In many dimensions every centre slows the pass, and distances tell less.
+        let k = self.k.min(if fixed_point.dims() < WIDE { 4096 } else { 12 });
+        let pilot = sampler.draw(cx, shards, (8 * k).max(256), None)?;
+        let cells = Multistart::new(cx, self, &pilot, false).leaves(cx, k, self.options.seed)?;
+        let labelling =
+            Labelling::Cells { fixed_point: fixed_point.clone(), cells: cells.clone(), exceptions: None };
+        let mse = shards.ask(cx, &Measure::new(&labelling, &cells, fixed_point))?.sse.value()
+            / masses.weight(masses.total);
+        Ok((mse > 0.0).then(|| Guide { fixed_point: fixed_point.clone(), cells, mse }))
+    }
+}

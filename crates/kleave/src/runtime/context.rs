@@ -1,0 +1,77 @@
+//! The machine that a fit runs on: its vector width, its threads and whoever is watching.
+
+use fearless_simd::Level;
+use rayon::prelude::*;
+
+use super::error::Error;
+use super::monitor::{Monitor, Progress};
+
+/// Below about this many arithmetic steps, starting threads costs more than they save.
+const THREADED_WORK: usize = 1 << 21;
+const MAX_THREADS: usize = 256;
+
+/// None of this ever changes a result.
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub level: Level,
+    /// Above 1, this thread belongs to a pool of that size.
+    pub threads: usize,
+    pub monitor: &'a dyn Monitor,
+}
+
+/// Compiles `$body`, and all that is inlined into it, once for each vector width.
+macro_rules! vectorised {
+    ($level:expr, $body:expr) => {
+        fearless_simd::dispatch!($level, _ => $body)
+    };
+}
+pub(crate) use vectorised;
+
+impl<'a> Context<'a> {
+    pub fn serial(monitor: &'a dyn Monitor) -> Self {
+        Self { level: Level::new(), threads: 1, monitor }
+    }
+
+    /// Runs `job` on a pool of its own, because the global one hangs after a process forks.
+    pub fn run<T: Send>(
+        threads: Option<usize>,
+        work: usize,
+        monitor: &'a dyn Monitor,
+        job: impl FnOnce(Context<'a>) -> Result<T, Error> + Send,
+    ) -> Result<T, Error> {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = if work < THREADED_WORK { 1 } else { threads.unwrap_or_else(cores).min(MAX_THREADS) };
+        if threads <= 1 {
+            return job(Self::serial(monitor));
+        }
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool = pool.map_err(|error| Error::Threads(error.to_string()))?;
+        pool.install(|| job(Self { threads, ..Self::serial(monitor) }))
+    }
+
+    /// For a job that is itself one of several running side by side.
+    pub fn alone(self) -> Self {
+        Self { threads: 1, ..self }
+    }
+
+    /// Applies `job` to every item. The results, and the first error, follow the items' order.
+    pub fn map<T: Send, U: Send>(
+        self,
+        items: Vec<T>,
+        job: impl Fn(T) -> Result<U, Error> + Sync + Send,
+    ) -> Result<Vec<U>, Error> {
+        if self.threads > 1 && items.len() > 1 {
+            items.into_par_iter().map(job).collect::<Vec<_>>().into_iter().collect()
+        } else {
+            items.into_iter().map(job).collect()
+        }
+    }
+
+    pub fn proceed(self) -> Result<(), Error> {
+        self.monitor.proceed()
+    }
+
+    pub fn report(self, stage: &'static str, done: usize, total: usize) {
+        self.monitor.report(Progress { stage, done, total });
+    }
+}

@@ -1,0 +1,17 @@
+//! Everything that the driver can ask of all rows.
+
+mod assign;
+mod census;
+mod heaviest;
+mod measure;
+mod sample;
+mod split;
+mod survey;
+
+pub(crate) use super::Census;
+pub(crate) use assign::{Assign, Collect, Gaps};
+pub(crate) use heaviest::Heaviest;
+pub(crate) use measure::{Farthest, Measure, Measures};
+pub(crate) use sample::{DrawSample, Guide, Nominate};
+pub(crate) use split::{Draw, Extent, Extents, Sides};
+pub(crate) use survey::{Statistics, Survey, Weigh, check_values};

@@ -1,0 +1,26 @@
+//! Messages between the driver and workers in other processes.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::runtime::Error;
+
+/// Carries messages between the driver and its workers. They are not a stable format: both ends
+/// must run the same release.
+pub trait Transport: Send {
+    /// Sends one request to every worker, and returns their replies merged in the order of their indices.
+    fn exchange(&mut self, request: &[u8]) -> Result<Vec<u8>, Error>;
+}
+
+pub(crate) const LABELLING: u8 = u8::MAX;
+
+pub(crate) fn encode(tag: u8, content: &impl Serialize) -> Result<Vec<u8>, Error> {
+    postcard::to_extend(content, vec![tag]).map_err(|error| Error::Transport(error.to_string()))
+}
+
+pub(crate) fn decode<T: DeserializeOwned>(tag: u8, message: &[u8]) -> Result<T, Error> {
+    let content = message
+        .strip_prefix(&[tag])
+        .ok_or_else(|| Error::Transport("a message is of the wrong kind".into()))?;
+    postcard::from_bytes(content).map_err(|error| Error::Transport(error.to_string()))
+}

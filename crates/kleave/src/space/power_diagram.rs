@@ -1,0 +1,114 @@
+//! Centres with prices, and the definition of distance that every fast path must match.
+
+use serde::{Deserialize, Serialize};
+
+use super::metric::Metric;
+
+/// From this many dimensions on, a vector holds eight dimensions of one row, not one dimension of
+/// several rows.
+pub(crate) const WIDE: usize = 8;
+
+/// Adds `term(0)`, `term(1)`… in the one order that defines results: in sequence below [`WIDE`]
+/// dimensions, else in eight interleaved sums. No CPU's vector width can change a bit of it.
+#[inline(always)]
+pub(crate) fn sum_over<A: Copy, B: Copy>(a: &[A], b: &[B], term: impl Fn(A, B) -> f64) -> f64 {
+    if a.len() < WIDE {
+        return a.iter().zip(b).fold(0.0, |sum, (&a, &b)| sum + term(a, b));
+    }
+    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<WIDE>(), b.as_chunks::<WIDE>());
+    let mut lanes = [0.0; WIDE];
+    for (a, b) in a_blocks.iter().zip(b_blocks) {
+        for lane in 0..WIDE {
+            lanes[lane] += term(a[lane], b[lane]);
+        }
+    }
+    a_rest.iter().zip(b_rest).fold(fold_lanes(lanes), |sum, (&a, &b)| sum + term(a, b))
+}
+
+#[inline(always)]
+pub(crate) fn fold_lanes(l: [f64; WIDE]) -> f64 {
+    ((l[0] + l[4]) + (l[2] + l[6])) + ((l[1] + l[5]) + (l[3] + l[7]))
+}
+
+/// The squared distance by direct differences, so that a large offset does no harm.
+#[inline(always)]
+pub(crate) fn squared<T: Copy + Into<f64>>(row: &[T], centre: &[f64]) -> f64 {
+    sum_over(row, centre, |x, c| (x.into() - c) * (x.into() - c))
+}
+
+/// Orders points by their first coordinate, then their second, and so on.
+pub(crate) fn lexicographic(a: &[f64], b: &[f64]) -> std::cmp::Ordering {
+    a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal)
+}
+
+/// A division of space: a point belongs to the least squared distance + price, the lower group on
+/// a tie.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PowerDiagram {
+    pub dims: usize,
+    pub centres: Vec<f64>,
+    pub prices: Vec<f64>,
+}
+
+impl PowerDiagram {
+    /// Cells without prices: every point belongs to its nearest centre.
+    pub fn free(centres: Vec<f64>, dims: usize) -> Self {
+        Self { dims, prices: vec![0.0; centres.len() / dims], centres }
+    }
+
+    pub fn k(&self) -> usize {
+        self.prices.len()
+    }
+
+    #[inline(always)]
+    pub fn centre(&self, group: usize) -> &[f64] {
+        &self.centres[group * self.dims..][..self.dims]
+    }
+
+    pub fn centre_mut(&mut self, group: usize) -> &mut [f64] {
+        &mut self.centres[group * self.dims..][..self.dims]
+    }
+
+    #[inline(always)]
+    pub fn score<T: Copy + Into<f64>>(&self, row: &[T], group: usize) -> f64 {
+        squared(row, self.centre(group)) + self.prices[group]
+    }
+
+    /// The plain scan.
+    #[inline(always)]
+    pub fn owner<T: Copy + Into<f64>>(&self, row: &[T]) -> u32 {
+        let mut best = (f64::INFINITY, 0);
+        for group in 0..self.k() {
+            let score = self.score(row, group);
+            if score < best.0 {
+                best = (score, group as u32);
+            }
+        }
+        best.1
+    }
+
+    /// The cells `order[0]`, `order[1]`… in that order.
+    pub fn select(&self, order: &[usize]) -> Self {
+        Self {
+            dims: self.dims,
+            centres: order.iter().flat_map(|&group| self.centre(group)).copied().collect(),
+            prices: order.iter().map(|&group| self.prices[group]).collect(),
+        }
+    }
+
+    /// The groups in lexicographic order of their centres, as users see those.
+    pub fn sorted_order(&self, metric: Metric) -> Vec<usize> {
+        let shown = metric.project(&self.centres);
+        let shown: Vec<_> = shown.chunks_exact(shown.len() / self.k()).collect();
+        let mut order: Vec<_> = (0..self.k()).collect();
+        order.sort_by(|&a, &b| lexicographic(shown[a], shown[b]));
+        order
+    }
+}
+
+/// Where each item of `order` stands in it.
+pub(crate) fn ranks(order: &[usize]) -> Vec<u32> {
+    let mut ranks = vec![0; order.len()];
+    order.iter().enumerate().for_each(|(rank, &item)| ranks[item] = rank as u32);
+    ranks
+}

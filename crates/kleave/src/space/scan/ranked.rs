@@ -1,0 +1,40 @@
+//! What a scan looks for, and what it finds.
+
+/// The most rows in one [`Ranked`].
+pub(crate) const BLOCK: usize = 256;
+/// The cells in a shortlist.
+pub(crate) const SHORTLIST: usize = 4;
+
+/// What a scan finds beyond each row's best cell, which is always exact. In many dimensions the
+/// rest is approximate, but the same on every machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Goal {
+    Best,
+    /// The runner-up, and how much worse it scores.
+    Gap,
+    /// The best few cells. Where there are fewer, k fills the list.
+    Shortlist,
+}
+
+/// The findings for a run of consecutive positions.
+pub(crate) struct Ranked {
+    pub start: usize,
+    pub len: usize,
+    pub(super) groups: [[u32; BLOCK]; SHORTLIST],
+    pub(super) gaps: [f64; BLOCK],
+}
+
+impl Ranked {
+    pub(super) fn new() -> Self {
+        Self { start: 0, len: 0, groups: [[0; BLOCK]; SHORTLIST], gaps: [0.0; BLOCK] }
+    }
+
+    /// The cells that came in the given place, from 0.
+    pub fn groups(&self, place: usize) -> &[u32] {
+        &self.groups[place][..self.len]
+    }
+
+    pub fn gaps(&self) -> &[f64] {
+        &self.gaps[..self.len]
+    }
+}
