@@ -28,7 +28,7 @@ from kleave._inputs import (
     as_weights,
     expect_latitude_first,
     is_plain,
-    pick_columns,
+    model_columns,
 )
 from kleave._report import Fitted, Report
 
@@ -268,7 +268,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         """New rows as the model needs them."""
         self._require_fit()
         if self._columns is not None:
-            return self._model.scale(as_rows(pick_columns(X, self._columns)).astype(np.float64, copy=False))
+            return self._model.scale(as_rows(model_columns(X, self._model)).astype(np.float64, copy=False))
         rows = as_rows(X)
         if not is_plain(X) or rows.shape[1] != self.n_features_in_ or hasattr(self, "feature_names_in_"):
             validate_data(self, X, reset=False, skip_check_array=True)

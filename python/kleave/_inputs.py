@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any, Final, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
 
-from kleave._engine import DataError, OptionError
+from kleave._engine import DataError, Model, OptionError
 
 Rows: TypeAlias = NDArray[np.floating[Any]]
 Labels: TypeAlias = NDArray[np.int32]
@@ -98,34 +97,12 @@ def expect_latitude_first(X: Table) -> None:
         raise DataError(f"metric='geographic' takes (latitude, longitude), but the columns are {names}")
 
 
-def pick_columns(X: Table, columns: Sequence[tuple[str, bool]]) -> Table:
-    """The columns that a saved model uses: by header in a frame, else by position.
-
-    An array may also hold just those columns, in the model's order.
-    """
-    is_frame = hasattr(X, "columns")
-    if not is_frame and not hasattr(X, "shape"):
+def model_columns(X: Table, model: Model) -> Table:
+    """The columns of ``X`` that a saved model uses, found as ``kleave assign`` finds them."""
+    if not hasattr(X, "shape"):
         X = np.asarray(X, dtype=object)
     if len(X.shape) != 2:
         return X
-    if not any(named for _, named in columns):
-        places = [int(name) - 1 for name, _ in columns]
-        if max(places) >= X.shape[1]:
-            return X
-    elif is_frame and any(isinstance(header, str) for header in X.columns):
-        places = [_find(X.columns, name) if named else int(name) - 1 for name, named in columns]
-    else:
-        return X
+    headers = getattr(X, "columns", [None] * X.shape[1])
+    places = model.find_columns([header if isinstance(header, str) else "" for header in headers])
     return X.iloc[:, places] if hasattr(X, "iloc") else X[:, places]
-
-
-def _find(headers: Sequence[object], name: str) -> int:
-    """The position of a header: the exact one, or else one that differs in case or padding."""
-    places = [place for place, header in enumerate(headers) if header == name] or [
-        place for place, header in enumerate(headers) if str(header).strip().lower() == name.strip().lower()
-    ]
-    if len(places) != 1:
-        raise DataError(
-            f"the model needs one column named {name!r}, but X has {len(places)}: {list(headers)}"
-        )
-    return places[0]

@@ -77,7 +77,7 @@ def test_a_model_from_the_command_line_keeps_its_columns_and_scaling(
         customers[["Income", "age"]].to_numpy().tolist(),
     ):
         assert_array_equal(model.predict(table), labels)
-    with pytest.raises(DataError, match="one column named 'age'"):
+    with pytest.raises(DataError, match="it lacks age"):
         model.predict(customers.drop(columns="age"))
     with pytest.raises(DataError, match="3 columns where 2"):
         model.predict(np.ones((4, 3)))

@@ -25,13 +25,7 @@ pub fn tell(text: impl fmt::Display) {
 
 /// Prints an error and returns the exit status.
 pub fn report(error: &anyhow::Error) -> u8 {
-    let engine = error.downcast_ref::<kleave::Error>();
-    match engine {
-        Some(kleave::Error::BadOption { name, value, expected }) => {
-            let dashes = if name.len() == 1 { "-" } else { "--" };
-            tell(format_args!("error: {dashes}{} must be {expected}, not {value}\n", name.replace('_', "-")));
-        }
-        _ => tell(format_args!("error: {error:#}\n")),
-    }
-    if error.is::<Usage>() || engine.is_some_and(kleave::Error::is_usage) { USAGE } else { DATA }
+    tell(format_args!("error: {error:#}\n"));
+    let is_usage = error.is::<Usage>() || matches!(error.downcast_ref(), Some(kleave_table::Error::Usage(_)));
+    if is_usage { USAGE } else { DATA }
 }

@@ -1,75 +1,93 @@
-//! The steps of bisect, balance and kmeans: check, read, choose columns, fit, write.
+//! What bisect, balance and kmeans have in common: their flags, and the steps from a file to the outputs.
+
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use kleave::{Method, Options};
-use kleave_report::Outcome;
+use clap::{Args, ValueHint};
+use kleave::Method;
+use kleave_table::{Problem, Request, Scale, Source};
 
-use crate::args::{Fitting, Scale};
 use crate::failure::Usage;
-use crate::features::Features;
-use crate::outputs::{Grouped, Outputs};
+use crate::flags::network::Network;
+use crate::flags::reading::Reading;
+use crate::flags::search::Search;
+use crate::flags::selection::Selection;
+use crate::flags::values::{Count, words};
+use crate::flags::writing::Writing;
+use crate::outputs::Outputs;
 use crate::progress::Bar;
-use crate::range::{self, Count};
-use crate::territory::Existing;
+
+const SCALES: &[(&str, Scale)] =
+    &[("auto", Scale::Auto), ("none", Scale::None), ("standard", Scale::Standard), ("log", Scale::Log)];
+
+#[derive(Args)]
+pub struct Fitting {
+    /// The table: delimited text, xlsx, xls, ods, Parquet, .npy, GeoJSON or GraphML; - is standard input
+    #[arg(value_hint = ValueHint::FilePath, help_heading = None::<&str>)]
+    file: PathBuf,
+    #[command(flatten)]
+    selection: Selection,
+    /// How columns are made comparable. auto is standard scores, but none for coordinates, for x
+    /// and y, and for a bare matrix; log suits amounts with a long tail
+    #[arg(long, value_name = "HOW", default_value = "auto", value_parser = words(SCALES))]
+    scale: Scale,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    network: Network,
+    #[command(flatten)]
+    search: Search,
+    #[command(flatten)]
+    writing: Writing,
+}
 
 impl Fitting {
-    pub fn run(&self, method: impl Into<Method>, k: Option<&Count>, existing: &Existing) -> Result<()> {
-        let mut options = self.search.options(method, k.map(Count::largest));
-        // All that can be refused without the data is refused before a long read.
-        Options { k: options.k.or(existing.gives_k().then_some(1)), ..options.clone() }.check()?;
-        if let Some(Count::Range(_)) = k {
-            range::check(&self.writing, existing.gives_k())?;
+    pub fn request(&self, method: impl Into<Method>, k: Option<&Count>) -> Request {
+        let mut request = Request {
+            selection: self.selection.with(self.network.id.clone(), self.writing.label_column.clone()),
+            scale: self.scale,
+            links: self.network.links.clone().map(Source::File),
+            reading: self.reading.options(),
+            ..Request::new(self.search.options(method))
+        };
+        match k {
+            Some(Count::One(k)) => request.options.k = Some(*k),
+            Some(Count::Range(range)) => request.range = Some(range.clone()),
+            None => {}
         }
-        let textbook = options.method.is_textbook();
-        if textbook && (self.selection.weight.is_some() || matches!(self.scale, Scale::Standard | Scale::Log))
-        {
-            bail!(Usage("the textbook method takes neither --weight nor a scaling".into()));
-        }
-        let inputs =
-            [("the links", self.network.links.as_deref()), ("the groups", existing.groups.as_deref())];
-        let outputs = Outputs::check(&self.writing, &self.file, &inputs)?;
+        request
+    }
 
+    pub fn run(&self, request: &Request) -> Result<()> {
+        request.check()?;
+        if request.range.is_some() {
+            self.check_range()?;
+        }
+        let inputs = [("the links", &request.links), ("the groups", &request.groups)]
+            .map(|(name, source)| (name, source.as_ref().and_then(Source::path)));
+        let outputs = Outputs::check(&self.writing, &self.file, &inputs)?;
         self.search.threads.install(|| {
             let bar = Bar::start(self.writing.quiet);
-            let mut table = self.reading.table(&self.file)?;
-            self.network.attach(&mut table, &self.reading.options(), &options.method)?;
-            let mut features = Features::choose(&table, self, existing.column(&table)?.as_slice(), textbook)?;
-            outputs.check_table(&table, &features)?;
-
-            let inheritance = existing.apply(&table, &self.reading.options(), &mut features, &mut options)?;
-            let plan = Options { metric: features.metric, ..options }.check()?;
-            let data = features.data()?;
-            let data =
-                inheritance.previous.as_ref().map_or(Ok(data), |previous| data.with_previous(previous))?;
-            if let Some(Count::Range(range)) = k {
-                let levels = plan
-                    .compare(&data, range.clone(), &bar)
-                    .map_err(|error| features.explain(&table, error))?;
+            let problem = Problem::new(self.reading.table(&self.file)?, request)?;
+            outputs.check_table(problem.table(), problem.features())?;
+            if let Some(range) = request.range.clone() {
+                let survey = problem.compare(range, &bar)?;
                 drop(bar);
-                return outputs.write_survey(&range::survey(
-                    plan.options().method.name(),
-                    table.len(),
-                    &features,
-                    levels,
-                ));
+                return outputs.write_survey(&survey);
             }
-            let mut fit = plan.fit_watched(&data, &bar).map_err(|error| features.explain(&table, error))?;
-            if let Some(too_few) = fit.model.shortfall() {
-                return Err(too_few.into());
-            }
-            fit.model.set_columns(features.columns.clone())?;
-            fit.model.set_weight_column(features.preparation.weight.clone());
-            inheritance.name(&mut fit.model)?;
+            let grouping = problem.fit(&bar)?;
             drop(bar);
-
-            let outcome = Outcome::of_fit(&fit, data, features.preparation.clone())?;
-            outputs.write(&Grouped {
-                table: &table,
-                features: &features,
-                model: &fit.model,
-                labels: &fit.labels,
-                outcome,
-            })
+            outputs.write(&grouping)
         })
+    }
+
+    /// Refuses the flags that need one set of groups.
+    fn check_range(&self) -> Result<()> {
+        let Writing { output, save, pictures, .. } = &self.writing;
+        let flags = [(output, "-o"), (save, "--save"), (&pictures.regions, "--regions")];
+        if let Some((_, flag)) = flags.iter().find(|(path, _)| path.is_some()) {
+            bail!(Usage(format!("a range of k only compares fits: choose one k for {flag}")));
+        }
+        Ok(())
     }
 }

@@ -1,20 +1,16 @@
 //! The `kleave` command line, as a function that the binary and the Python package both call.
 
-mod args;
 mod failure;
-mod features;
 mod fit;
-mod network;
+mod flags;
 mod outputs;
 mod pictures;
 mod progress;
-mod range;
-mod territory;
 mod verbs;
 
 use std::ffi::OsString;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,7 +33,7 @@ struct Cli {
 /// 0 done, 1 the data or the limits are at fault, 2 the command line is.
 pub fn run<T: Into<OsString> + Clone>(args: impl IntoIterator<Item = T>) -> u8 {
     match Cli::try_parse_from(args) {
-        Ok(cli) => cli.verb.run().map_or_else(|error| failure::report(&error), |()| 0),
+        Ok(cli) => cli.verb.run(Cli::command).map_or_else(|error| failure::report(&error), |()| 0),
         Err(message) => {
             // There is nowhere left to report a failure to print.
             let _ = message.print();

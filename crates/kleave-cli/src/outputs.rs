@@ -4,27 +4,13 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use kleave::Model;
-use kleave_io::{Format, NewColumn, Output, Staged, Table};
-use kleave_report::{Outcome, Survey};
+use kleave_io::{Format, Output, Staged, Table};
+use kleave_report::Survey;
+use kleave_table::{Features, Grouping};
 
-use crate::args::Writing;
 use crate::failure::{Usage, tell};
-use crate::features::Features;
+use crate::flags::writing::Writing;
 use crate::pictures::Pictures;
-
-/// The stem of the new column's name.
-pub const LABEL: &str = "cluster";
-
-/// The result of a fit or of `assign`.
-pub struct Grouped<'a> {
-    pub table: &'a Table,
-    pub features: &'a Features,
-    pub model: &'a Model,
-    /// The group of each row of `features`.
-    pub labels: &'a [u32],
-    pub outcome: Outcome<'a>,
-}
 
 pub struct Outputs<'a> {
     writing: &'a Writing,
@@ -106,8 +92,9 @@ impl<'a> Outputs<'a> {
             .try_for_each(|(_, format)| Ok(table.check_format(positioned(*format, table, features))?))
     }
 
-    pub fn write(&self, grouped: &Grouped) -> Result<()> {
-        let summary = (self.writing.json || !self.writing.quiet).then(|| grouped.outcome.summary());
+    pub fn write(&self, grouping: &Grouping) -> Result<()> {
+        let (table, outcome) = (grouping.table(), grouping.outcome()?);
+        let summary = (self.writing.json || !self.writing.quiet).then(|| outcome.summary());
         // Files are staged before anything is printed, so that a failure among them prints nothing.
         let mut staged = Vec::new();
         let mut pipe_closed = false;
@@ -119,16 +106,14 @@ impl<'a> Outputs<'a> {
             anyhow::Ok(())
         };
         if let Some(output) = &self.model {
-            stage(output, &|out| out.write_all(grouped.model.to_json().as_bytes()))?;
+            stage(output, &|out| out.write_all(grouping.model().to_json().as_bytes()))?;
         }
-        for (output, text) in self.pictures.draw(grouped)? {
+        for (output, text) in self.pictures.draw(grouping, &outcome)? {
             stage(output, &|out| out.write_all(text.as_bytes()))?;
         }
         if let Some((output, format)) = &self.rows {
-            let column = self.label_column(grouped);
-            stage(output, &|out| {
-                grouped.table.write(&column, positioned(*format, grouped.table, grouped.features), out)
-            })?;
+            let column = grouping.label_column();
+            stage(output, &|out| table.write(&column, positioned(*format, table, grouping.features()), out))?;
         }
         if let Some(summary) = summary.as_ref().filter(|_| self.writing.json) {
             stage(&Output::stdout(), &|out| out.write_all(summary.to_json().as_bytes()))?;
@@ -158,18 +143,6 @@ impl<'a> Outputs<'a> {
             print(if self.writing.json { survey.to_json() } else { survey.to_string() }.as_bytes())?;
         }
         Ok(page.map_or(Ok(()), Staged::commit)?)
-    }
-
-    fn label_column(&self, grouped: &Grouped) -> NewColumn {
-        let Grouped { table, features, model, labels, .. } = grouped;
-        let mut rows = vec![None; table.len()];
-        labels.iter().enumerate().for_each(|(row, &label)| rows[features.table_row(row)] = Some(label));
-        let numbered = || (1..=model.k()).map(|group| group.to_string()).collect();
-        NewColumn {
-            name: table.unused_name(self.writing.label_column.as_deref().unwrap_or(LABEL)),
-            values: model.names().map_or_else(numbered, <[String]>::to_vec),
-            rows,
-        }
     }
 }
 

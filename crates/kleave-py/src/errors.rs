@@ -35,6 +35,14 @@ pub(crate) fn raise_io(error: kleave_io::Error) -> PyErr {
     }
 }
 
+/// Converts a failure of work on a table.
+pub(crate) fn raise_table(error: kleave_table::Error) -> PyErr {
+    match error {
+        kleave_table::Error::Usage(message) => OptionError::new_err(message),
+        error => DataError::new_err(error.to_string()),
+    }
+}
+
 fn parameter(option: &'static str) -> &'static str {
     match option {
         "k" => "n_clusters",

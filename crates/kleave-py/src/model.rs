@@ -10,7 +10,7 @@ use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyType};
 
-use crate::errors::{raise, raise_io};
+use crate::errors::{raise, raise_io, raise_table};
 use crate::params::{Param, from_model, unscaled};
 use crate::rows::{Labels, Rows, Weights, labels, matrix};
 
@@ -110,6 +110,11 @@ impl Model {
         let mut model = self.0.clone();
         model.set_columns(names.into_iter().map(Column::unscaled).collect()).map_err(raise)?;
         Ok(Self(model))
+    }
+
+    /// Where the model's columns are among these headers, which are empty for an array.
+    fn find_columns(&self, headers: Vec<String>) -> PyResult<Vec<usize>> {
+        kleave_table::find_columns(&self.0, "X", headers).map_err(raise_table)
     }
 
     /// The rows filled and scaled as the command line did for the fit.

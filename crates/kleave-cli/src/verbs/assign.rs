@@ -4,14 +4,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::ValueHint;
-use kleave::{Model, Rule};
+use kleave::Model;
 use kleave_io::{Input, limits};
-use kleave_report::Outcome;
+use kleave_table::{Newcomers, Placement};
 
-use crate::args::{Reading, Selection, Threads, Writing};
 use crate::failure::Usage;
-use crate::features::Features;
-use crate::outputs::{Grouped, Outputs};
+use crate::flags::reading::Reading;
+use crate::flags::search::Threads;
+use crate::flags::selection::Selection;
+use crate::flags::writing::Writing;
+use crate::outputs::Outputs;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,7 +35,7 @@ pub struct Args {
     file: PathBuf,
     /// How a row finds its group
     #[arg(long, default_value = "boundary")]
-    rule: Placement,
+    rule: Rule,
     /// Cut the tree of a bisect model at this many groups
     #[arg(short, value_name = "N")]
     k: Option<std::num::NonZeroUsize>,
@@ -48,7 +50,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Placement {
+enum Rule {
     /// By the boundaries of the fit, so that its own rows get their groups back
     Boundary,
     /// By the nearest centre
@@ -74,49 +76,18 @@ impl Args {
             model = model.cut(k.get())?.0;
         }
         model.set_threads(self.threads.count());
+        let placement = match self.rule {
+            Rule::Boundary => Placement::Boundary,
+            Rule::Nearest => Placement::Nearest,
+            Rule::Room => Placement::Room { is_saved: self.writing.save.is_some() },
+        };
+        let selection = self.selection.with(None, self.writing.label_column.clone());
         self.threads.install(|| {
-            let table = self.reading.table(&self.file)?;
-            let mut selection = self.selection.clone();
-            if self.rule == Placement::Room && model.is_weighted() && selection.weight.is_none() {
-                let saved = model.weight_column().filter(|name| table.named(name).is_some());
-                let Some(name) = saved else {
-                    let hint = model.weight_column().map(|name| format!(", as {name} did")).unwrap_or_default();
-                    bail!("{}: the plan's limits are on weight, so --weight must name a column that gives it{hint}", table.file());
-                };
-                selection.weight = Some(name.to_owned());
-            }
-            let mut features = Features::for_model(&table, &selection, &model)?;
-            outputs.check_table(&table, &features)?;
-            let data = features.data()?;
-            let labels = match self.rule {
-                Placement::Boundary => model.predict(&data, Rule::Boundary),
-                Placement::Nearest => model.predict(&data, Rule::Nearest),
-                Placement::Room => model.place(&data),
-            };
-            let labels = labels.map_err(|error| features.explain(&table, error))?;
-            if self.rule == Placement::Room {
-                features.preparation.notes.push(growth(&model, self.writing.save.is_some()));
-            }
-            let data = features.data()?;
-            let outcome = Outcome::of_assignment(&model, data, &labels, features.preparation.clone())?;
-            outputs.write(&Grouped {
-                table: &table,
-                features: &features,
-                model: &model,
-                labels: &labels,
-                outcome,
-            })
+            let newcomers = Newcomers::new(self.reading.table(&self.file)?, selection, model, placement)?;
+            outputs.check_table(newcomers.table(), newcomers.features())?;
+            outputs.write(&newcomers.assign()?)
         })
     }
-}
-
-/// The summary describes the newcomers alone, so this tells what the whole plan has come to.
-fn growth(model: &Model, is_saved: bool) -> String {
-    let sizes = || model.groups().iter().map(|group| group.size);
-    let (smallest, largest) = (sizes().min().unwrap_or(0), sizes().max().unwrap_or(0));
-    let span = if smallest == largest { smallest.to_string() } else { format!("{smallest} to {largest}") };
-    let advice = if is_saved { "" } else { "; --save keeps these counts for the next newcomers" };
-    format!("with the rows placed before, each group now holds {span}{advice}")
 }
 
 fn load(path: &Path) -> Result<Model> {

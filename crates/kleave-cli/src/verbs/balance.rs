@@ -1,10 +1,11 @@
 //! `kleave balance`
 
 use kleave::{Balance, Bound};
+use kleave_table::Request;
 
-use crate::args::{Fitting, Rules, share};
-use crate::range::Count;
-use crate::territory::Existing;
+use crate::fit::Fitting;
+use crate::flags::existing::Existing;
+use crate::flags::values::{Count, RuleSet, share};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -38,24 +39,24 @@ pub struct Args {
     connected: bool,
     /// textbook follows the rules of `kleave judge balance`, on flat, unscaled whole numbers
     #[arg(long, default_value = "auto")]
-    method: Rules,
+    method: RuleSet,
     #[command(flatten)]
     existing: Existing,
     #[command(flatten)]
-    fitting: Fitting,
+    pub fitting: Fitting,
 }
 
 impl Args {
-    pub fn run(&self) -> anyhow::Result<()> {
+    pub fn request(&self) -> Request {
         let balance = Balance {
             min_size: self.min_size.map(Bound::All),
             max_size: self.max_size.map(Bound::All),
             tolerance: self.tolerance,
             max_moves: self.existing.max_moves,
             connected: self.connected,
-            textbook: self.method == Rules::Textbook,
+            textbook: self.method == RuleSet::Textbook,
             ..Balance::default()
         };
-        self.fitting.run(balance, self.k.as_ref(), &self.existing)
+        self.existing.add_to(self.fitting.request(balance, self.k.as_ref()))
     }
 }

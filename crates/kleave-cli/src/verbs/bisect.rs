@@ -1,10 +1,10 @@
 //! `kleave bisect`
 
 use kleave::{Bisect, SplitBy};
+use kleave_table::Request;
 
-use crate::args::{Fitting, Rules};
-use crate::range::Count;
-use crate::territory::Existing;
+use crate::fit::Fitting;
+use crate::flags::values::{Count, RuleSet};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -39,9 +39,9 @@ pub struct Args {
     connected: bool,
     /// textbook follows the rules of `kleave judge bisect`, on flat, unscaled columns
     #[arg(long, default_value = "auto")]
-    method: Rules,
+    method: RuleSet,
     #[command(flatten)]
-    fitting: Fitting,
+    pub fitting: Fitting,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -52,7 +52,7 @@ enum Order {
 }
 
 impl Args {
-    pub fn run(&self) -> anyhow::Result<()> {
+    pub fn request(&self) -> Request {
         let bisect = Bisect {
             split_by: match self.split_by {
                 Order::Gain => SplitBy::Gain,
@@ -63,8 +63,8 @@ impl Args {
             max_radius: self.max_radius,
             refine: self.refine,
             connected: self.connected,
-            textbook: self.method == Rules::Textbook,
+            textbook: self.method == RuleSet::Textbook,
         };
-        self.fitting.run(bisect, self.k.as_ref(), &Existing::default())
+        self.fitting.request(bisect, self.k.as_ref())
     }
 }

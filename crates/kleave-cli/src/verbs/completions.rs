@@ -1,6 +1,5 @@
 //! `kleave completions`
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
 const EXAMPLES: &str = "\
@@ -18,9 +17,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(&self) -> anyhow::Result<()> {
+    pub fn run(&self, mut command: clap::Command) -> anyhow::Result<()> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut crate::Cli::command(), "kleave", &mut script);
+        clap_complete::generate(self.shell, &mut command, "kleave", &mut script);
         crate::outputs::print(&script)
     }
 }

@@ -1,10 +1,10 @@
 //! `kleave kmeans`
 
 use kleave::Method;
+use kleave_table::Request;
 
-use crate::args::Fitting;
-use crate::range::Count;
-use crate::territory::Existing;
+use crate::fit::Fitting;
+use crate::flags::values::Count;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -20,11 +20,11 @@ pub struct Args {
     #[arg(short, value_name = "N")]
     k: Count,
     #[command(flatten)]
-    fitting: Fitting,
+    pub fitting: Fitting,
 }
 
 impl Args {
-    pub fn run(&self) -> anyhow::Result<()> {
-        self.fitting.run(Method::KMeans, Some(&self.k), &Existing::default())
+    pub fn request(&self) -> Request {
+        self.fitting.request(Method::KMeans, Some(&self.k))
     }
 }

@@ -18,14 +18,15 @@ pub enum Verb {
 }
 
 impl Verb {
-    pub fn run(&self) -> anyhow::Result<()> {
+    /// `command` describes the whole command line, for completions.
+    pub fn run(&self, command: fn() -> clap::Command) -> anyhow::Result<()> {
         match self {
-            Self::Bisect(args) => args.run(),
-            Self::Balance(args) => args.run(),
-            Self::Kmeans(args) => args.run(),
+            Self::Bisect(args) => args.fitting.run(&args.request()),
+            Self::Balance(args) => args.fitting.run(&args.request()),
+            Self::Kmeans(args) => args.fitting.run(&args.request()),
             Self::Assign(args) => args.run(),
             Self::Judge(args) => args.run(),
-            Self::Completions(args) => args.run(),
+            Self::Completions(args) => args.run(command()),
         }
     }
 }

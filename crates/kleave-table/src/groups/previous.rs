@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use anyhow::Result;
 use kleave_io::Table;
 
+use crate::error::Result;
 use crate::features::Features;
 
 /// The earlier group of each row that is placed. A new row has an empty name.
@@ -14,7 +14,7 @@ pub struct Previous(Vec<String>);
 impl Previous {
     pub fn read(table: &Table, column: usize, features: &Features) -> Result<Self> {
         let mut names = group_names(table, column)?;
-        let rows = 0..features.values.len() / features.columns.len();
+        let rows = 0..features.rows();
         Ok(Self(rows.map(|row| std::mem::take(&mut names[features.table_row(row)])).collect()))
     }
 

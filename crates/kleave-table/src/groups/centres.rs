@@ -1,16 +1,17 @@
 //! Finding the data's own columns in a table of groups.
 
-use anyhow::{Result, bail};
 use kleave::Metric;
 use kleave_io::{Table, listed};
 
-use super::choose::Choice;
-use super::{Features, coordinates};
+use crate::columns::choose::Choice;
+use crate::columns::coordinates;
+use crate::error::{Result, bail};
+use crate::features::Features;
 
 impl Features {
     /// The groups' centres, scaled like the data, if the table has any. The columns in `used` are
     /// not considered, and those of the centres are added to them.
-    pub fn centres(&self, groups: &Table, used: &mut Vec<usize>) -> Result<Option<Vec<f64>>> {
+    pub(super) fn centres(&self, groups: &Table, used: &mut Vec<usize>) -> Result<Option<Vec<f64>>> {
         let open: Vec<_> = (0..groups.width()).filter(|column| !used.contains(column)).collect();
         let find = |name: &str| groups.named(name).filter(|column| open.contains(column));
         let mut found: Vec<_> = self.columns.iter().filter_map(|column| find(&column.name)).collect();

@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Result, bail};
 use kleave_io::{Numbers, Table, listed};
 
 use super::names::{Axis, axis};
-use crate::args::Selection;
+use crate::error::{Result, bail};
+use crate::request::Selection;
 
 /// The columns that `--lat` and `--lon` name.
 pub fn given(table: &Table, selection: &Selection) -> Result<Option<[usize; 2]>> {
-    let (Some(lat), Some(lon)) = (&selection.lat, &selection.lon) else {
+    let Some([lat, lon]) = &selection.position else {
         return Ok(None);
     };
     let pair = [table.column(lat)?, table.column(lon)?];

@@ -1,13 +1,12 @@
 //! The table of `--groups`: names, limits and starting centres.
 
 use std::collections::HashSet;
-use std::path::Path;
 
-use anyhow::{Result, bail};
 use kleave::{Bound, Init, Method, Options};
-use kleave_io::{ReadOptions, Table, listed};
+use kleave_io::{Table, listed};
 
 use super::previous::group_names;
+use crate::error::{Result, bail};
 use crate::features::Features;
 
 pub struct GroupsFile {
@@ -23,23 +22,18 @@ pub struct GroupsFile {
 }
 
 impl GroupsFile {
-    /// Of the data's `reading`, only the encoding and the decimal mark carry over.
-    pub fn read(path: &Path, reading: &ReadOptions, features: &Features) -> Result<Self> {
-        let table = Table::read(
-            path,
-            &ReadOptions { header: Some(true), sheet: None, delimiter: None, ..reading.clone() },
-        )?;
+    pub fn read(table: &Table, features: &Features) -> Result<Self> {
         let file = table.file().to_owned();
-        let Some(name_column) = find(&table, &["name"])? else {
+        let Some(name_column) = find(table, &["name"])? else {
             bail!("{file}: a groups file needs a column called name, but it has {}", listed(table.names()));
         };
-        let (names, mut seen) = (group_names(&table, name_column)?, HashSet::new());
+        let (names, mut seen) = (group_names(table, name_column)?, HashSet::new());
         if let Some(row) = names.iter().position(|name| name.is_empty() || !seen.insert(name)) {
             bail!(table.cell_error(row, name_column, "cannot name a group: each needs a name of its own"));
         }
-        let (min, max) = (find(&table, &["minsize"])?, find(&table, &["maxsize", "capacity"])?);
+        let (min, max) = (find(table, &["minsize"])?, find(table, &["maxsize", "capacity"])?);
         let mut used: Vec<_> = [Some(name_column), min, max].into_iter().flatten().collect();
-        let centres = features.centres(&table, &mut used)?;
+        let centres = features.centres(table, &mut used)?;
         // The rows may all lie on one line that the groups do not.
         for skipped in features.preparation.skipped.iter().filter(|skipped| skipped.reason == "constant") {
             if let Some(column) = table.named(&skipped.column).filter(|column| !used.contains(column))
@@ -64,8 +58,8 @@ impl GroupsFile {
                 .then(|| format!("these columns of the groups file are not used: {unused}"))
                 .into_iter()
                 .collect(),
-            min_sizes: min.map(|column| sizes(&table, column)).transpose()?,
-            max_sizes: max.map(|column| sizes(&table, column)).transpose()?,
+            min_sizes: min.map(|column| sizes(table, column)).transpose()?,
+            max_sizes: max.map(|column| sizes(table, column)).transpose()?,
             wanted: listed(features.columns.iter().map(|column| &column.name)),
             file,
             names,

@@ -1,52 +1,48 @@
 //! From a table to the numbers that the engine sees: chosen, completed and scaled.
 
-mod centres;
-mod choose;
-mod coordinates;
-mod names;
-mod obstacle;
-mod recall;
-
 use std::path::Path;
 
-use anyhow::{Result, bail};
 use kleave::{Column, Data, Metric, Model};
 use kleave_io::{Table, listed};
 use kleave_report::{Filled, Preparation, Skipped};
 use rayon::prelude::*;
 
-use self::choose::{Choice, Reason, looks_like_codes};
-use crate::args::{Fitting, Missing, Scale, Selection};
-use crate::network;
+use crate::columns::choose::{Choice, Reason, looks_like_codes};
+use crate::columns::{coordinates, recall};
+use crate::error::{Result, bail};
+use crate::links;
+use crate::request::{Missing, Request, Scale, Selection, column_of};
 
 /// The rows that can be placed, as a matrix, and an account of how it was made.
 pub struct Features {
     /// The columns' names and scalings.
-    pub columns: Vec<Column>,
+    pub(crate) columns: Vec<Column>,
     /// Where each of them is in the table.
-    pub sources: Vec<usize>,
-    pub metric: Metric,
+    pub(crate) sources: Vec<usize>,
+    pub(crate) metric: Metric,
     /// The table's latitude and longitude columns, if they are what is used.
     position: Option<[usize; 2]>,
     /// Scaled values, row after row.
-    pub values: Vec<f64>,
-    pub weights: Option<Vec<f64>>,
+    pub(crate) values: Vec<f64>,
+    pub(crate) weights: Option<Vec<f64>>,
+    /// Each row's earlier group.
+    pub(crate) previous: Option<Vec<Option<u32>>>,
     /// Pairs of rows of `values`.
     links: Option<Vec<[u32; 2]>>,
     /// The table's row for each row of `values`, unless all of them are there.
     placed: Option<Vec<u32>>,
     /// What was skipped, filled and scaled, for the summary.
-    pub preparation: Preparation,
+    pub(crate) preparation: Preparation,
 }
 
 impl Features {
     /// Chooses and scales the columns for a fit. `taken` are columns that other options use.
-    pub fn choose(table: &Table, args: &Fitting, taken: &[usize], textbook: bool) -> Result<Self> {
-        let selection = &args.selection;
-        let weight = weight_column(table, selection)?;
+    pub(crate) fn choose(table: &Table, request: &Request, taken: &[usize]) -> Result<Self> {
+        let (selection, textbook) = (&request.selection, request.options.method.is_textbook());
+        let weight = column_of(table, &selection.weight)?;
         let mut choice =
-            Choice::new(table, args, &[taken, weight.as_slice(), table.id_column().as_slice()].concat())?;
-        let scale = match args.scale {
+            Choice::new(table, request, &[taken, weight.as_slice(), table.id_column().as_slice()].concat())?;
+        let scale = match request.scale {
             Scale::Auto if textbook || choice.is_position || choice.is_plain_space(table) => Scale::None,
             Scale::Auto => Scale::Standard,
             scale => scale,
@@ -54,16 +50,16 @@ impl Features {
         let fills = selection.missing == Missing::Fill && !choice.is_position;
         let positioned = match table.links().filter(|_| selection.missing == Missing::Fill) {
             Some(links) if choice.is_position => {
-                network::position(&mut choice.used, links, Metric::Geographic)?
+                links::position(&mut choice.used, links, Metric::Geographic)?
             }
             Some(links) if choice.is_plain_space(table) => {
-                network::position(&mut choice.used, links, Metric::Euclidean)?
+                links::position(&mut choice.used, links, Metric::Euclidean)?
             }
             _ => 0,
         };
         let mut features = Self::complete(table, &mut choice, weight, selection.missing, |_| fills)?;
         features.preparation.positioned = positioned;
-        features.links = table.links().map(|links| network::among(links, features.placed.as_deref()));
+        features.links = table.links().map(|links| links::among(links, features.placed.as_deref()));
         if features.placed.as_ref().is_some_and(Vec::is_empty) {
             let needed = choice.used.iter().map(|(column, _)| *column).chain(weight);
             bail!(
@@ -103,8 +99,8 @@ impl Features {
     }
 
     /// Finds a model's columns and treats them as its fit did.
-    pub fn for_model(table: &Table, selection: &Selection, model: &Model) -> Result<Self> {
-        let weight = weight_column(table, selection)?;
+    pub(crate) fn for_model(table: &Table, selection: &Selection, model: &Model) -> Result<Self> {
+        let weight = column_of(table, &selection.weight)?;
         let mut choice = recall::choice(table, selection, model, weight.as_slice())?;
         let bare = || choice.used.iter().map(|(source, _)| unscaled(table, *source)).collect();
         let columns: Vec<Column> = model.columns().map_or_else(bare, <[Column]>::to_vec);
@@ -167,6 +163,7 @@ impl Features {
             position: choice.is_position.then(|| [choice.used[0].0, choice.used[1].0]),
             values: Vec::new(),
             weights,
+            previous: None,
             links: None,
             placed,
             preparation,
@@ -206,53 +203,28 @@ impl Features {
         self.position.or_else(|| coordinates::named(table, &Vec::from_iter(0..table.width())).ok()?)
     }
 
+    /// The columns' names and scalings.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// The number of rows that can be placed.
+    pub(crate) fn rows(&self) -> usize {
+        self.values.len() / self.columns.len()
+    }
+
     /// The table's row for a row of the matrix.
     pub fn table_row(&self, row: usize) -> usize {
         self.placed.as_ref().map_or(row, |placed| placed[row] as usize)
     }
 
-    /// The matrix, with its weights and links.
-    pub fn data(&self) -> Result<Data<'_>, kleave::Error> {
+    /// The matrix, with all that is known of its rows.
+    pub(crate) fn data(&self) -> Result<Data<'_>, kleave::Error> {
         let data = Data::new(&self.values, self.columns.len())?;
         let data = self.links.as_ref().map_or(Ok(data), |links| data.with_links(links))?;
+        let data = self.previous.as_ref().map_or(Ok(data), |previous| data.with_previous(previous))?;
         self.weights.as_ref().map_or(Ok(data), |weights| data.with_weights(weights))
     }
-
-    /// An error of the engine, with its rows and columns turned into places in the file.
-    pub fn explain(&self, table: &Table, error: kleave::Error) -> anyhow::Error {
-        let at = |row, column, problem: &str| table.cell_error(self.table_row(row), column, problem).into();
-        match error {
-            kleave::Error::BadValue { row, column, .. } => {
-                at(row, self.sources[column], "is too large: values must lie within ±1e140")
-            }
-            kleave::Error::NotWhole { row, column, .. } => at(
-                row,
-                self.sources[column],
-                "is not a whole number within ±2^63, which the textbook balance needs",
-            ),
-            kleave::Error::HeavyRow { .. }
-            | kleave::Error::HeavyShare { .. }
-            | kleave::Error::Starved { .. }
-                if self.weights.is_some() =>
-            {
-                anyhow::Error::from(error).context(self.heaviest_row(table).unwrap_or_default())
-            }
-            error => match &self.placed {
-                Some(placed) if !error.is_usage() => {
-                    let left_out = table.len() - placed.len();
-                    anyhow::anyhow!(
-                        "{error} ({left_out} of the {} rows have empty cells and are not counted)",
-                        table.len()
-                    )
-                }
-                _ => error.into(),
-            },
-        }
-    }
-}
-
-fn weight_column(table: &Table, selection: &Selection) -> Result<Option<usize>> {
-    Ok(selection.weight.as_deref().map(|name| table.column(name)).transpose()?)
 }
 
 fn unscaled(table: &Table, source: usize) -> Column {

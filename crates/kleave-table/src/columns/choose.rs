@@ -1,12 +1,10 @@
 //! Which columns a fit uses, and why the others are left out.
 
-use anyhow::{Result, anyhow, bail};
 use kleave_io::{Table, listed};
 
 use super::{coordinates, names};
-use crate::args::{Fitting, Missing, Scale};
-use crate::failure::Usage;
-use crate::outputs::LABEL;
+use crate::error::{Error, Result, bail, bail_usage};
+use crate::request::{LABEL, Missing, Request};
 
 /// Why a column is left out.
 #[derive(Clone, Copy, PartialEq)]
@@ -72,14 +70,14 @@ fn is_sparse(empty: usize, rows: usize) -> bool {
 
 impl Choice {
     /// `taken` are the columns that other options use, such as the weights.
-    pub fn new(table: &Table, args: &Fitting, taken: &[usize]) -> Result<Self> {
-        let selection = &args.selection;
+    pub fn new(table: &Table, request: &Request, taken: &[usize]) -> Result<Self> {
+        let selection = &request.selection;
         let asked = resolve(table, &selection.columns)?;
         let mut reasons = vec![(!asked.is_empty()).then_some(Reason::NotAsked); table.width()];
         taken.iter().for_each(|&column| reasons[column] = Some(Reason::Taken));
         for &column in &asked {
             if reasons[column].take().is_none() {
-                bail!(Usage(format!("--columns names {} twice", table.names()[column])));
+                bail_usage!("--columns names {} twice", table.names()[column]);
             }
         }
         resolve(table, &selection.exclude)?
@@ -88,22 +86,21 @@ impl Choice {
         let mut open = if asked.is_empty() { (0..table.width()).collect() } else { asked.clone() };
         open.retain(|&column| reasons[column].is_none());
 
-        let rescales = matches!(args.scale, Scale::Standard | Scale::Log);
+        let rescales = request.scale.is_stated();
         let pair = match coordinates::given(table, selection)? {
             None if asked.is_empty() || (open.len() == 2 && !rescales) => coordinates::named(table, &open)?,
             given => given,
         };
         let mut choice = match pair {
-            Some(_) if rescales => bail!(Usage(
+            Some(_) if rescales => bail_usage!(
                 "coordinates are never scaled; to treat them as plain numbers, name them with --columns"
-                    .into()
-            )),
+            ),
             Some(pair) => {
                 open.iter().for_each(|&column| reasons[column] = Some(Reason::NotCoordinate));
                 pair.iter().for_each(|&column| reasons[column] = None);
                 Self::position(table, pair)?
             }
-            None if asked.is_empty() => Self::numeric(table, &open, args.writing.label_column.as_deref())?,
+            None if asked.is_empty() => Self::numeric(table, &open, selection.label_column.as_deref())?,
             None => Self::asked(table, &open, selection.missing)?,
         };
         choice
@@ -180,7 +177,8 @@ impl Choice {
                 _ if !numbers.is_numeric() && !is_axis => choice.skipped.push((column, Reason::Text)),
                 empty if is_sparse(empty, table.len()) => choice.skipped.push((column, Reason::Sparse)),
                 _ => {
-                    let remedy = |error| anyhow!("{error}; or leave the column out with --exclude");
+                    let remedy =
+                        |error| Error::Data(format!("{error}; or leave the column out with --exclude"));
                     choice.used.push((column, numbers.into_values().map_err(remedy)?));
                 }
             }

@@ -1,0 +1,9 @@
+//! The flags that several verbs share, one file for each heading of the help.
+
+pub mod existing;
+pub mod network;
+pub mod reading;
+pub mod search;
+pub mod selection;
+pub mod values;
+pub mod writing;

@@ -1,0 +1,56 @@
+//! The flags for a fit's effort.
+
+use std::num::NonZeroUsize;
+
+use anyhow::Result;
+use clap::Args;
+use kleave::{Method, Options};
+
+#[derive(Args)]
+#[command(next_help_heading = "Fitting")]
+pub struct Search {
+    /// Starts to try [default: suited to the data]
+    #[arg(long, value_name = "N")]
+    tries: Option<usize>,
+    /// Selects the random choices; the same seed gives the same groups [default: fixed]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// The most iterations of one descent
+    #[arg(long, value_name = "N", default_value_t = Options::new(Method::KMeans).max_iter)]
+    max_iter: usize,
+    #[command(flatten)]
+    pub threads: Threads,
+}
+
+impl Search {
+    pub fn options(&self, method: impl Into<Method>) -> Options {
+        let defaults = Options::new(method);
+        Options {
+            tries: self.tries,
+            seed: self.seed.unwrap_or(defaults.seed),
+            max_iter: self.max_iter,
+            threads: self.threads.count(),
+            ..defaults
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Threads {
+    /// Threads to use, which never changes the result [default: every core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+}
+
+impl Threads {
+    pub fn count(&self) -> Option<usize> {
+        self.threads.map(NonZeroUsize::get)
+    }
+
+    /// Runs `work` in a pool of its own, since the global one does not survive a fork in Python.
+    pub fn install(&self, work: impl FnOnce() -> Result<()> + Send) -> Result<()> {
+        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.count().unwrap_or(cores).min(cores));
+        pool.build()?.install(work)
+    }
+}

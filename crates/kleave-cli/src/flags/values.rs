@@ -1,0 +1,70 @@
+//! The kinds of value that flags take.
+
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use kleave::Moves;
+
+/// The value of `-k`.
+#[derive(Clone)]
+pub enum Count {
+    One(usize),
+    Range(RangeInclusive<usize>),
+}
+
+impl FromStr for Count {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let number =
+            |text: &str| text.trim().parse().map_err(|_| "give a whole number, or a range such as 2..20");
+        match text.split_once("..") {
+            None => number(text).map(Self::One),
+            Some((first, last)) => match number(first)?..=number(last.strip_prefix('=').unwrap_or(last))? {
+                range if range.is_empty() || range.contains(&0) => {
+                    Err("a range rises from 1 or more, such as 2..20")
+                }
+                range => Ok(Self::Range(range)),
+            },
+        }
+    }
+}
+
+/// The value of `--method`.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum RuleSet {
+    Auto,
+    Textbook,
+}
+
+/// One of a few words, each of which stands for a value of another crate.
+pub fn words<T: Copy + Send + Sync>(words: &'static [(&'static str, T)]) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(words.iter().map(|(word, _)| word)).try_map(|given| {
+        words.iter().find(|(word, _)| *word == given).map(|&(_, value)| value).ok_or("it is not known")
+    })
+}
+
+/// A share written as `5%` or as `0.05`.
+pub fn share(text: &str) -> Result<f64, String> {
+    let unreadable = |_| "give a percentage such as 5%, or a fraction such as 0.05".to_owned();
+    match text.trim().strip_suffix('%') {
+        // Moving the exponent rounds once, so that 7% is exactly 0.07.
+        Some(percent) => format!("{}e-2", percent.trim()).parse().map_err(unreadable),
+        None => match text.parse().map_err(unreadable)? {
+            1.0.. => Err(format!("write {text}% if that is a percentage")),
+            fraction => Ok(fraction),
+        },
+    }
+}
+
+/// A number of rows, or a share of them.
+pub fn moves(text: &str) -> Result<Moves, String> {
+    match text.trim().parse() {
+        Ok(rows) => Ok(Moves::Rows(rows)),
+        Err(_) if text.contains('%') => share(text).map(Moves::Share),
+        Err(_) => share(text)
+            .map(Moves::Share)
+            .map_err(|_| "give a number of rows, or a percentage such as 10%".into()),
+    }
+}

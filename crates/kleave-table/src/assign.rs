@@ -1,0 +1,86 @@
+//! New rows for a saved model.
+
+use kleave::{Model, Rule};
+use kleave_io::Table;
+
+use crate::error::{Result, bail};
+use crate::features::Features;
+use crate::grouping::{Grouping, Origin};
+use crate::request::Selection;
+
+/// How a new row finds its group.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Placement {
+    /// By the boundaries of the fit.
+    #[default]
+    Boundary,
+    /// By the nearest centre.
+    Nearest,
+    /// Together with the other new rows, in the room that the limits leave.
+    Room {
+        /// Whether the model with the new counts will be kept. If not, the summary says how to.
+        is_saved: bool,
+    },
+}
+
+/// A table whose columns have been matched to a model's, and filled and scaled as in its fit.
+pub struct Newcomers {
+    table: Table,
+    features: Features,
+    selection: Selection,
+    model: Model,
+    placement: Placement,
+}
+
+impl Newcomers {
+    /// Finds the model's columns in the table.
+    pub fn new(table: Table, mut selection: Selection, model: Model, placement: Placement) -> Result<Self> {
+        if matches!(placement, Placement::Room { .. }) && model.is_weighted() && selection.weight.is_none() {
+            let Some(name) = model.weight_column().filter(|name| table.named(name).is_some()) else {
+                let hint = model.weight_column().map(|name| format!(", as {name} did")).unwrap_or_default();
+                bail!(
+                    "{}: the plan's limits are on weight, so --weight must name a column that gives it{hint}",
+                    table.file()
+                );
+            };
+            selection.weight = Some(name.to_owned());
+        }
+        let features = Features::for_model(&table, &selection, &model)?;
+        Ok(Self { table, features, selection, model, placement })
+    }
+
+    /// The table.
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
+    /// What the engine sees of it.
+    pub fn features(&self) -> &Features {
+        &self.features
+    }
+
+    /// Gives each row its group.
+    pub fn assign(self) -> Result<Grouping> {
+        let Self { table, mut features, selection, mut model, placement } = self;
+        let data = features.data()?;
+        let labels = match placement {
+            Placement::Boundary => model.predict(&data, Rule::Boundary),
+            Placement::Nearest => model.predict(&data, Rule::Nearest),
+            Placement::Room { .. } => model.place(&data),
+        };
+        let labels = labels.map_err(|cause| features.explain(&table, cause))?;
+        if let Placement::Room { is_saved } = placement {
+            features.preparation.notes.push(growth(&model, is_saved));
+        }
+        Ok(Grouping { table, features, selection, origin: Origin::Assignment { model, labels } })
+    }
+}
+
+/// The summary describes the newcomers alone, so this tells what the whole plan has come to.
+fn growth(model: &Model, is_saved: bool) -> String {
+    let sizes = || model.groups().iter().map(|group| group.size);
+    let (smallest, largest) = (sizes().min().unwrap_or(0), sizes().max().unwrap_or(0));
+    let span = if smallest == largest { smallest.to_string() } else { format!("{smallest} to {largest}") };
+    let advice = if is_saved { "" } else { "; --save keeps these counts for the next newcomers" };
+    format!("with the rows placed before, each group now holds {span}{advice}")
+}
