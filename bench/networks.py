@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +24,10 @@ from scipy.sparse import coo_array
 from scipy.spatial import Delaunay
 from sklearn.cluster import AgglomerativeClustering
 
-EARTH_RADIUS = 6371.0088
-BACKBONES = ["Kdl", "Cogentco", "Chinanet"]
+from bench.checks import Check, report
+from bench.workloads import EARTH_RADIUS
 
-Check = tuple[bool, str]
-"""Whether a target is met, and what was measured."""
+BACKBONES = ["Kdl", "Cogentco", "Chinanet"]
 
 
 class Backbone:
@@ -162,15 +162,8 @@ def main() -> int:
     )
     parser.add_argument("--untimed", action="store_true", help="leave out the planar graph")
     args = parser.parse_args()
-    status = 0
-    for checks in (
-        backbones(args.folder, args.command) if args.folder else (),
-        () if args.untimed else planar(),
-    ):
-        for met, text in checks:
-            print("ok  " if met else "MISS", text, flush=True)
-            status |= not met
-    return status
+    quality = backbones(args.folder, args.command) if args.folder else ()
+    return report(chain(quality, () if args.untimed else planar()))
 
 
 if __name__ == "__main__":

@@ -37,8 +37,8 @@ pub use api::{Level, Levels, Plan};
 pub use model::{Column, Fit, Group, Model, Rule};
 pub use numeric::{ExactSum, Scalar, Values};
 pub use problem::{
-    Balance, Bisect, Bound, Cohesion, Data, Init, MAX_GROUPS, Method, Moves, Options, SplitBy,
-    position_by_links,
+    Balance, Bisect, Bound, Cohesion, Data, Init, MAX_GROUPS, Method, Moves, Options, SplitBy, joining_links,
+    natural_links, position_by_links,
 };
 pub use runtime::{Error, Monitor, Progress};
-pub use space::{EARTH_RADIUS, Metric, Plane, Split, Tree};
+pub use space::{EARTH_RADIUS, Metric, Plane, Split, Tree, principal_axis};

@@ -3,7 +3,7 @@
 use super::data::Data;
 use crate::numeric::ExactSum;
 use crate::runtime::Error;
-use crate::space::{Links, Metric};
+use crate::space::{Links, Metric, bridges, natural_neighbours};
 
 /// How well groups hold together along links. Repeated links count once, and self-links not at all.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,6 +41,42 @@ impl Cohesion {
         }
         Ok(Self { links: links.count() as u64, cut_links: cut_ends / 2, pieces, border_nodes })
     }
+}
+
+/// Links each place to its natural neighbours: those whose Voronoi cells share a stretch of border with
+/// its own. The network is in one piece. Rows need one or two columns.
+///
+/// ```
+/// let square = kleave::Data::new(&[0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 1.0, 1.0], 2)?;
+/// let links = kleave::natural_links(&square, kleave::Metric::Euclidean)?;
+/// assert_eq!(links, [[0, 1], [0, 2], [1, 3], [2, 3]]);
+/// # Ok::<(), kleave::Error>(())
+/// ```
+pub fn natural_links(data: &Data, metric: Metric) -> Result<Vec<[u32; 2]>, Error> {
+    if data.dims > 2 {
+        let needs = "links, or rows that are places with two coordinates";
+        return Err(Error::Needs { option: "keeping groups connected", needs });
+    }
+    let weight = |row: usize| data.weights.map_or(0, |weights| weights[row].to_bits());
+    let mut links = natural_neighbours(&metric.embed(data)?, metric.working_dims(data.dims)?, weight);
+    links.iter_mut().for_each(|link| link.sort_unstable());
+    links.sort_unstable();
+    Ok(links)
+}
+
+/// The links to add so that the network of `data` is in one piece, shortest first. Each separate piece
+/// is linked to the nearest other, at their closest rows, until one is left.
+///
+/// ```
+/// let data = kleave::Data::new(&[0.0, 1.0, 5.0, 7.0], 1)?.with_links(&[[0, 1]])?;
+/// assert_eq!(kleave::joining_links(&data, kleave::Metric::Euclidean)?, [[2, 3], [1, 2]]);
+/// # Ok::<(), kleave::Error>(())
+/// ```
+pub fn joining_links(data: &Data, metric: Metric) -> Result<Vec<[u32; 2]>, Error> {
+    let pieces = Links::new(data.rows(), data.links.unwrap_or_default()).components();
+    let mut links = bridges(&metric.embed(data)?, metric.working_dims(data.dims)?, &pieces);
+    links.iter_mut().for_each(|link| link.sort_unstable());
+    Ok(links)
 }
 
 /// Gives each row that holds a NaN the mean position of its linked neighbours, and returns how many

@@ -5,7 +5,7 @@ mod data;
 mod limits;
 mod options;
 
-pub use cohesion::{Cohesion, position_by_links};
+pub use cohesion::{Cohesion, joining_links, natural_links, position_by_links};
 pub use data::Data;
 pub(crate) use limits::{Limits, at_most};
 pub(crate) use options::forbid;

@@ -1,15 +1,21 @@
 //! Metrics, power diagrams, trees, graphs and nearest-centre scans.
 
+mod bridges;
+mod delaunay;
 mod links;
 mod metric;
 mod power_diagram;
+mod principal;
 pub(crate) mod scan;
 mod tree;
 mod unique_rows;
 
+pub(crate) use bridges::bridges;
+pub(crate) use delaunay::natural_neighbours;
 pub(crate) use links::{Links, NONE, Pieces, Sets, members};
 pub(crate) use metric::MAX_MAGNITUDE;
 pub use metric::{EARTH_RADIUS, Metric};
 pub(crate) use power_diagram::{PowerDiagram, WIDE, lexicographic, ranks, squared, sum_over};
+pub use principal::principal_axis;
 pub use tree::{Plane, Split, Tree};
 pub(crate) use unique_rows::{Gatherer, Multiplicity, UniqueRows};

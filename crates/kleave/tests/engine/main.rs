@@ -4,5 +4,6 @@ mod balance;
 mod bisect;
 mod inputs;
 mod kmeans;
+mod links;
 mod pitfalls;
 mod territories;
