@@ -16,7 +16,7 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from kleave._engine import MAX_ITER, TOL, Model, Plan, regions, report
+from kleave._engine import MAX_ITER, TOL, DataError, Model, Plan, regions, report
 from kleave._inputs import (
     Labels,
     Rows,
@@ -27,9 +27,11 @@ from kleave._inputs import (
     as_seed,
     as_weights,
     expect_latitude_first,
+    headers,
     is_plain,
     model_columns,
 )
+from kleave._numbering import completed, kept_numbers, positions
 from kleave._report import Fitted, Report
 
 if TYPE_CHECKING:
@@ -46,6 +48,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
 
     _verb: ClassVar[str]
     _last_fit: Fitted | None = None
+    _numbers: Labels | None = None
     labels_: Labels
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
@@ -97,22 +100,23 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             A row counts as that many in centres, inertia and size limits.
         previous : array-like of shape (n_samples,), optional
             For `BalancedKMeans`: each row's earlier group, or -1 for a new row. Groups keep their
-            numbers, and few rows move.
+            numbers, even if those are 1 to k, and few rows move.
         links : array-like of shape (n_links, 2), optional
             Pairs of row numbers, for ``connected=True``.
         """
         plan = self._plan(X)
         rows = as_rows(X)
-        extras = (
-            as_weights(sample_weight, len(rows)),
-            as_integers(previous, "previous", ()),
-            as_integers(links, "links", (2,)),
-        )
-        model, labels, off_boundary = plan.fit(rows, *extras, self._show if self.verbose else None)
+        weights, earlier = as_weights(sample_weight, len(rows)), as_integers(previous, "previous", ())
+        pairs, show = as_integers(links, "links", (2,)), self._show if self.verbose else None
+        numbers = kept_numbers(earlier, plan.k)
+        if earlier is not None and numbers is not None:
+            earlier = positions(earlier, numbers)
+        model, labels, off_boundary = plan.fit(rows, weights, earlier, pairs, show)
         self._finish(X, model, rows.dtype, off_boundary)
-        self.labels_ = labels
+        self._numbers = None if numbers is None else completed(numbers, len(self._centers))
+        self.labels_ = self._numbered(labels)
         # Copies, since the caller may reuse the arrays before asking for a report.
-        self._last_fit = Fitted(labels, off_boundary, *deepcopy(extras))
+        self._last_fit = Fitted(labels, off_boundary, *deepcopy((weights, earlier, pairs)))
         return self
 
     def fit_predict(
@@ -137,7 +141,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             "boundary" uses the boundaries of the fit, so that a fitted row gets its own group back
             (`n_off_boundary_` counts the exceptions). "nearest" takes the nearest centre.
         """
-        return self._fitted.predict(self._rows(X), rule, self.n_jobs)
+        return self._numbered(self._fitted.predict(self._rows(X), rule, self.n_jobs))
 
     def transform(self, X: Table) -> Rows:
         """Return each row's distance to each centre; great-circle km for the geographic metric."""
@@ -201,6 +205,11 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         return self._fitted.radii
 
     @property
+    def cluster_labels_(self) -> Labels:
+        """The label of each centre: 0 to k − 1, unless ``previous`` had other numbers, such as 1 to k."""
+        return self._numbered(np.arange(len(self.cluster_centers_), dtype=np.int32))
+
+    @property
     def cluster_names_(self) -> list[str] | None:
         """The groups' names, if the command line gave them any."""
         return self._fitted.names
@@ -243,6 +252,8 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             vars(self).pop("feature_names_in_", None)
         else:
             validate_data(self, X, skip_check_array=True)
+            if names := headers(X):
+                self.feature_names_in_ = np.array(names, dtype=object)
         self._adopt(model, dtype)
         self.n_off_boundary_ = off_boundary
         if self.verbose:
@@ -258,6 +269,9 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         self.n_iter_ = model.iterations
         self.converged_ = model.converged
 
+    def _numbered(self, groups: Labels) -> Labels:
+        return groups if self._numbers is None else self._numbers[groups]
+
     def _named_model(self) -> Model:
         """The model, knowing the headers of the frame that it was fitted to."""
         if self._fitted.columns is None and hasattr(self, "feature_names_in_"):
@@ -271,5 +285,14 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             return self._model.scale(as_rows(model_columns(X, self._model)).astype(np.float64, copy=False))
         rows = as_rows(X)
         if not is_plain(X) or rows.shape[1] != self.n_features_in_ or hasattr(self, "feature_names_in_"):
-            validate_data(self, X, reset=False, skip_check_array=True)
+            self._expect_fitted_columns(X)
         return rows
+
+    def _expect_fitted_columns(self, X: Table) -> None:
+        given, fitted = headers(X), list(getattr(self, "feature_names_in_", ()))
+        if given != fitted:
+            validate_data(self, X, reset=False, skip_check_array=True)
+            if given and fitted:
+                raise DataError(
+                    f"X must have the columns of the fit in the same order, {fitted}, not {given}"
+                )

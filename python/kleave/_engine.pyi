@@ -31,6 +31,7 @@ def merge(replies: list[bytes]) -> bytes: ...
 
 @final
 class Plan:
+    k: int | None
     def __new__(cls, verb: str, params: dict[str, Any]) -> Plan: ...
     def fit(
         self,

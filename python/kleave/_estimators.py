@@ -260,7 +260,7 @@ class BalancedKMeans(Estimator):
         rows = self._rows(X)
         model, labels = self._fitted.place(rows, as_weights(sample_weight, len(rows)), self.n_jobs)
         self._adopt(model, self._centers.dtype)
-        return labels
+        return self._numbered(labels)
 
 
 def load(path: str | PathLike[str]) -> KMeans | BisectingKMeans | BalancedKMeans:

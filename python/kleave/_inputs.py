@@ -34,26 +34,43 @@ def is_plain(X: Table) -> bool:
 def as_rows(X: Table, min_rows: int = 1) -> Rows:
     """``X`` as a matrix of floats in C order, copied only if it is not one already."""
     if not is_plain(X):
-        if isinstance(X, np.ma.MaskedArray):
-            # scikit-learn would drop the mask and use the values beneath it.
-            X = np.where(X.mask, np.nan, X.data)
         X = check_array(
-            X, dtype=_FLOATS, ensure_all_finite=False, ensure_min_samples=min_rows, input_name="X"
+            _unmasked(X), dtype=_FLOATS, ensure_all_finite=False, ensure_min_samples=min_rows, input_name="X"
         )
         X = np.require(X, requirements=_BORROWABLE)
     rows: Rows = X
     return rows
 
 
-def as_weights(weights: ArrayLike | None, rows: int) -> NDArray[np.float64] | None:
+def _unmasked(values: Any) -> Any:
+    """NaN for each masked value. NumPy and scikit-learn would use the value beneath the mask."""
+    return np.where(values.mask, np.nan, values.data) if isinstance(values, np.ma.MaskedArray) else values
+
+
+def _as_numbers(values: ArrayLike) -> NDArray[Any]:
+    """An array with NaN for what is masked or missing, if all else is a number."""
+    array = np.asarray(_unmasked(values))
+    if array.dtype != object:
+        return array
+    # The nullable types of pandas come as objects, among which NA has no float.
+    cells = [np.nan if cell is None or type(cell).__name__ == "NAType" else cell for cell in array.flat]
+    return np.array(cells).reshape(array.shape) if all(map(np.isscalar, cells)) else array
+
+
+def as_weights(
+    weights: ArrayLike | None, rows: int, name: str = "sample_weight"
+) -> NDArray[np.float64] | None:
     """One weight a row. A single number is every row's weight."""
     if weights is None:
         return None
-    array = np.require(weights, np.float64, _BORROWABLE)
+    try:
+        array = np.require(_as_numbers(weights), np.float64, _BORROWABLE)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"{name} must be one number a row: {error}") from None
     if array.ndim == 0:
         return np.full(rows, array)
     if array.ndim != 1:
-        raise DataError(f"sample_weight must be one number a row, not an array of shape {array.shape}")
+        raise DataError(f"{name} must be one number a row, not an array of shape {array.shape}")
     return array
 
 
@@ -61,7 +78,7 @@ def as_integers(values: ArrayLike | None, name: str, row_shape: tuple[int, ...])
     """Whole numbers, each row of which has ``row_shape``. A fraction is refused, never rounded."""
     if values is None:
         return None
-    array = np.asarray(values)
+    array = _as_numbers(values)
     if array.size == 0:
         return np.empty((0, *row_shape), np.int64)
     if array.ndim == 0 or array.shape[1:] != row_shape:
@@ -90,6 +107,12 @@ def as_seed(random_state: object) -> object:
     return random_state
 
 
+def headers(X: Table) -> list[str] | None:
+    """A frame's column names, if they are text. scikit-learn 1.6 and 1.7 overlook those of Polars."""
+    names = list(getattr(X, "columns", ()))
+    return names if names and all(isinstance(name, str) for name in names) else None
+
+
 def expect_latitude_first(X: Table) -> None:
     """Refuse a frame of (longitude, latitude): the values alone often cannot show that mistake."""
     names = [str(name).strip().lower() for name in getattr(X, "columns", ())]
@@ -103,6 +126,6 @@ def model_columns(X: Table, model: Model) -> Table:
         X = np.asarray(X, dtype=object)
     if len(X.shape) != 2:
         return X
-    headers = getattr(X, "columns", [None] * X.shape[1])
-    places = model.find_columns([header if isinstance(header, str) else "" for header in headers])
+    names = getattr(X, "columns", [None] * X.shape[1])
+    places = model.find_columns([name if isinstance(name, str) else "" for name in names])
     return X.iloc[:, places] if hasattr(X, "iloc") else X[:, places]

@@ -125,6 +125,27 @@ def test_parquet_in_and_out(weighted, columns, client, tmp_path):
     assert_array_equal(written["near"], single.predict(table[["x", "y"]]))
 
 
+@pytest.mark.parametrize("rows", [ROWS[:6000], REPEATED], ids=["distinct", "repeated"])
+@pytest.mark.parametrize("step", ["read", "set_index", "sort_values", "twice"])
+def test_labels_survive_the_optimiser(step, rows, tmp_path):
+    table = pd.DataFrame(rows, columns=["x", "y"])
+    table = table.assign(**{f"other{column}": RNG.random(6000) for column in range(6)})
+    for file in range(6):
+        table[file * 1000 : (file + 1) * 1000].to_parquet(
+            tmp_path / f"{file}.parquet", index=step == "sort_values"
+        )
+    frame = dd.read_parquet(tmp_path)
+    if step != "read":
+        frame = dd.concat([frame, frame]) if step == "twice" else getattr(frame, step)("other0")
+    model = kleave.dask.BalancedKMeans(7).fit(frame[["x", "y"]])
+    single = BalancedKMeans(7).fit(frame.compute()[["x", "y"]])
+    labelled = frame.assign(cluster=model.labels_)
+    assert_array_equal(model.labels_.compute(), single.labels_)
+    assert_array_equal(labelled.compute()["cluster"], single.labels_)
+    first, second, third = (labelled.partitions[at].compute() for at in range(3))
+    assert_array_equal(third["cluster"], single.labels_[len(first) + len(second) :][: len(third)])
+
+
 def test_frames_keep_their_index_and_trees_can_be_cut():
     table = pd.DataFrame(ROWS[:500], columns=["x", "y"], index=[f"row {row:03}" for row in range(500)])
     frame, single = dd.from_pandas(table, npartitions=3), BisectingKMeans(6).fit(table)

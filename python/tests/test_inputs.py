@@ -125,7 +125,7 @@ def test_a_failed_fit_leaves_the_last_one(kind):
         (BisectingKMeans, "max_radius", -1),
         (BisectingKMeans, "refine", "no"),
         (BalancedKMeans, "method", "exact"),
-        *((BalancedKMeans, "size_min", value) for value in (-1, np.inf, "5", [[1, 2]])),
+        *((BalancedKMeans, "size_min", value) for value in (-1, np.inf, "5", [[1, 2]], {0: 9, 1: 3}, {3, 9})),
         (BalancedKMeans, "tolerance", "5%"),
         *((BalancedKMeans, "max_moves", value) for value in (-1, 1.5, "5%")),
     ],
@@ -141,6 +141,11 @@ def test_a_bad_parameter_is_named(kind, name, value):
         ({"sample_weight": np.ones(59)}, "59 values where 60"),
         ({"sample_weight": np.ones((60, 1))}, "one number a row"),
         ({"sample_weight": -np.ones(60)}, "row 0 has weight -1"),
+        ({"sample_weight": np.ma.masked_equal(np.arange(60), 7)}, "row 7 has weight NaN"),
+        ({"sample_weight": pd.Series([1, None] * 30, dtype="Int64")}, "row 1 has weight NaN"),
+        ({"sample_weight": dict.fromkeys(range(60), 1)}, "one number a row"),
+        ({"previous": np.ma.masked_equal([0, 1] * 30, 1)}, "none missing"),
+        ({"links": pd.DataFrame([[0, 1], [2, None]], dtype="Int64")}, "none missing"),
         ({"previous": [0] * 59}, "59 values where 60"),
         ({"previous": [-2] * 60}, "from 0, or -1, not -2"),
         ({"previous": [0.5] * 60}, "whole numbers"),
@@ -154,6 +159,14 @@ def test_a_bad_parameter_is_named(kind, name, value):
 def test_bad_arguments_of_fit(extra, message):
     with pytest.raises(DataError, match=message):
         BalancedKMeans(2).fit(WHOLE, **extra)
+
+
+def test_nullable_frames_are_plain_numbers():
+    links, previous = np.c_[np.arange(59), np.arange(1, 60)], np.arange(60) // 30
+    plain = BalancedKMeans(2, connected=True).fit(WHOLE, links=links)
+    nullable = BalancedKMeans(2, connected=True).fit(WHOLE, links=pd.DataFrame(links, dtype="Int64"))
+    assert_array_equal(nullable.labels_, plain.labels_)
+    assert_array_equal(BalancedKMeans(2).fit_predict(WHOLE, previous=pd.array(previous, "Int64")), previous)
 
 
 def test_transposed_centres_are_refused():

@@ -42,6 +42,23 @@ def test_earlier_groups_are_kept():
         KMeans(5).fit(X, previous=previous)
 
 
+@pytest.mark.parametrize("numbers", [[1, 2, 3], [40, 7, 900], [0, 1, 5]])
+@pytest.mark.parametrize("params", [{"n_clusters": 3}, {"n_clusters": None, "size_max": 110}])
+def test_earlier_groups_keep_any_numbers(numbers, params):
+    previous = np.array(numbers)[BalancedKMeans(3).fit_predict(X)]
+    model = BalancedKMeans(**params).fit(X, previous=previous)
+    np.testing.assert_array_equal(model.labels_, previous)
+    assert model.cluster_labels_.tolist() == sorted(numbers)
+    assert model.predict(model.cluster_centers_).tolist() == sorted(numbers)
+    assert model.place(model.cluster_centers_).tolist() == sorted(numbers)
+
+
+def test_a_new_group_takes_the_lowest_free_number_and_the_highest_is_dissolved():
+    previous = 1 + 2 * BalancedKMeans(3).fit_predict(X)
+    assert np.unique(BalancedKMeans(4).fit_predict(X, previous=previous)).tolist() == [0, 1, 3, 5]
+    assert np.unique(BalancedKMeans(2).fit_predict(X, previous=previous)).tolist() == [1, 3]
+
+
 def test_place_counts_newcomers_until_there_is_no_room():
     model = BalancedKMeans(5, size_max=58).fit(X[:250])
     sizes, centres = model.cluster_sizes_, model.cluster_centers_

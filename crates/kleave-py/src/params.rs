@@ -7,7 +7,7 @@ use kleave::{Balance, Bisect, Bound as Size, Init, Method, Metric, Moves, Option
 use numpy::{PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyMapping};
 
 use crate::errors::OptionError;
 use crate::rows::matrix;
@@ -58,8 +58,13 @@ impl<'py> Param<'py> {
         if self.value.len().is_err() {
             return Ok(self.number()?.map(Size::All));
         }
+        let refuse = || self.refuse("a number, or a list with one for each group");
+        // A mapping would give its keys, and a set has no order.
+        if self.value.cast::<PyMapping>().is_ok() || !self.value.hasattr("__getitem__")? {
+            return Err(refuse());
+        }
         let sizes = self.value.try_iter().and_then(|sizes| sizes.map(|size| size?.extract()).collect());
-        sizes.map(|sizes| Some(Size::Each(sizes))).map_err(|_| self.refuse("a number, or one for each group"))
+        sizes.map(|sizes| Some(Size::Each(sizes))).map_err(|_| refuse())
     }
 
     fn moves(&self) -> PyResult<Option<Moves>> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kleave::{Data, Error};
+use kleave::{Bound as Size, Data, Error, Init, Method};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -32,6 +32,19 @@ impl Plan {
     fn new(verb: &str, params: &Bound<'_, PyDict>) -> PyResult<Self> {
         let (options, init_columns) = to_options(verb, params)?;
         Ok(Self { plan: options.check().map_err(raise)?, init_columns })
+    }
+
+    /// The number of groups, unless a limit decides it.
+    #[getter]
+    fn k(&self) -> Option<usize> {
+        let options = self.plan.options();
+        let listed =
+            |size: &Option<Size>| if let Some(Size::Each(sizes)) = size { Some(sizes.len()) } else { None };
+        options.k.or_else(|| match (&options.init, &options.method) {
+            (Init::Centres(centres), _) => centres.len().checked_div(self.init_columns?),
+            (_, Method::Balance(balance)) => listed(&balance.min_size).or(listed(&balance.max_size)),
+            _ => None,
+        })
     }
 
     /// Returns the model, the labels and the number of rows across a boundary.

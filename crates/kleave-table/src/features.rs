@@ -7,11 +7,11 @@ use kleave_io::{Table, listed};
 use kleave_report::{Filled, Preparation, Skipped};
 use rayon::prelude::*;
 
-use crate::columns::choose::{Choice, Reason, looks_like_codes};
+use crate::columns::choose::{Choice, Reason, Space, looks_like_codes};
 use crate::columns::{coordinates, recall};
 use crate::error::{Result, bail};
-use crate::links;
 use crate::request::{Missing, Request, Scale, Selection, column_of};
+use crate::{links, outliers};
 
 /// The rows that can be placed, as a matrix, and an account of how it was made.
 pub struct Features {
@@ -43,13 +43,16 @@ impl Features {
         let mut choice =
             Choice::new(table, request, &[taken, weight.as_slice(), table.id_column().as_slice()].concat())?;
         let scale = match request.scale {
-            Scale::Auto if textbook || choice.is_position || choice.is_plain_space(table) => Scale::None,
+            Scale::Auto if textbook || choice.is_plain_space(table) => Scale::None,
             Scale::Auto => Scale::Standard,
             scale => scale,
         };
-        let fills = selection.missing == Missing::Fill && !choice.is_position;
+        let fills = selection.missing == Missing::Fill && choice.space == Space::Attributes;
+        drop_failed_geocodes(table, &mut choice, selection.missing, |lats, lons| {
+            outliers::origin_is_apart(lats.iter().zip(lons).map(|(&lat, &lon)| [lat, lon]))
+        })?;
         let positioned = match table.links().filter(|_| selection.missing == Missing::Fill) {
-            Some(links) if choice.is_position => {
+            Some(links) if choice.space == Space::Sphere => {
                 links::position(&mut choice.used, links, Metric::Geographic)?
             }
             Some(links) if choice.is_plain_space(table) => {
@@ -68,7 +71,7 @@ impl Features {
                 listed(needed.map(|column| &table.names()[column]))
             );
         }
-        if textbook && choice.is_position {
+        if textbook && choice.space == Space::Sphere {
             choice.used.reverse();
             features.metric = Metric::Euclidean;
         }
@@ -95,13 +98,20 @@ impl Features {
                 "these look like category codes but count as amounts: {coded}; --exclude leaves them out"
             ));
         }
-        Ok(features.scaled(table, &choice, columns))
+        let mut features = features.scaled(table, &choice, columns);
+        if choice.is_position(table) {
+            features.point_out_far_rows(table);
+        }
+        Ok(features)
     }
 
     /// Finds a model's columns and treats them as its fit did.
     pub(crate) fn for_model(table: &Table, selection: &Selection, model: &Model) -> Result<Self> {
         let weight = column_of(table, &selection.weight)?;
         let mut choice = recall::choice(table, selection, model, weight.as_slice())?;
+        drop_failed_geocodes(table, &mut choice, selection.missing, |_, _| {
+            outliers::origin_is_outside(model)
+        })?;
         let bare = || choice.used.iter().map(|(source, _)| unscaled(table, *source)).collect();
         let columns: Vec<Column> = model.columns().map_or_else(bare, <[Column]>::to_vec);
         let fills = |index: usize| selection.missing == Missing::Fill && columns[index].fill.is_some();
@@ -109,7 +119,7 @@ impl Features {
         Ok(features.scaled(table, &choice, columns))
     }
 
-    /// Removes from `choice` the rows with an empty weight, or an empty cell that is not to be filled.
+    /// Removes from `choice` the rows with an empty cell that is not to be filled.
     fn complete(
         table: &Table,
         choice: &mut Choice,
@@ -117,14 +127,9 @@ impl Features {
         missing: Missing,
         fills: impl Fn(usize) -> bool,
     ) -> Result<Self> {
-        let mut weights =
-            weight.map(|column| table.numbers(&[column]).remove(0).into_values()).transpose()?;
+        let (mut weights, filled) =
+            weight.map(|column| amounts(table, column, "weight", missing)).transpose()?.unzip();
         let weighing = weight.zip(weights.as_ref());
-        if let Some((column, weights)) = weighing
-            && let Some(row) = weights.iter().position(|&weight| weight < 0.0)
-        {
-            bail!(table.cell_error(row, column, "is negative, which a weight cannot be"));
-        }
         let required = choice.used.iter().enumerate().filter(|(index, _)| !fills(*index));
         let mut is_placed = Vec::new();
         for (column, values) in required.map(|(_, (column, values))| (*column, values)).chain(weighing) {
@@ -153,14 +158,15 @@ impl Features {
             unplaced: is_placed.iter().filter(|placed| !**placed).count() as u64,
             skipped: choice.skipped.iter().map(skipped).collect(),
             weight: weight.map(name),
+            filled: filled.flatten().into_iter().collect(),
             notes: [table.notes(), &choice.notes].concat(),
             ..Preparation::default()
         };
         Ok(Self {
             columns: Vec::new(),
             sources: Vec::new(),
-            metric: if choice.is_position { Metric::Geographic } else { Metric::Euclidean },
-            position: choice.is_position.then(|| [choice.used[0].0, choice.used[1].0]),
+            metric: if choice.space == Space::Sphere { Metric::Geographic } else { Metric::Euclidean },
+            position: (choice.space == Space::Sphere).then(|| [choice.used[0].0, choice.used[1].0]),
             values: Vec::new(),
             weights,
             previous: None,
@@ -198,6 +204,15 @@ impl Features {
         Self { columns, sources: choice.used.iter().map(|(source, _)| *source).collect(), values, ..self }
     }
 
+    /// Gives lines and no names, since notes go on the page.
+    fn point_out_far_rows(&mut self, table: &Table) {
+        let far = outliers::far_rows(&self.values, self.columns.len(), self.metric);
+        if !far.is_empty() {
+            let places = listed(far.into_iter().map(|row| table.place(self.table_row(row)).to_string()));
+            self.preparation.notes.push(format!("far from all other rows, so check the position: {places}"));
+        }
+    }
+
     /// The table's latitude and longitude columns, whether or not they are used.
     pub fn position(&self, table: &Table) -> Option<[usize; 2]> {
         self.position.or_else(|| coordinates::named(table, &Vec::from_iter(0..table.width())).ok()?)
@@ -218,6 +233,11 @@ impl Features {
         self.placed.as_ref().map_or(row, |placed| placed[row] as usize)
     }
 
+    /// The table's row for each row of the matrix.
+    pub(crate) fn table_rows(&self) -> impl Iterator<Item = usize> {
+        (0..self.rows()).map(|row| self.table_row(row))
+    }
+
     /// The matrix, with all that is known of its rows.
     pub(crate) fn data(&self) -> Result<Data<'_>, kleave::Error> {
         let data = Data::new(&self.values, self.columns.len())?;
@@ -225,6 +245,45 @@ impl Features {
         let data = self.previous.as_ref().map_or(Ok(data), |previous| data.with_previous(previous))?;
         self.weights.as_ref().map_or(Ok(data), |weights| data.with_weights(weights))
     }
+}
+
+/// A column of amounts such as weights, and what was filled in. An empty cell is 0 if cells are filled.
+pub(crate) fn amounts(
+    table: &Table,
+    column: usize,
+    kind: &str,
+    missing: Missing,
+) -> Result<(Vec<f64>, Option<Filled>)> {
+    let mut values = table.numbers(&[column]).remove(0).into_values()?;
+    if let Some(row) = values.iter().position(|&value| value < 0.0) {
+        bail!(table.cell_error(row, column, format_args!("is negative, which a {kind} cannot be")));
+    }
+    let blanks = values.iter_mut().filter(|value| missing == Missing::Fill && value.is_nan());
+    let cells = blanks.map(|value| *value = 0.0).count() as u64;
+    Ok((values, (cells > 0).then(|| Filled { column: table.names()[column].clone(), cells, value: 0.0 })))
+}
+
+/// Empties the positions at exactly 0, 0, if `is_apart` finds that no real row would be there.
+fn drop_failed_geocodes(
+    table: &Table,
+    choice: &mut Choice,
+    missing: Missing,
+    is_apart: impl FnOnce(&[f64], &[f64]) -> bool,
+) -> Result<()> {
+    let (Space::Sphere, [(column, lats), (_, lons)]) = (choice.space, &mut choice.used[..]) else {
+        return Ok(());
+    };
+    let failed: Vec<_> = (0..lats.len()).filter(|&row| lats[row] == 0.0 && lons[row] == 0.0).collect();
+    if failed.is_empty() || !is_apart(lats, lons) {
+        return Ok(());
+    } else if missing == Missing::Error {
+        let problem = "with a longitude of 0 is a failed geocode, which --missing error forbids";
+        bail!(table.cell_error(failed[0], *column, problem));
+    }
+    failed.iter().for_each(|&row| (lats[row], lons[row]) = (f64::NAN, f64::NAN));
+    let places = listed(failed.iter().map(|&row| table.place(row).to_string()));
+    choice.notes.push(format!("0, 0 is taken for a failed geocode, and so for no position: {places}"));
+    Ok(())
 }
 
 fn unscaled(table: &Table, source: usize) -> Column {

@@ -19,6 +19,7 @@
 //! ```
 
 mod assign;
+mod codes;
 mod columns;
 mod compare;
 mod error;
@@ -27,6 +28,7 @@ mod features;
 mod grouping;
 mod groups;
 mod links;
+mod outliers;
 mod problem;
 mod request;
 

@@ -13,9 +13,11 @@ import numpy as np
 import pandas as pd
 from dask.delayed import delayed
 
-from kleave._engine import DataError
+from kleave._engine import DataError, Model
 from kleave._inputs import Labels, Table
+from kleave.dask._relabel import Relabelling, checksum
 from kleave.dask._shards import Labelling
+from kleave.dask._transport import Transport
 
 
 class Array:
@@ -42,7 +44,7 @@ class Array:
         weights = [self.weights] * len(parts) if _is_constant(self.weights) else self.weights.to_delayed()
         return list(zip(parts, weights, strict=True))
 
-    def labels(self, labelling: Labelling) -> da.Array:
+    def labels(self, labelling: Labelling, model: Model, off_boundary: int, shards: Transport) -> da.Array:
         """The groups of the fitted rows."""
         indices = da.arange(self.X.npartitions, chunks=1)
         weights = (self.weights, None if _is_constant(self.weights) else "i")
@@ -84,12 +86,11 @@ class Frame:
             weights = [self.weights] * len(parts) if _is_constant(self.weights) else self.weights.to_delayed()
         return list(zip(parts, weights, strict=True))
 
-    def labels(self, labelling: Labelling) -> Table:
+    def labels(self, labelling: Labelling, model: Model, off_boundary: int, shards: Transport) -> Table:
         """The groups of the fitted rows, aligned with them, so that ``assign`` needs no shuffle."""
-        # Where tuning has joined partitions, only a count of the rows says which ones a task holds.
-        ends = self.X.map_partitions(_length, meta=(None, np.int64)).cumsum()
-        arguments = (ends, self.weights, delayed(labelling, traverse=False))
-        return self._map(_label_partition, *arguments, like=np.empty(0, np.int32))
+        relabelling = delayed(Relabelling.of_fit(labelling, model, off_boundary, shards), traverse=False)
+        sums = self.X.map_partitions(checksum, self.weights, meta=(None, np.uint64), align_dataframes=False)
+        return self._map(_label_partition, self.weights, sums.sum(), relabelling, like=np.empty(0, np.int32))
 
     def map(self, method: Callable[[Table], Any], like: Any, columns: Any = None) -> Table:
         """Apply a method to each partition. ``like`` is its result for no rows."""
@@ -127,16 +128,14 @@ def _indexed(values: Any, part: Table, columns: Any = None) -> Table:
     return pd.DataFrame(values, part.index, columns)
 
 
-def _length(part: Table) -> Table:
-    return pd.Series([len(part)])
-
-
 def _label_block(index: Any, part: Table, weights: Any, labelling: Labelling) -> Labels:
     return labelling.of_shard(index.item(), part, weights)
 
 
-def _label_partition(part: Table, end: Table, weights: Any, labelling: Labelling) -> Table:
-    return _indexed(labelling.of_rows(int(end.item()), part, weights), part)
+def _label_partition(
+    part: Table, weights: Any, total: int, relabelling: Relabelling, partition_info: Any = None
+) -> Table:
+    return _indexed(relabelling.labels(part, weights, partition_info["number"], total), part)
 
 
 def _apply(part: Table, method: Callable[[Table], Any], like: Any) -> Any:

@@ -19,7 +19,7 @@ from kleave._base import Estimator, Rule
 from kleave._engine import OptionError
 from kleave._inputs import Labels, Table, as_rows
 from kleave.dask._collections import partitioned
-from kleave.dask._shards import Labelling, Recipe
+from kleave.dask._shards import Labelling, Recipe, lengths
 from kleave.dask._transport import connect
 
 if TYPE_CHECKING:
@@ -65,10 +65,11 @@ class Distributed(Estimator):
         with connect(recipe, data.parts()) as transport:
             show = self._show if self.verbose else None
             model, rule, off_boundary = plan.fit_remote(example.shape[1], transport.exchange, show)
-            bounds = [0, *accumulate(transport.lengths())]
+            bounds = [0, *accumulate(transport.each(lengths))]
+            labels = data.labels(Labelling(recipe, rule, bounds), model, off_boundary, transport)
         self._finish(example, model, recipe.dtype, off_boundary)
-        self.labels_ = data.labels(Labelling(recipe, rule, bounds))
-        self.traffic_, self._last_fit = transport.traffic, None
+        self.labels_ = labels
+        self.traffic_, self._last_fit, self._numbers = transport.traffic, None, None
         return self
 
     def predict(self, X: Table, rule: Rule = "boundary") -> Any:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from kleave._engine import DataError, Worker, merge
 from kleave._inputs import Labels, Rows, Table, as_rows, as_weights
@@ -19,8 +19,10 @@ from kleave._inputs import Labels, Rows, Table, as_rows, as_weights
 class Shard:
     """One partition, with the engine's worker for it."""
 
-    def __init__(self, index: int, metric: str, rows: Rows, weights: Any) -> None:
-        self.index, self.metric = index, metric
+    def __init__(
+        self, index: int, metric: str, rows: Rows, weights: Any, keys: NDArray[np.uint64] | None
+    ) -> None:
+        self.index, self.metric, self.keys = index, metric, keys
         # An array that has come from another worker may be misaligned.
         self.rows, self.weights = as_rows(rows, min_rows=0), as_weights(weights, len(rows))
         self._made: Worker | None = None
@@ -42,11 +44,11 @@ class Shard:
 
     def __sizeof__(self) -> int:
         # Dask decides by this what to move and spill: the rows, the engine's copy and its caches.
-        return 2 * self.rows.nbytes + 32 * len(self.rows)
+        return 2 * self.rows.nbytes + 40 * len(self.rows)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The worker is only a cache, so it is made again wherever Dask moves the shard.
-        return Shard, (self.index, self.metric, self.rows, self.weights)
+        return Shard, (self.index, self.metric, self.rows, self.weights, self.keys)
 
 
 @dataclass
@@ -70,7 +72,8 @@ class Recipe:
         """The shard of the partition with this index."""
         with _blame(index):
             rows = as_rows(part, min_rows=0).astype(self.dtype, copy=False)
-            return Shard(index, self.metric, rows, weights)
+            keys = row_keys(part, weights) if isinstance(part, pd.DataFrame) else None
+            return Shard(index, self.metric, rows, weights, keys)
 
 
 @dataclass(frozen=True)
@@ -85,22 +88,15 @@ class Labelling:
     def of_shard(self, index: int, part: Table, weights: Any) -> Labels:
         """The groups of one partition of the fit."""
         if len(part) != self.bounds[index + 1] - self.bounds[index]:
-            raise _changed()
+            raise changed()
         return self.recipe.shard(index, part, weights).labels(self.rule)
 
-    def of_rows(self, end: int, part: Table, weights: Any) -> Labels:
-        """The groups of the rows before row ``end``, which may be several partitions of the fit."""
-        start = end - len(part)
-        first, last = bisect_left(self.bounds, start), bisect_left(self.bounds, end)
-        edges = [bound - start for bound in self.bounds[first : last + 1]]
-        if edges[:1] != [0] or edges[-1] != len(part):
-            raise _changed()
-        whole = self.recipe.shard(first, part, weights)
-        labels = np.empty(len(part), np.int32)
-        for index, (low, high) in enumerate(pairwise(edges), first):
-            some = None if whole.weights is None else whole.weights[low:high]
-            labels[low:high] = self.of_shard(index, whole.rows[low:high], some)
-        return labels
+
+def row_keys(part: Table, weights: Any) -> NDArray[np.uint64]:
+    """A hash of each row of a frame: its values, its weight and its index."""
+    columns = part.assign(_weight=weights.to_numpy()) if isinstance(weights, pd.Series) else part
+    keys: NDArray[np.uint64] = pd.util.hash_pandas_object(columns).to_numpy()
+    return keys
 
 
 def lengths(crew: Crew) -> list[int]:
@@ -127,5 +123,6 @@ def _blame(index: int) -> Iterator[None]:
         raise DataError(f"partition {index}: {error}") from None
 
 
-def _changed() -> DataError:
+def changed() -> DataError:
+    """The error for rows that cannot be matched with those of the fit."""
     return DataError("the partitions are not those of the fit: persist the input first, or use predict")

@@ -13,7 +13,7 @@ from dask.delayed import Delayed, delayed
 from dask.system import CPU_COUNT
 from distributed import Client, get_client
 
-from kleave.dask._shards import Crew, Recipe, answer, combine, lengths
+from kleave.dask._shards import Crew, Recipe, answer, combine
 
 FAN_IN = 16
 """The most replies that one task, or the driver, merges. It bounds their memory."""
@@ -54,13 +54,10 @@ class Transport:
         self.traffic.received += sum(map(len, replies))
         return combine(*replies)
 
-    def lengths(self) -> list[int]:
-        """The rows in each partition."""
-        return [
-            rows
-            for crew in self._gather([self._submit(lengths, crew) for crew in self._crews])
-            for rows in crew
-        ]
+    def each(self, function: Callable[..., list[Any]], *args: Any) -> list[Any]:
+        """Call a function with each crew, and join the lists that it returns."""
+        results = self._gather([self._submit(function, crew, *args) for crew in self._crews])
+        return [item for items in results for item in items]
 
     def _submit(self, function: Callable[..., Any], *args: Any) -> Any:
         # A fresh key for each call: hashing the arguments would cost more than it could save.

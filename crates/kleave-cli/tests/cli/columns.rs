@@ -102,9 +102,13 @@ fn empty_cells_are_filled_or_skipped_or_refused() {
 }
 
 #[test]
-fn a_row_without_a_position_or_a_weight_stays_without_a_group() {
+fn a_row_without_a_position_has_no_group_and_one_without_a_weight_weighs_nothing() {
     let desk = Desk::with("lat,lon,w\n1,1,1\n,5,1\n2,2,\n50,50,2\n");
-    assert_eq!(desk.labels("kmeans t.csv -k 2 --weight w"), ["1", "", "", "2"]);
+    assert_eq!(desk.labels("kmeans t.csv -k 2 --weight w"), ["1", "", "1", "2"]);
+    assert_eq!(desk.labels("kmeans t.csv -k 2 --weight w --missing skip"), ["1", "", "", "2"]);
+    let weighted = desk.json("kmeans t.csv -k 2 --weight w");
+    assert_eq!(weighted["filled"], json!([{"column": "w", "cells": 1, "value": 0.0}]));
+    assert_eq!(of_groups(&weighted, "weight"), json!([1.0, 2.0]));
     let summary = desk.json("kmeans t.csv -k 2");
     assert_eq!([&summary["rows"], &summary["unplaced"]], [4, 1]);
     desk.fails("balance t.csv -k 4", 1, &["there are 3", "1 of the 4 rows"]);

@@ -6,6 +6,7 @@ mod files;
 mod judge;
 mod networks;
 mod pitfalls;
+mod positions;
 mod territories;
 mod usage;
 

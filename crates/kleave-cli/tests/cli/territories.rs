@@ -11,7 +11,7 @@ fn the_row_that_breaks_a_limit_is_named() {
     let desk = Desk::with("code,town,x,y,pop\n1,Alba,0,0,\n2,Brixen,1,0,5\n3,Como,2,0,90\n4,Dro,3,0,5\n");
     desk.fails("balance t.csv -k 2 --weight pop --tolerance 5%", 1, &["line 4", "Como", "k = 1 or less"]);
     desk.fails("balance t.csv --weight pop --max-size 50", 1, &["Como", "at most 50"]);
-    assert_eq!(of_groups(&desk.json("balance t.csv -k 2 --weight pop"), "size"), json!([2, 1]));
+    assert_eq!(of_groups(&desk.json("balance t.csv -k 2 --weight pop"), "size"), json!([3, 1]));
 }
 
 #[test]
@@ -138,4 +138,21 @@ fn a_range_of_k_prints_a_table_and_no_rows() {
     );
     desk.fails("kmeans t.csv -k 2..3 -o out.csv", 2, &["choose one k"]);
     desk.fails("kmeans t.csv -k 3..2", 2, &["rises"]);
+}
+
+#[test]
+fn a_group_that_is_spelt_twice_is_one() {
+    let desk = Desk::with("x,rep\n0,Dallas\n1,dallas \n2,Dallas\n7,El  Paso\n8,El Paso\n9,El Paso\n");
+    let summary = desk.json("balance t.csv --previous rep");
+    assert_eq!(
+        (of_groups(&summary, "cluster"), &summary["moved"]),
+        (json!(["Dallas", "El Paso"]), &json!(0))
+    );
+    assert!(summary["notes"].to_string().contains("dallas as Dallas"), "{summary}");
+    desk.put("groups.csv", "name\nDALLAS\nEl Paso\n");
+    let summary = desk.json("balance t.csv --previous rep --groups groups.csv");
+    assert_eq!(
+        (of_groups(&summary, "cluster"), &summary["moved"]),
+        (json!(["DALLAS", "El Paso"]), &json!(0))
+    );
 }

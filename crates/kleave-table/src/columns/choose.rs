@@ -4,7 +4,7 @@ use kleave_io::{Table, listed};
 
 use super::{coordinates, names};
 use crate::error::{Error, Result, bail, bail_usage};
-use crate::request::{LABEL, Missing, Request};
+use crate::request::{LABEL, Missing, Request, Scale};
 
 /// Why a column is left out.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,12 +42,23 @@ impl Reason {
     }
 }
 
+/// What the columns in use describe.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Space {
+    /// Any amounts.
+    #[default]
+    Attributes,
+    /// A position on a projected map.
+    Plane,
+    /// Latitude and longitude, in that order.
+    Sphere,
+}
+
 /// Columns with their values in the input's units, and NaN for an empty cell.
 #[derive(Default)]
 pub struct Choice {
     pub used: Vec<(usize, Vec<f64>)>,
-    /// Whether `used` is latitude and longitude, in that order.
-    pub is_position: bool,
+    pub space: Space,
     pub skipped: Vec<(usize, Reason)>,
     pub notes: Vec<String>,
 }
@@ -86,21 +97,20 @@ impl Choice {
         let mut open = if asked.is_empty() { (0..table.width()).collect() } else { asked.clone() };
         open.retain(|&column| reasons[column].is_none());
 
-        let rescales = request.scale.is_stated();
-        let pair = match coordinates::given(table, selection)? {
-            None if asked.is_empty() || (open.len() == 2 && !rescales) => coordinates::named(table, &open)?,
-            given => given,
-        };
-        let mut choice = match pair {
-            Some(_) if rescales => bail_usage!(
-                "coordinates are never scaled; to treat them as plain numbers, name them with --columns"
-            ),
-            Some(pair) => {
+        let mut choice = match Self::position_among(table, request, &open)? {
+            Some(position) => {
                 open.iter().for_each(|&column| reasons[column] = Some(Reason::NotCoordinate));
-                pair.iter().for_each(|&column| reasons[column] = None);
-                Self::position(table, pair)?
+                position.used.iter().for_each(|&(column, _)| reasons[column] = None);
+                position
             }
-            None if asked.is_empty() => Self::numeric(table, &open, selection.label_column.as_deref())?,
+            None if asked.is_empty() => {
+                if !request.scale.is_stated() {
+                    for column in beside_layout(table, &mut open) {
+                        reasons[column] = Some(Reason::NotCoordinate);
+                    }
+                }
+                Self::numeric(table, &open, selection.label_column.as_deref())?
+            }
             None => Self::asked(table, &open, selection.missing)?,
         };
         choice
@@ -120,12 +130,43 @@ impl Choice {
         Ok(choice)
     }
 
+    /// The position that the request names, or else that the `open` columns hold.
+    fn position_among(table: &Table, request: &Request, open: &[usize]) -> Result<Option<Self>> {
+        let (is_asked, rescales) = (!request.selection.columns.is_empty(), request.scale.is_stated());
+        let angles = match coordinates::given(table, &request.selection)? {
+            None if is_asked && (open.len() != 2 || rescales) => return Ok(None),
+            None => coordinates::named(table, open)?,
+            given => given,
+        };
+        let plane = |pair: &[usize]| Ok(Self { space: Space::Plane, ..Self::exactly(table, pair)? });
+        match angles {
+            Some(_) if rescales => bail_usage!(
+                "coordinates are never scaled; to treat them as plain numbers, name them with --columns"
+            ),
+            Some(pair)
+                if is_asked && request.scale == Scale::None && coordinates::exceed_angles(table, pair) =>
+            {
+                plane(open).map(Some)
+            }
+            Some(pair) => Self::position(table, pair).map(Some),
+            None if rescales => Ok(None),
+            None => coordinates::projected(table, open)?
+                .map(|pair| plane(if is_asked { open } else { &pair }))
+                .transpose(),
+        }
+    }
+
     /// Latitude and longitude, checked.
     pub fn position(table: &Table, pair: [usize; 2]) -> Result<Self> {
         let read = table.degrees(&pair).into_iter().map(|numbers| numbers.into_values());
         let values = read.collect::<Result<Vec<_>, _>>()?;
         let notes = coordinates::check(table, pair, [&values[0], &values[1]])?.into_iter().collect();
-        Ok(Self { used: pair.into_iter().zip(values).collect(), is_position: true, notes, ..Self::default() })
+        Ok(Self {
+            used: pair.into_iter().zip(values).collect(),
+            space: Space::Sphere,
+            notes,
+            ..Self::default()
+        })
     }
 
     /// Exactly these columns.
@@ -212,9 +253,13 @@ impl Choice {
 
     /// Whether the columns share one unit, so that scaling would only distort them.
     pub fn is_plain_space(&self, table: &Table) -> bool {
-        if !table.has_header() {
-            return !self.skipped.iter().any(|(_, reason)| *reason == Reason::Text);
-        }
+        let is_matrix =
+            !table.has_header() && !self.skipped.iter().any(|(_, reason)| *reason == Reason::Text);
+        is_matrix || self.is_position(table)
+    }
+
+    /// Whether the columns say where a row is: coordinates, or exactly x, y and perhaps z.
+    pub fn is_position(&self, table: &Table) -> bool {
         // Points on a line are still x and y.
         let constant =
             self.skipped.iter().filter(|(_, reason)| *reason == Reason::Constant).map(|(column, _)| *column);
@@ -225,8 +270,18 @@ impl Choice {
             .map(str::to_lowercase)
             .collect();
         axes.sort_unstable();
-        axes == ["x", "y"] || axes == ["x", "y", "z"]
+        self.space != Space::Attributes || axes == ["x", "y"] || axes == ["x", "y", "z"]
     }
+}
+
+/// A network's `x` and `y` are where its nodes are, whatever colours or counts they also have.
+/// Takes those other columns out of `open`.
+fn beside_layout(table: &Table, open: &mut Vec<usize>) -> Vec<usize> {
+    let has = |axis| table.named(axis).is_some_and(|column| open.contains(&column));
+    if table.links().is_none() || !has("x") || !has("y") {
+        return Vec::new();
+    }
+    open.extract_if(.., |column| !table.header(*column).is_some_and(names::is_xyz)).collect()
 }
 
 /// Whether the values are exactly 0…n − 1 or 1…n, in any order.

@@ -1,10 +1,10 @@
-//! Finding and checking a pair of latitude and longitude columns.
+//! Finding and checking the columns of a position.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use kleave_io::{Numbers, Table, listed};
 
-use super::names::{Axis, axis};
+use super::names::{Axis, axis, plane_axis};
 use crate::error::{Result, bail};
 use crate::request::Selection;
 
@@ -69,6 +69,32 @@ pub fn named(table: &Table, columns: &[usize]) -> Result<Option<[usize; 2]>> {
     }
 }
 
+/// The one pair of numeric columns among `columns` that is named like x and y on a projected map.
+pub fn projected(table: &Table, columns: &[usize]) -> Result<Option<[usize; 2]>> {
+    let mut by_rest: BTreeMap<String, [Option<usize>; 2]> = BTreeMap::new();
+    for &column in columns {
+        if let Some((axis, rest)) = table.header(column).and_then(plane_axis) {
+            by_rest.entry(rest).or_default()[axis].get_or_insert(column);
+        }
+    }
+    let mut pairs: Vec<_> = by_rest.into_values().filter_map(|[x, y]| Some([x?, y?])).collect();
+    pairs.retain(|pair| table.numbers(pair).iter().all(Numbers::is_numeric));
+    if pairs.len() > 1 {
+        bail!(
+            "{}: several columns look like coordinates ({}); choose a pair with --columns",
+            table.file(),
+            listed(pairs.as_flattened().iter().map(|&column| &table.names()[column]))
+        );
+    }
+    Ok(pairs.pop())
+}
+
+/// Whether the columns hold numbers that no angle has.
+pub fn exceed_angles(table: &Table, pair: [usize; 2]) -> bool {
+    let mut columns = table.degrees(&pair).into_iter().filter_map(|numbers| numbers.into_values().ok());
+    columns.any(|values| values.iter().any(|value| value.abs() > 360.0))
+}
+
 /// Refuses an angle that is off the globe. Returns a note if the pair is valid but looks swapped.
 pub fn check(table: &Table, pair: [usize; 2], [lats, lons]: [&[f64]; 2]) -> Result<Option<String>> {
     let [lat, lon] = pair.map(|column| &table.names()[column]);
@@ -83,7 +109,10 @@ pub fn check(table: &Table, pair: [usize; 2], [lats, lons]: [&[f64]; 2]) -> Resu
                 if limit == 90.0 && lons[row].abs() <= 90.0 && values[row].abs() <= 360.0 && swap_fits() {
                     format!("; {swap}")
                 } else if values[row].abs() > 360.0 {
-                    "; for projected coordinates, use --columns with --scale none".to_owned()
+                    format!(
+                        "; for projected coordinates, give --columns {:?} --scale none",
+                        format!("{lon},{lat}")
+                    )
                 } else {
                     String::new()
                 };

@@ -1,8 +1,26 @@
 //! What a column's header says about it.
 
-const LATITUDE: [&str; 7] = ["lat", "lats", "latitude", "latitud", "breitengrad", "纬度", "緯度"];
-const LONGITUDE: [&str; 11] =
-    ["lon", "lons", "long", "lng", "lngs", "longitude", "longitud", "längengrad", "经度", "經度", "経度"];
+const LATITUDE: [&str; 8] = ["lat", "lats", "intptlat", "latitude", "latitud", "breitengrad", "纬度", "緯度"];
+const LONGITUDE: [&str; 13] = [
+    "lon",
+    "lons",
+    "intptlon",
+    "intptlong",
+    "long",
+    "lng",
+    "lngs",
+    "longitude",
+    "longitud",
+    "längengrad",
+    "经度",
+    "經度",
+    "経度",
+];
+const EASTING: [&str; 5] = ["easting", "eastings", "rechtswert", "xcoord", "xcoordinate"];
+const NORTHING: [&str; 5] = ["northing", "northings", "hochwert", "ycoord", "ycoordinate"];
+/// What makes an `x` or a `y` beside it a coordinate. Alone they may be anything: pandas adds them
+/// to the names that two merged frames share.
+const ON_A_MAP: [&str; 7] = ["point", "coord", "coords", "coordinate", "coordinates", "centroid", "utm"];
 const IDENTIFIERS: [&str; 17] = [
     "id", "key", "code", "no", "nr", "number", "zip", "zipcode", "postcode", "postal", "plz", "uuid", "guid",
     "sku", "fips", "phone", "fid",
@@ -83,6 +101,20 @@ pub fn axis(header: &str) -> Option<(Axis, String)> {
     }
 }
 
+/// The axis of a projected map that a header names, 0 for x and 1 for y, and the rest of it.
+pub fn plane_axis(header: &str) -> Option<(usize, String)> {
+    let mut words = words(header);
+    let is_on_a_map = words.iter().any(|word| ON_A_MAP.contains(&word.as_str()));
+    let (at, axis) = words.iter().enumerate().find_map(|(at, word)| {
+        let is_axis = |(names, letter): &([&str; 5], &str)| {
+            names.contains(&word.as_str()) || (is_on_a_map && word == letter)
+        };
+        Some((at, [(EASTING, "x"), (NORTHING, "y")].iter().position(is_axis)?))
+    })?;
+    words.remove(at);
+    Some((axis, words.concat()))
+}
+
 pub fn is_identifier(header: &str) -> bool {
     let is_joined = |word: &str, ending: &str| {
         word.strip_suffix(ending).is_some_and(|stem| IDENTIFIED.iter().any(|thing| stem.ends_with(thing)))
@@ -142,6 +174,7 @@ mod tests {
         let pairs = [
             ("LAT", "LON"),
             ("lats", "lngs"),
+            ("INTPTLAT20", "INTPTLON20"),
             ("纬度", "经度"),
             ("门店纬度", "门店经度"),
             ("storeLat", "storeLong"),

@@ -7,6 +7,7 @@ use crate::columns::choose::Choice;
 use crate::columns::coordinates;
 use crate::error::{Result, bail};
 use crate::features::Features;
+use crate::outliers;
 
 impl Features {
     /// The groups' centres, scaled like the data, if the table has any. The columns in `used` are
@@ -34,6 +35,13 @@ impl Features {
                 );
             }
         };
+        if let (true, [(column, lats), (_, lons)]) = (is_geographic, &choice.used[..])
+            && let Some(row) = (0..groups.len()).find(|&row| lats[row] == 0.0 && lons[row] == 0.0)
+            && outliers::origin_is_apart(self.values.as_chunks().0.iter().copied())
+        {
+            let problem = "with a longitude of 0 is a failed geocode, but every group needs its centre";
+            bail!(groups.cell_error(row, *column, problem));
+        }
         used.extend(found);
         let mut centres = Vec::new();
         for row in 0..groups.len() {

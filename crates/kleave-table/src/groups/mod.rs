@@ -2,7 +2,7 @@
 
 mod centres;
 mod file;
-mod previous;
+mod membership;
 
 use std::collections::HashSet;
 
@@ -10,7 +10,7 @@ use kleave::{Method, Model, Options};
 use kleave_io::Table;
 
 use self::file::GroupsFile;
-use self::previous::Previous;
+use self::membership::Membership;
 use crate::error::{Result, bail};
 use crate::features::Features;
 use crate::request::{Request, column_of};
@@ -30,7 +30,7 @@ pub fn inherit(
         names = file.names;
     }
     let Some(column) = column_of(table, &request.previous)? else { return Ok(names) };
-    let previous = Previous::read(table, column, features)?;
+    let previous = Membership::read(table, column, &names, features)?;
     let (mut earlier, file, header) = (previous.names(), table.file(), &table.names()[column]);
     let limit_decides = matches!(&options.method, Method::Balance(balance) if balance.max_size.is_some());
     if request.groups.is_some() {
