@@ -113,7 +113,9 @@ impl<'a> Outputs<'a> {
         }
         if let Some((output, format)) = &self.rows {
             let column = grouping.label_column();
-            stage(output, &|out| table.write(&column, positioned(*format, table, grouping.features()), out))?;
+            stage(output, &|out| {
+                table.write(&column, positioned(*format, table, grouping.features()), out).map(drop)
+            })?;
         }
         if let Some(summary) = summary.as_ref().filter(|_| self.writing.json) {
             stage(&Output::stdout(), &|out| out.write_all(summary.to_json().as_bytes()))?;

@@ -6,6 +6,9 @@ use encoding_rs::{Encoding, UTF_8};
 
 use crate::Place;
 
+/// The rows that one task reads.
+pub(crate) const BLOCK: usize = 8192;
+
 /// A cell as its format holds it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Cell<'a> {
@@ -63,6 +66,14 @@ impl Cell<'_> {
         }
     }
 
+    /// The text of a cell that is known to be UTF-8.
+    pub(crate) fn utf8(&self) -> Cow<'_, str> {
+        match self.bytes() {
+            Cow::Borrowed(bytes) => String::from_utf8_lossy(bytes),
+            Cow::Owned(bytes) => String::from_utf8(bytes).unwrap_or_default().into(),
+        }
+    }
+
     /// The cell's text, or `None` if its bytes are not valid in the encoding.
     pub(crate) fn decode(&self, encoding: &'static Encoding) -> Option<String> {
         let bytes = self.bytes();
@@ -80,6 +91,11 @@ impl Cell<'_> {
             other => other.clone(),
         }
     }
+}
+
+/// The number of cells up to the last that is not blank.
+pub(crate) fn filled_width(cells: &[Cell<'_>]) -> usize {
+    cells.iter().rposition(|cell| !cell.is_blank()).map_or(0, |last| last + 1)
 }
 
 /// A file's records: its rows of data, and any titles, headers and blank rows among them.

@@ -4,12 +4,10 @@ use std::ops::Deref;
 
 use rayon::prelude::*;
 
+use crate::cell::BLOCK;
 use crate::error::undecodable;
 use crate::number::{self, Decimal, Reading, Unit, Value};
 use crate::{Cell, Error, Result, Table};
-
-/// The rows that one task reads.
-pub(crate) const BLOCK: usize = 8192;
 
 /// How many cells make a pattern more than chance.
 const CONVINCING: usize = 10;
@@ -223,6 +221,13 @@ impl Table {
     /// Reads columns as angles in degrees, which may be written like `73.99° W`.
     pub fn degrees(&self, columns: &[usize]) -> Vec<Numbers> {
         self.read_columns(columns, true)
+    }
+
+    /// The decimal mark that most columns have in their first rows.
+    pub(crate) fn usual_decimal(&self) -> Decimal {
+        let mut all = Tally::default();
+        self.survey().into_iter().for_each(|tally| all.merge(tally));
+        self.decimal.or(all.proven_style()).unwrap_or(Decimal::Point)
     }
 
     fn has_number(&self, row: usize) -> bool {

@@ -65,7 +65,7 @@ pub enum Error {
         problem: String,
     },
     /// One cell cannot be used.
-    #[error("{file}, {place}, column {column}: {value:?} {problem}")]
+    #[error("{file}, {place}, column {column}: {} {problem}", quoted(value))]
     Cell {
         /// The file's name.
         file: String,
@@ -112,6 +112,19 @@ pub(crate) fn excerpt(text: &str) -> String {
     }
 }
 
+/// A user's text in quotes, as it was typed. Only what would disturb a terminal is escaped, where
+/// `{:?}` also escapes the combining marks of many scripts.
+pub fn quoted(text: impl AsRef<str>) -> String {
+    let mut shown = String::from('"');
+    for c in text.as_ref().chars() {
+        match c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            true => shown.extend(c.escape_default()),
+            false => shown.push(c),
+        }
+    }
+    shown + "\""
+}
+
 /// Lists names for a message, leaving out the end of a long list.
 pub fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
     const SHOWN: usize = 30;
@@ -123,4 +136,9 @@ pub fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }
+}
+
+/// Turns a decoder's complaint into an error that names the file and its format.
+pub(crate) fn damaged<'a, E: fmt::Display>(file: &'a str, format: &'a str) -> impl Fn(E) -> Error + 'a {
+    move |cause| Error::file(file, format!("it is not a readable {format} file ({cause})"))
 }

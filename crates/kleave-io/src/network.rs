@@ -3,14 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use crate::table::Network;
 use crate::{Error, ReadOptions, Result, Table};
-
-pub(crate) struct Network {
-    /// The column that names the nodes.
-    pub id: usize,
-    /// Pairs of rows, as given.
-    pub links: Vec<[u32; 2]>,
-}
 
 impl Table {
     /// The links between rows, if this is a graph or has been given some. They may repeat.

@@ -4,29 +4,12 @@ use std::io::Read;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use encoding_rs::Encoding;
-
 use crate::delimited::{Delimited, split::SPACES};
 use crate::error::undecodable;
 use crate::formats::{geojson, graphml, npy, parquet, workbook};
 use crate::layout::{Alignment, Layout};
 use crate::table::Body;
-use crate::{Decimal, Error, Result, Table, limits};
-
-/// What a file cannot always say about itself. `None` leaves the matter to the reader.
-#[derive(Clone, Debug, Default)]
-pub struct ReadOptions {
-    /// The separator of delimited text. A space stands for any run of spaces and tabs.
-    pub delimiter: Option<u8>,
-    /// The encoding of text without a byte-order mark, if not UTF-8.
-    pub encoding: Option<&'static Encoding>,
-    /// The sheet of a workbook, by name or position from 1, if not the first that has data.
-    pub sheet: Option<String>,
-    /// Whether the table's first row is a header.
-    pub header: Option<bool>,
-    /// The decimal mark of every column.
-    pub decimal: Option<Decimal>,
-}
+use crate::{Error, ReadOptions, Result, Table, limits};
 
 /// A whole file in memory, with any gzip undone.
 pub struct Input {

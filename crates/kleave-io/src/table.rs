@@ -3,13 +3,15 @@
 use std::collections::HashMap;
 use std::fmt;
 
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
+
 use crate::cell::{Grid, Records};
-use crate::delimited::Delimited;
+use crate::delimited::{Delimited, formula};
 use crate::error::{excerpt, listed, undecodable};
 use crate::formats::arrow::Batches;
-use crate::formats::graphml::Document;
+use crate::formats::graphml::document::Document;
 use crate::layout::Layout;
-use crate::network::Network;
 use crate::{Cell, Decimal, Error, Place, Result};
 
 /// The records, in whatever form lets their own format be written back faithfully.
@@ -42,6 +44,14 @@ impl Body {
     }
 }
 
+/// Links between a table's rows.
+pub(crate) struct Network {
+    /// The column that names the nodes.
+    pub id: usize,
+    /// Pairs of rows, as given.
+    pub links: Vec<[u32; 2]>,
+}
+
 /// Rows of cells under an optional header. Rows and columns are counted from 0.
 pub struct Table {
     pub(crate) file: String,
@@ -67,6 +77,18 @@ impl Table {
         let layout = Layout::plain(rows.len(), headers.len());
         let rows = rows.into_iter().map(|row| row.into_iter().enumerate().collect()).collect();
         Self::new(file, Body::Cells(Grid { rows, place: Place::Row }), layout, Some(headers))
+    }
+
+    /// A table of Arrow record batches, which are shared and not copied. `file` names it in messages.
+    pub fn from_arrow(file: &str, schema: SchemaRef, batches: Vec<RecordBatch>) -> Result<Self> {
+        let headers: Vec<String> = schema.fields().iter().map(|field| field.name().clone()).collect();
+        if batches.iter().any(|batch| batch.num_columns() != headers.len()) {
+            return Err(Error::file(file, "its batches do not all have the columns of its schema"));
+        }
+        let batches = Batches::new(schema, batches);
+        crate::limits::check_shape(file, usize::MAX, batches.count(), headers.len())?;
+        let layout = Layout::plain(batches.count(), headers.len());
+        Self::new(file, Body::Arrow(batches), layout, Some(headers))
     }
 
     /// `headers` are for a format that keeps them apart from its records.
@@ -226,7 +248,8 @@ impl Table {
         let text = |row| {
             self.records().read(self.record(row), column + 1, &|at| at == column, &mut cells);
             let text = self.decode(self.record(row), column, cells.get(column).unwrap_or(&Cell::Empty))?;
-            Ok(text.trim().to_owned())
+            Ok(if self.delimited().is_some() { formula::unmarked(text.trim()) } else { text.trim() }
+                .to_owned())
         };
         (0..self.len()).map(text).collect()
     }

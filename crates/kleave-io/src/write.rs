@@ -1,91 +1,13 @@
-//! From a table and one new column to a file in the format that its extension names.
+//! From a table and its new columns to a file in some format.
 
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::formats::{geojson, graphml, parquet, xlsx};
-use crate::network::Network;
-use crate::{Cell, Error, Result, Table};
-
-/// Whatever an encoder or the system may raise while a table is written.
-pub(crate) type Failure = Box<dyn std::error::Error + Send + Sync>;
 use crate::delimited::{self, split::SPACES};
-
-/// A column to add after the last, drawn from a short list of values.
-#[derive(Clone, Debug)]
-pub struct NewColumn {
-    /// Its header, written only where the table has one.
-    pub name: String,
-    /// The values that it can take. Typed formats store them as integers if all of them are.
-    pub values: Vec<String>,
-    /// For each row, an index into `values`, or `None` for an empty cell.
-    pub rows: Vec<Option<u32>>,
-}
-
-impl NewColumn {
-    /// The values as integers, if that is exactly what all of them are.
-    pub(crate) fn integers(&self) -> Option<Vec<i64>> {
-        self.values
-            .iter()
-            .map(|value| value.parse().ok().filter(|number: &i64| number.to_string() == *value))
-            .collect()
-    }
-
-    pub(crate) fn cell(&self, row: usize, integers: Option<&[i64]>) -> Option<Cell<'_>> {
-        let index = self.rows[row]? as usize;
-        Some(integers.map_or_else(
-            || Cell::Text(self.values[index].as_bytes().into()),
-            |integers| Cell::Integer(integers[index]),
-        ))
-    }
-}
-
-/// A format that tables are written in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    /// Delimited text with the input's separator, or commas if it had none.
-    Text,
-    /// Like `Text`, but runs of spaces, and the tabs of a `.tsv` file, become commas.
-    Csv,
-    /// Text with tabs.
-    Tsv,
-    /// One sheet of values.
-    Xlsx,
-    /// Parquet, with the input's types if it had any.
-    Parquet,
-    /// Points at these latitude and longitude columns, or the input's own features.
-    GeoJson(Option<[usize; 2]>),
-    /// The rows as nodes, with the table's links.
-    GraphMl,
-}
-
-/// A path's extension in lower case, looking past `.gz`, and whether it had that.
-pub fn extension(path: &Path) -> (String, bool) {
-    let of = |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    match of(path) {
-        last if last == "gz" => (of(&path.with_extension("")), true),
-        last => (last, false),
-    }
-}
-
-impl Format {
-    /// The extensions that name a format, for messages.
-    pub const EXTENSIONS: &str = ".csv, .tsv, .txt, .xlsx, .parquet, .geojson or .graphml";
-
-    /// The format that a path's extension names. A path without one gets text.
-    pub fn of(path: &Path) -> Option<Self> {
-        match extension(path).0.as_str() {
-            "" | "txt" | "dat" | "data" | "psv" | "out" => Some(Self::Text),
-            "csv" => Some(Self::Csv),
-            "tsv" | "tab" => Some(Self::Tsv),
-            "xlsx" => Some(Self::Xlsx),
-            "parquet" | "pq" => Some(Self::Parquet),
-            "geojson" => Some(Self::GeoJson(None)),
-            "graphml" => Some(Self::GraphMl),
-            _ => None,
-        }
-    }
-}
+use crate::extended::Extended;
+use crate::formats::{geojson, graphml, parquet, xlsx};
+use crate::table::Network;
+use crate::{Error, Export, Format, Result, Table, Written};
 
 impl Table {
     /// `stem`, or the first of `stem_2`, `stem_3`… that no column has.
@@ -133,24 +55,34 @@ impl Table {
         self.position().or(position).ok_or_else(|| Error::file(&self.file, problem))
     }
 
-    /// Writes the rows, in order and unchanged, with one more column.
+    /// Writes the rows, in order and unchanged, with more columns: one `&NewColumn`, or an [`Export`].
     ///
     /// # Panics
-    /// If `column` has fewer rows than the table, or an index past its values.
-    pub fn write(&self, column: &NewColumn, format: Format, out: &mut (dyn Write + Send)) -> io::Result<()> {
+    /// If a new column has fewer rows than the table or an index past its values, or if the chosen
+    /// rows do not ascend within the table.
+    pub fn write<'a>(
+        &'a self,
+        export: impl Into<Export<'a>>,
+        format: Format,
+        out: &mut (dyn Write + Send),
+    ) -> io::Result<Written> {
+        let export = export.into();
+        let rows = &Extended::new(self, &export);
         let own = self.separator().unwrap_or(b',');
         let is_other_text = own == SPACES || Format::of(Path::new(&self.file)) == Some(Format::Tsv);
+        let mut text = |separator| delimited::write::write(rows, separator, export.raw_text, out);
         let written = match format {
-            Format::Csv if is_other_text => return delimited::write::write(self, column, b',', out),
-            Format::Text | Format::Csv => return delimited::write::write(self, column, own, out),
-            Format::Tsv => return delimited::write::write(self, column, b'\t', out),
-            Format::GraphMl => graphml::write(self, self.graph().map_err(io::Error::other)?, column, out),
-            Format::Xlsx => xlsx::write(self, column, out),
-            Format::Parquet => parquet::write(self, column, out),
+            Format::Csv if is_other_text => return text(b','),
+            Format::Text | Format::Csv => return text(own),
+            Format::Tsv => return text(b'\t'),
+            Format::GraphMl => graphml::write(rows, self.graph().map_err(io::Error::other)?, out),
+            Format::Xlsx => xlsx::write(rows, export.second_sheet, out),
+            Format::Parquet => parquet::write(rows, out),
             Format::GeoJson(position) => {
-                geojson::write(self, column, self.points(position).map_err(io::Error::other)?, out)
+                geojson::write(rows, self.points(position).map_err(io::Error::other)?, out)
             }
         };
-        written.map_err(|failure| failure.downcast().map_or_else(io::Error::other, |cause| *cause))
+        written.map_err(|failure| failure.downcast().map_or_else(io::Error::other, |cause| *cause))?;
+        Ok(Written::default())
     }
 }

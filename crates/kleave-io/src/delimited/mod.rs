@@ -1,5 +1,6 @@
 //! Delimited text, kept as the bytes of the file and the offset of each record.
 
+pub(crate) mod formula;
 mod sniff;
 pub(crate) mod split;
 pub(crate) mod write;

@@ -7,13 +7,13 @@ use serde::Deserialize;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, from_str};
 
-use super::damaged;
 use super::typed::Typed;
 use crate::cell::{Grid, Sparse};
+use crate::error::damaged;
+use crate::extended::{Extended, Failure};
 use crate::layout::Layout;
 use crate::table::Body;
-use crate::write::Failure;
-use crate::{Cell, Decimal, Error, NewColumn, Place, Result, Table, limits, number};
+use crate::{Cell, Decimal, Error, Place, Result, Table, limits, number};
 
 type Object<'a> = IndexMap<String, &'a RawValue>;
 
@@ -159,21 +159,17 @@ fn json(cell: &Cell<'_>) -> serde_json::Result<Box<RawValue>> {
 }
 
 /// `position` is the latitude and longitude columns of a table that is not itself GeoJSON.
-pub(crate) fn write(
-    table: &Table,
-    column: &NewColumn,
-    position: [usize; 2],
-    out: &mut dyn Write,
-) -> Result<(), Failure> {
-    let integers = column.integers();
-    let added = |row| json(&column.cell(row, integers.as_deref()).unwrap_or_default());
+pub(crate) fn write(rows: &Extended, position: [usize; 2], out: &mut dyn Write) -> Result<(), Failure> {
+    let table = rows.table;
+    let names = || rows.added.iter().map(|column| column.name);
+    let added = |row| rows.added.iter().map(|column| json(&column.cell(row))).collect::<Result<Vec<_>, _>>();
     if let Body::Features { text, .. } = &table.body {
         let (members, features) = collection(table.file(), text)?;
-        return write_collection(out, &members, table.len(), |row| {
+        return write_collection(out, &members, rows, |row| {
             let added = added(row)?;
             let mut feature: Object = from_str(features[row].get())?;
             let mut properties = properties(feature.get("properties").copied())?;
-            properties.insert(column.name.clone(), &added);
+            properties.extend(names().map(str::to_owned).zip(added.iter().map(|value| &**value)));
             let properties = to_raw_value(&properties)?;
             feature.insert("properties".into(), &properties);
             Ok(serde_json::to_string(&feature)?)
@@ -186,16 +182,16 @@ pub(crate) fn write(
         .into_iter()
         .map(|numbers| numbers.into_values())
         .collect::<Result<Vec<_>>>()?;
-    write_collection(out, &Object::new(), table.len(), |row| {
+    write_collection(out, &Object::new(), rows, |row| {
         let (lat, lon) = (angles[0][row], angles[1][row]);
         let lon = if lon.abs() > 180.0 { lon - 360.0f64.copysign(lon) } else { lon };
         let point = || format!(r#"{{"type":"Point","coordinates":{}}}"#, Value::from([lon, lat]));
         let geometry = if lat.is_nan() || lon.is_nan() { "null".to_owned() } else { point() };
         let mut properties = IndexMap::new();
         for (name, cell) in table.names().iter().zip(typed.row(row)?) {
-            properties.insert(name, json(&cell)?);
+            properties.insert(name.as_str(), json(&cell)?);
         }
-        properties.insert(&column.name, added(row)?);
+        properties.extend(names().zip(added(row)?));
         Ok(format!(
             r#"{{"type":"Feature","geometry":{geometry},"properties":{}}}"#,
             serde_json::to_string(&properties)?
@@ -207,7 +203,7 @@ pub(crate) fn write(
 fn write_collection(
     out: &mut dyn Write,
     members: &Object<'_>,
-    rows: usize,
+    rows: &Extended,
     feature: impl Fn(usize) -> Result<String, Failure>,
 ) -> Result<(), Failure> {
     out.write_all(br#"{"type":"FeatureCollection","#)?;
@@ -215,8 +211,8 @@ fn write_collection(
         write!(out, "{}:{value},", Value::from(key.as_str()))?;
     }
     out.write_all(br#""features":["#)?;
-    for row in 0..rows {
-        write!(out, "{}\n{}", if row > 0 { "," } else { "" }, feature(row)?)?;
+    for (index, row) in rows.rows().enumerate() {
+        write!(out, "{}\n{}", if index > 0 { "," } else { "" }, feature(row)?)?;
     }
     Ok(out.write_all(b"\n]}\n")?)
 }

@@ -11,7 +11,7 @@ use arrow_array::{ArrayRef, ArrowPrimitiveType, PrimitiveArray, RecordBatch};
 use npyz::{DType, NpyFile, Order, TypeChar};
 
 use super::arrow::Batches;
-use super::damaged;
+use crate::error::damaged;
 use crate::layout::Layout;
 use crate::table::Body;
 use crate::{Error, Result, Table, limits};

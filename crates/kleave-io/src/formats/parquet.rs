@@ -4,7 +4,7 @@ use std::io::Write;
 use std::sync::Arc;
 
 use arrow_array::builder::LargeStringBuilder;
-use arrow_array::{Array, ArrayRef, Int64Array, RecordBatch, StringArray};
+use arrow_array::{Array, ArrayRef, BooleanArray, RecordBatch};
 use arrow_cast::{CastOptions, cast_with_options};
 use arrow_schema::{DataType, Field, Schema, TimeUnit};
 use parquet::arrow::ArrowWriter;
@@ -14,12 +14,12 @@ use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 
 use super::arrow::Batches;
-use super::damaged;
 use super::typed::Typed;
+use crate::error::damaged;
+use crate::extended::{Extended, Failure, Kind};
 use crate::layout::Layout;
 use crate::table::Body;
-use crate::write::Failure;
-use crate::{Cell, NewColumn, Result, Table, limits};
+use crate::{Cell, Result, Table, limits};
 
 /// Few enough rows that a file which expands too far is caught before it has taken much.
 const BATCH_ROWS: usize = 1024;
@@ -54,7 +54,8 @@ pub(crate) fn read(file: &str, bytes: Vec<u8>) -> Result<Table> {
     Table::new(file, Body::Arrow(Batches::new(schema, batches)), Layout::plain(rows, width), Some(headers))
 }
 
-pub(crate) fn write(table: &Table, column: &NewColumn, out: &mut (dyn Write + Send)) -> Result<(), Failure> {
+pub(crate) fn write(rows: &Extended, out: &mut (dyn Write + Send)) -> Result<(), Failure> {
+    let table = rows.table;
     let converted;
     let source = match &table.body {
         Body::Arrow(batches) => batches,
@@ -63,16 +64,19 @@ pub(crate) fn write(table: &Table, column: &NewColumn, out: &mut (dyn Write + Se
             &converted
         }
     };
-    let added: ArrayRef = match column.integers() {
-        Some(integers) => {
-            Arc::new(column.rows.iter().map(|row| Some(integers[(*row)? as usize])).collect::<Int64Array>())
-        }
-        None => Arc::new(
-            column.rows.iter().map(|row| Some(&column.values[(*row)? as usize])).collect::<StringArray>(),
-        ),
-    };
     let mut fields = source.schema.fields().to_vec();
-    fields.push(Arc::new(Field::new(&column.name, added.data_type().clone(), true)));
+    let mut added = Vec::new();
+    for column in &rows.added {
+        let kind = match column.kind {
+            Kind::Integer => DataType::Int64,
+            Kind::Float => DataType::Float64,
+            Kind::Text => DataType::Utf8,
+        };
+        let mut gathered = Gathered { kind: Some(kind.clone()), ..Gathered::default() };
+        (0..table.len()).for_each(|row| gathered.push(&column.cell(row)));
+        added.push(gathered.finish());
+        fields.push(Arc::new(Field::new(column.name, kind, true)));
+    }
     let schema = Arc::new(Schema::new_with_metadata(fields, source.schema.metadata().clone()));
 
     // Readers of GeoParquet look for its metadata among the file's own keys, not Arrow's.
@@ -85,8 +89,12 @@ pub(crate) fn write(table: &Table, column: &NewColumn, out: &mut (dyn Write + Se
     let mut writer = ArrowWriter::try_new(&mut bytes, schema.clone(), Some(properties.build()))?;
     let mut start = 0;
     for batch in &source.batches {
-        let columns = [batch.columns(), &[added.slice(start, batch.num_rows())]].concat();
-        writer.write(&RecordBatch::try_new(schema.clone(), columns)?)?;
+        let added = added.iter().map(|column| column.slice(start, batch.num_rows()));
+        let whole =
+            RecordBatch::try_new(schema.clone(), batch.columns().iter().cloned().chain(added).collect())?;
+        let kept: BooleanArray =
+            (start..start + batch.num_rows()).map(|row| Some(rows.has_row(row))).collect();
+        writer.write(&arrow_select::filter::filter_record_batch(&whole, &kept)?)?;
         start += batch.num_rows();
     }
     writer.close()?;

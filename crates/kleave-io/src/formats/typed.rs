@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::column::BLOCK;
+use crate::cell::BLOCK;
 use crate::{Cell, Result, Table};
 
 pub(crate) struct Typed<'a> {

@@ -6,8 +6,8 @@ use calamine::{Data, DataRef, ExcelDateTime, Ods, Reader, SheetType, SheetVisibl
 
 use quick_xml::events::{BytesStart, Event};
 
-use super::damaged;
 use crate::cell::{Grid, Sparse};
+use crate::error::damaged;
 use crate::layout::{Alignment, Layout};
 use crate::table::Body;
 use crate::{Cell, Error, Place, ReadOptions, Result, Table, limits, listed, number};

@@ -1,20 +1,25 @@
-//! xlsx out: one sheet of values. Text is always written as text, never as a formula or a link.
+//! xlsx out: sheets of values. Text is always written as text, never as a formula or a link.
 
 use std::io::Write;
 
 use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, Workbook, Worksheet, XlsxError};
 
 use super::typed::Typed;
+use crate::extended::{Extended, Failure};
 use crate::layout::Role;
 use crate::table::Body;
-use crate::write::Failure;
-use crate::{Cell, Error, NewColumn, Result, Table};
+use crate::{Cell, Error, Export, Result, Table};
 
 const MOST_ROWS: usize = 1_048_576;
 const MOST_COLUMNS: usize = 16_384;
 const MOST_CHARACTERS: usize = 32_767;
 /// Excel shows no more than 15 digits, and turns the rest into zeros.
 const MOST_DIGITS: usize = 15;
+
+/// A larger sheet goes row by row through a temporary file.
+const CELLS_IN_MEMORY: usize = 200_000;
+/// The rows that the widths of columns are fitted to.
+const MEASURED_ROWS: u32 = 1000;
 
 /// Refuses a table that a sheet cannot hold.
 pub(crate) fn check(table: &Table) -> Result<()> {
@@ -46,63 +51,83 @@ pub(crate) fn check(table: &Table) -> Result<()> {
     })
 }
 
-struct Writer {
-    sheet: Worksheet,
-    bold: Format,
+struct Writer<'a> {
+    sheet: &'a mut Worksheet,
     /// For a date, a date with a time, and a time.
     moments: [Format; 3],
 }
 
-pub(crate) fn write(table: &Table, column: &NewColumn, out: &mut dyn Write) -> Result<(), Failure> {
+pub(crate) fn write(
+    rows: &Extended,
+    second: Option<&Table>,
+    out: &mut (dyn Write + Send),
+) -> Result<(), Failure> {
+    let mut book = Workbook::new();
+    // A fixed date of creation, so that the same rows give the same bytes.
+    book.set_properties(&DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?));
+    let is_allowed = |name: &&str| rust_xlsxwriter::utility::check_sheet_name(name).is_ok();
+    let own = if let Body::Sheet { name, .. } = &rows.table.body { Some(name.as_str()) } else { None };
+    let name = own.filter(is_allowed).unwrap_or("Sheet1");
+    add_sheet(&mut book, name, rows)?;
+    if let Some(table) = second {
+        let is_free = |other: &&str| other.to_lowercase() != name.to_lowercase();
+        let name = [table.file(), "Sheet2", "Sheet3"].into_iter().filter(is_allowed).find(is_free);
+        add_sheet(&mut book, name.unwrap_or_default(), &Extended::new(table, &Export::default()))?;
+    }
+    book.save_to_writer(out).map_err(|cause| match cause {
+        XlsxError::IoError(cause) => cause.into(),
+        other => other.into(),
+    })
+}
+
+fn add_sheet(book: &mut Workbook, name: &str, rows: &Extended) -> Result<(), Failure> {
+    let table = rows.table;
+    let sheet = if rows.line_count() * table.width() <= CELLS_IN_MEMORY {
+        book.add_worksheet()
+    } else {
+        book.add_worksheet_with_constant_memory()?
+    };
     let moments =
         ["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "[h]:mm:ss"].map(|format| Format::new().set_num_format(format));
-    let mut writer = Writer { sheet: Worksheet::new(), bold: Format::new().set_bold(), moments };
-    if let Body::Sheet { name, .. } = &table.body
-        && rust_xlsxwriter::utility::check_sheet_name(name).is_ok()
-    {
-        writer.sheet.set_name(name)?;
-    }
-    let headers = table.headers.iter().flatten().chain([&column.name]);
-    if table.has_header_apart() {
-        writer.header(0, headers.clone())?;
-    }
-    let (typed, integers) = (Typed::new(table), column.integers());
-    for (record, role) in table.layout.roles(0..table.records().count()) {
-        let line = (record + usize::from(table.has_header_apart())) as u32;
+    let mut writer = Writer { sheet: sheet.set_name(name)?, moments };
+    let own = table.headers.iter().flatten().map(String::as_str);
+    let headers: Vec<&str> = own.chain(rows.added.iter().map(|column| column.name)).collect();
+    let apart = table.has_header_apart().then_some((0, Role::Header));
+    let (typed, bold) = (Typed::new(table), Format::new().set_bold());
+    let mut widths = vec![0; table.width() + rows.added.len()];
+    for (line, (record, role)) in (0..).zip(apart.into_iter().chain(rows.lines(0..rows.line_count()))) {
         let cells = match role {
-            Role::Header => {
-                writer.header(line, headers.clone())?;
-                continue;
-            }
+            Role::Header => headers.iter().map(|&header| Cell::text(header)).collect(),
             Role::Row(row) => {
                 let mut cells = typed.row(row)?;
-                cells.extend(column.cell(row, integers.as_deref()));
+                cells.extend(rows.added.iter().map(|column| column.cell(row)));
                 cells
             }
             Role::Totals | Role::Aside => table.utf8_cells(record)?,
         };
-        cells.iter().enumerate().try_for_each(|(index, cell)| writer.cell(line, index as u16, cell))?;
+        for (column, cell) in (0..).zip(&cells) {
+            match role {
+                Role::Header => {
+                    writer.sheet.write_string_with_format(line, column, cell.utf8(), &bold)?;
+                }
+                _ => writer.cell(line, column, cell)?,
+            }
+        }
+        if line < MEASURED_ROWS && role != Role::Aside {
+            for (width, cell) in widths.iter_mut().zip(&cells) {
+                *width = rust_xlsxwriter::utility::cell_autofit_width(&cell.utf8()).max(*width);
+            }
+        }
     }
-    writer.sheet.set_autofit_max_width(300).autofit();
-
-    let mut book = Workbook::new();
-    // A fixed date of creation, so that the same rows give the same bytes.
-    book.set_properties(&DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?));
-    book.push_worksheet(writer.sheet);
-    Ok(out.write_all(&book.save_to_buffer()?)?)
+    for (column, width) in (0..).zip(widths) {
+        writer.sheet.set_column_width_pixels(column, width.clamp(64, 300))?;
+    }
+    Ok(())
 }
 
-impl Writer {
-    fn header<'a>(&mut self, row: u32, headers: impl Iterator<Item = &'a String>) -> Result<(), XlsxError> {
-        for (column, header) in headers.enumerate() {
-            self.sheet.write_string_with_format(row, column as u16, header, &self.bold)?;
-        }
-        Ok(())
-    }
-
+impl Writer<'_> {
     fn cell(&mut self, row: u32, column: u16, cell: &Cell<'_>) -> Result<(), XlsxError> {
-        let bytes = cell.bytes();
-        let text = String::from_utf8_lossy(&bytes);
+        let text = cell.utf8();
         let number = match cell {
             Cell::Number(_) | Cell::Single(_) => text.parse::<f64>().ok(),
             Cell::Integer(_) | Cell::Digits(_) => {

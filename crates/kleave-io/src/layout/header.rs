@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::filled_width;
 use crate::Cell;
-use crate::cell::Records;
+use crate::cell::{Records, filled_width};
 use crate::number::{self, Decimal, Reading};
 
 const SAMPLE_RECORDS: usize = 200;

@@ -7,8 +7,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::cell::Records;
-use crate::column::BLOCK;
+use crate::cell::{BLOCK, Records, filled_width};
 use crate::number::{self, Reading};
 use crate::{Cell, Error, Result, limits};
 
@@ -207,11 +206,6 @@ fn note(records: &dyn Records, which: &[u32], what: &str) -> Option<String> {
         0 => format!("{place} {what}"),
         more => format!("{place} {what} (and {more} more like it)"),
     })
-}
-
-/// The number of cells up to the last that is not blank.
-fn filled_width(cells: &[Cell<'_>]) -> usize {
-    cells.iter().rposition(|cell| !cell.is_blank()).map_or(0, |last| last + 1)
 }
 
 fn survey(records: &dyn Records, first: usize, header: Option<&[Cell<'_>]>, width: usize) -> Survey {

@@ -27,7 +27,7 @@ fn npy(description: &str, order: &str, shape: &str, data: &[u8]) -> Vec<u8> {
 #[test]
 fn every_format_gives_the_cells_back() {
     let expected =
-        "zip,account,note,lat,lon,g,g\n00123,1234567890123456789,=1+1,48.5,2.25,1,1\n04500,7,Zoë,,190,2,2\n";
+        "zip,account,note,lat,lon,g,g\n00123,1234567890123456789,'=1+1,48.5,2.25,1,1\n04500,7,Zoë,,190,2,2\n";
     for format in [Format::Xlsx, Format::Parquet] {
         assert_eq!(as_text(&open(written(&open(SHOPS), format))), expected, "{format:?}");
     }
@@ -174,7 +174,7 @@ fn other_files_are_refused_by_name() {
 #[test]
 fn xls_and_ods_are_read_alike() {
     let expected =
-        "Shops in May\n\nshop,opened,sales,note,g\n007,2024-01-31,1200.5,=1+1,1\n008,2024-02-01,80,Zoë,2\n";
+        "Shops in May\n\nshop,opened,sales,note,g\n007,2024-01-31,1200.5,'=1+1,1\n008,2024-02-01,80,Zoë,2\n";
     assert_eq!(as_text(&open(include_bytes!("workbooks/shops.xls"))), expected);
     assert_eq!(as_text(&open(include_bytes!("workbooks/shops.ods"))), expected);
 }

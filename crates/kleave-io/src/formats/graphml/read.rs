@@ -6,11 +6,10 @@ use indexmap::IndexMap;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use super::{Document, Node};
+use super::document::{Document, Node};
 use crate::error::excerpt;
 use crate::layout::Layout;
-use crate::network::Network;
-use crate::table::Body;
+use crate::table::{Body, Network};
 use crate::{Cell, Error, Place, Result, Table, limits};
 
 /// What is wrong at the place that the reader has reached.

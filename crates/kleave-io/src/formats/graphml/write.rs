@@ -1,76 +1,65 @@
-//! From a table with links, and one new column, to GraphML.
+//! From a table with links, and its new columns, to GraphML.
 
 use std::io::{BufWriter, Write};
 
-use super::Document;
+use super::document::Document;
+use crate::Cell;
+use crate::extended::{Appended, Extended, Failure, Kind};
 use crate::formats::typed::Typed;
-use crate::network::Network;
-use crate::table::Body;
-use crate::write::Failure;
-use crate::{Cell, NewColumn, Table};
+use crate::table::{Body, Network};
 
-pub(crate) fn write(
-    table: &Table,
-    network: &Network,
-    column: &NewColumn,
-    out: &mut dyn Write,
-) -> Result<(), Failure> {
+pub(crate) fn write(rows: &Extended, network: &Network, out: &mut dyn Write) -> Result<(), Failure> {
     let mut out = BufWriter::new(out);
     out.write_all(br#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
-    let values: Vec<String> = column.values.iter().map(|value| escaped(value)).collect::<Result<_, _>>()?;
-    let added = Added {
-        name: escaped(&column.name)?,
-        kind: if column.integers().is_some() { "long" } else { "string" },
-        values,
-        rows: &column.rows,
-    };
-    match &table.body {
-        Body::Graph(document) => extend(document, &added, &mut out)?,
-        _ => compose(table, network, &added, &mut out)?,
+    match &rows.table.body {
+        Body::Graph(document) if rows.subset.is_none() => extend(document, &rows.added, &mut out)?,
+        _ => compose(rows, network, &mut out)?,
     }
     Ok(out.flush()?)
 }
 
-/// The new attribute, with its text escaped.
-struct Added<'a> {
-    name: String,
-    kind: &'static str,
-    values: Vec<String>,
-    rows: &'a [Option<u32>],
-}
-
-impl Added<'_> {
-    fn value(&self, row: usize) -> Option<&str> {
-        self.rows[row].map(|index| &self.values[index as usize][..])
+fn type_name(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Integer => "long",
+        Kind::Float => "double",
+        Kind::Text => "string",
     }
 }
 
-/// Copies a document, with the new key and each node's value put in.
-fn extend(document: &Document, added: &Added, out: &mut impl Write) -> Result<(), Failure> {
+/// Copies a document, with the new keys and each node's values put in.
+fn extend(document: &Document, added: &[Appended], out: &mut impl Write) -> Result<(), Failure> {
     let Document { text, prefix, keys_end, .. } = document;
-    let mut ids = (document.key_ids.len()..).map(|number| format!("d{number}"));
-    let key = ids.find(|id| !document.key_ids.contains(id)).unwrap_or_default();
-    let Added { name, kind, .. } = added;
+    let ids = (document.key_ids.len()..).map(|number| format!("d{number}"));
+    let keys: Vec<String> = ids.filter(|id| !document.key_ids.contains(id)).take(added.len()).collect();
     out.write_all(&text.as_bytes()[document.start..*keys_end])?;
-    write!(out, r#"<{prefix}key id="{key}" for="node" attr.name="{name}" attr.type="{kind}"/>"#)?;
-    out.write_all(indentation(&text[..*keys_end]).as_bytes())?;
+    for (key, column) in keys.iter().zip(added) {
+        let (name, kind) = (escaped(column.name)?, type_name(column.kind));
+        write!(out, r#"<{prefix}key id="{key}" for="node" attr.name="{name}" attr.type="{kind}"/>"#)?;
+        out.write_all(indentation(&text[..*keys_end]).as_bytes())?;
+    }
 
     let mut copied = *keys_end;
     let nodes = document.nodes.iter().enumerate();
-    let mut insertions: Vec<_> =
-        nodes.filter_map(|(row, node)| node.data_end.zip(added.value(row))).collect();
+    let mut insertions: Vec<_> = nodes.filter_map(|(row, node)| Some((node.data_end?, row))).collect();
     insertions.sort_unstable();
-    for (at, value) in insertions {
+    for (at, row) in insertions {
         out.write_all(&text.as_bytes()[copied..at])?;
-        let data = format_args!(r#"<{prefix}data key="{key}">{value}</{prefix}data>"#);
-        if text[at..].starts_with("/>") {
-            write!(out, ">{data}</{prefix}node>")?;
-            copied = at + "/>".len();
-        } else {
-            let indentation = indentation(&text[..at]);
-            write!(out, "{}{data}{indentation}", if indentation.is_empty() { "" } else { "  " })?;
-            copied = at;
+        let is_bare = text[at..].starts_with("/>");
+        let after = if is_bare { "" } else { indentation(&text[..at]) };
+        let before = if after.is_empty() { "" } else { "  " };
+        let mut data = String::new();
+        for (key, cell) in keys.iter().zip(added.iter().map(|column| column.cell(row))) {
+            if cell != Cell::Empty {
+                let value = escaped(&cell.utf8())?;
+                data += &format!(r#"{before}<{prefix}data key="{key}">{value}</{prefix}data>{after}"#);
+            }
         }
+        copied = at;
+        if is_bare && !data.is_empty() {
+            data = format!(">{data}</{prefix}node>");
+            copied += "/>".len();
+        }
+        out.write_all(data.as_bytes())?;
     }
     Ok(out.write_all(&text.as_bytes()[copied..])?)
 }
@@ -81,7 +70,8 @@ fn indentation(text: &str) -> &str {
 }
 
 /// Writes a new graph, with every column but the ids as an attribute.
-fn compose(table: &Table, network: &Network, added: &Added, out: &mut impl Write) -> Result<(), Failure> {
+fn compose(rows: &Extended, network: &Network, out: &mut impl Write) -> Result<(), Failure> {
+    let table = rows.table;
     let typed = Typed::new(table);
     let mut kinds = vec![None; table.width()];
     for row in 0..table.len() {
@@ -101,25 +91,22 @@ fn compose(table: &Table, network: &Network, added: &Added, out: &mut impl Write
     for (column, name) in table.names().iter().enumerate().filter(|(column, _)| *column != network.id) {
         declare(column, &escaped(name)?, kinds[column].unwrap_or("string"))?;
     }
-    declare(table.width(), &added.name, added.kind)?;
+    for (index, column) in rows.added.iter().enumerate() {
+        declare(table.width() + index, &escaped(column.name)?, type_name(column.kind))?;
+    }
 
     writeln!(out, r#"  <graph edgedefault="undirected">"#)?;
     let ids: Vec<String> = table.texts(network.id)?.iter().map(|id| escaped(id)).collect::<Result<_, _>>()?;
-    for (row, id) in ids.iter().enumerate() {
-        writeln!(out, r#"    <node id="{id}">"#)?;
-        let mut data = |key: usize, value: &str| writeln!(out, r#"      <data key="d{key}">{value}</data>"#);
-        for (column, cell) in typed
-            .row(row)?
-            .iter()
-            .enumerate()
-            .filter(|(column, cell)| *column != network.id && **cell != Cell::Empty)
+    for row in rows.rows() {
+        writeln!(out, r#"    <node id="{}">"#, ids[row])?;
+        let cells = typed.row(row)?.into_iter().chain(rows.added.iter().map(|column| column.cell(row)));
+        for (key, cell) in cells.enumerate().filter(|(key, cell)| *key != network.id && *cell != Cell::Empty)
         {
-            data(column, &escaped(&String::from_utf8_lossy(&cell.bytes()))?)?;
+            writeln!(out, r#"      <data key="d{key}">{}</data>"#, escaped(&cell.utf8())?)?;
         }
-        added.value(row).map_or(Ok(()), |value| data(table.width(), value))?;
         writeln!(out, "    </node>")?;
     }
-    for link in &network.links {
+    for link in network.links.iter().filter(|link| link.iter().all(|&row| rows.has_row(row as usize))) {
         let [source, target] = link.map(|row| &ids[row as usize]);
         writeln!(out, r#"    <edge source="{source}" target="{target}"/>"#)?;
     }

@@ -1,0 +1,50 @@
+//! The formats that tables are written in, and the extensions that name them.
+
+use std::path::Path;
+
+/// A format that tables are written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// Delimited text with the input's separator, or commas if it had none.
+    Text,
+    /// Like `Text`, but runs of spaces, and the tabs of a `.tsv` file, become commas.
+    Csv,
+    /// Text with tabs.
+    Tsv,
+    /// One sheet of values.
+    Xlsx,
+    /// Parquet, with the input's types if it had any.
+    Parquet,
+    /// Points at these latitude and longitude columns, or the input's own features.
+    GeoJson(Option<[usize; 2]>),
+    /// The rows as nodes, with the table's links.
+    GraphMl,
+}
+
+/// A path's extension in lower case, looking past `.gz`, and whether it had that.
+pub fn extension(path: &Path) -> (String, bool) {
+    let of = |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    match of(path) {
+        last if last == "gz" => (of(&path.with_extension("")), true),
+        last => (last, false),
+    }
+}
+
+impl Format {
+    /// The extensions that name a format, for messages.
+    pub const EXTENSIONS: &str = ".csv, .tsv, .txt, .xlsx, .parquet, .geojson or .graphml";
+
+    /// The format that a path's extension names. A path without one gets text.
+    pub fn of(path: &Path) -> Option<Self> {
+        match extension(path).0.as_str() {
+            "" | "txt" | "dat" | "data" | "psv" | "out" => Some(Self::Text),
+            "csv" => Some(Self::Csv),
+            "tsv" | "tab" => Some(Self::Tsv),
+            "xlsx" => Some(Self::Xlsx),
+            "parquet" | "pq" => Some(Self::Parquet),
+            "geojson" => Some(Self::GeoJson(None)),
+            "graphml" => Some(Self::GraphMl),
+            _ => None,
+        }
+    }
+}
