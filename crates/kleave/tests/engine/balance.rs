@@ -158,3 +158,42 @@ fn small_groups_of_a_long_tailed_column_are_runs_of_its_sorted_values() {
     let fit = Options::balance(250).fit(&Data::new(&values, 1).unwrap()).unwrap();
     assert!(fit.labels.iter().zip(0..).all(|(&label, row)| label == row / 12));
 }
+
+#[test]
+fn far_rows_do_not_blur_the_near_ones() {
+    let at_most = |max: f64| Options::new(Balance { max_size: Some(max.into()), ..Balance::default() });
+    let fit = Options { k: Some(4), ..at_most(4.0) }.fit(&Data::new(&[2.0, 8.0, 9.0, 3e7, 4e7], 1).unwrap());
+    assert_eq!(fit.unwrap().labels, [0, 1, 1, 2, 3]);
+    for seed in 0..1500 {
+        let dice = &mut Dice::new(seed);
+        let (k, dims) = (2 + dice.below(4), dice.pick(&[1, 1, 2, 9]));
+        let (rows, far) = (k + 1 + dice.below(8), dice.pick(&[1e5, 1e7, 1e9, 1e12, 1e30]));
+        let mut values: Vec<_> = (0..rows * dims).map(|_| dice.below(1000) as f64 / 1000.0).collect();
+        for row in 0..1 + dice.below(rows / 2) {
+            values[row * dims] += far * dice.pick(&[1.0, 1.0, 2.0, -1.0, 1e-3]);
+        }
+        let (balance, limits) = draw_limits(dice, rows, k);
+        let options = Options { k: Some(k), tries: Some(1 + dice.below(2)), ..Options::new(balance) };
+        let fit = options.fit(&Data::new(&values, dims).unwrap()).unwrap();
+        let (centres, sse) = (fit.model.centres(), fit.model.sse());
+        let least = least_cost(&values, &centres, dims, &limits);
+        assert!((sse - least).abs() <= 1e-10 * least, "seed {seed}: {sse} for {least}");
+    }
+}
+
+#[test]
+fn near_groups_stay_runs_of_sorted_values_when_they_overflow_into_a_far_one() {
+    for seed in 0..200 {
+        let dice = &mut Dice::new(seed);
+        let (k, size, far) = (3 + dice.below(6), 4 + dice.below(20), dice.pick(&[1e6, 1e9, 1e12]));
+        let near = k * size - 2 - dice.below(size - 2);
+        let mut values: Vec<_> = (0..near).map(|_| dice.below(1 << 30) as f64 / f64::from(1 << 30)).collect();
+        values.extend([far, far]);
+        values.sort_by(f64::total_cmp);
+        let max_size = (seed % 2 == 0).then(|| (size as f64).into());
+        let options = Options { k: Some(k), ..Options::new(Balance { max_size, ..Balance::default() }) };
+        let fit = options.fit(&Data::new(&values, 1).unwrap()).unwrap();
+        let among_near = fit.labels.iter().filter(|&&label| !fit.labels[near..].contains(&label));
+        assert!(among_near.is_sorted(), "seed {seed}: {:?}", fit.labels);
+    }
+}

@@ -102,11 +102,14 @@ impl Edges {
         }
     }
 
-    /// A cost of the usual size, whatever the outliers.
+    /// The scale against which rounding is judged: the median point's least cost, or else the least
+    /// cost above zero. No assignment costs much less for each point, however far some centres lie.
     pub fn typical_cost(&self) -> f64 {
-        let mut costs: Vec<_> =
-            self.all.iter().step_by((self.all.len() / 32) | 1).map(|edge| edge.cost).collect();
+        let least = |point: usize| self.of(point).iter().map(|edge| edge.cost).fold(f64::INFINITY, f64::min);
+        let mut costs: Vec<_> = (0..self.points()).step_by((self.points() / 32) | 1).map(least).collect();
         costs.sort_unstable_by(f64::total_cmp);
-        costs.get(costs.len() / 2).copied().unwrap_or(0.0)
+        let median = costs.get(costs.len().saturating_sub(1) / 2).copied().filter(|&cost| cost > 0.0);
+        let positive = || self.all.iter().map(|edge| edge.cost).filter(|&cost| cost > 0.0).reduce(f64::min);
+        median.or_else(positive).unwrap_or(0.0)
     }
 }

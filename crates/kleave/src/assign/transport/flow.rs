@@ -8,7 +8,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::arcs::Arcs;
+use super::arcs::{Arc, Arcs};
 use super::edges::Edges;
 use crate::problem::Limits;
 use crate::runtime::{Context, Error};
@@ -19,6 +19,8 @@ pub(super) const ROUNDING: f64 = 1e-13;
 /// Shedding crowds the neighbours, so it is repeated a few times.
 const SHEDDINGS: usize = 6;
 const NEWTON_STEPS: usize = 3;
+/// A price this many times the costs beside it leaves their differences only seven digits.
+const COARSE: f64 = 1e9;
 const THROUGH_SINK: u32 = u32::MAX;
 
 /// How a search reached a node.
@@ -45,6 +47,8 @@ pub(crate) struct Flow {
     touched: Vec<u32>,
     /// The length of the last path, as a guess at the next.
     last_horizon: f64,
+    /// The longest path since the points were last seated.
+    longest: f64,
     frontier: BinaryHeap<Reverse<(u64, u32)>>,
 }
 
@@ -60,10 +64,35 @@ impl Flow {
         limits: &Limits,
         prices: &mut [f64],
     ) -> Result<Vec<Vec<u32>>, Error> {
-        let k = prices.len();
         self.prices.clear();
         self.prices.extend(prices.iter().chain(&[0.0]));
         let typical = edges.typical_cost();
+        let mut closed = self.optimise(cx, edges, points, base, limits, typical)?;
+        // Beside far rows, huge prices can round away the differences between near ones.
+        if closed.is_empty() && self.are_prices_inflated(edges, typical) {
+            self.prices.fill(0.0);
+            closed = self.optimise(cx, edges, points, base, limits, typical)?;
+        }
+        let is_shifted = self.rebase(edges, limits, typical);
+        if closed.is_empty() && (is_shifted || self.longest > COARSE * typical) {
+            closed = self.optimise(cx, edges, points, base, limits, typical)?;
+            self.rebase(edges, limits, typical);
+        }
+        self.export(prices);
+        Ok(closed)
+    }
+
+    fn optimise(
+        &mut self,
+        cx: Context,
+        edges: &mut Edges,
+        points: &[Multiplicity],
+        base: &[i64],
+        limits: &Limits,
+        typical: f64,
+    ) -> Result<Vec<Vec<u32>>, Error> {
+        let k = limits.k();
+        self.longest = 0.0;
         self.seat(edges, points, base, typical);
         for _ in 0..SHEDDINGS {
             if !self.shed(edges, limits) {
@@ -96,8 +125,6 @@ impl Flow {
                 }
             }
         }
-        self.settle_sink(limits);
-        self.export(prices);
         Ok(closed)
     }
 
@@ -134,15 +161,30 @@ impl Flow {
         }
     }
 
+    /// Moves the sink's price, if it must, to where the groups above it can be full and those below
+    /// it at their least.
+    fn place_sink(&mut self, limits: &Limits, total: i64) {
+        let (k, prices) = (limits.k(), &self.prices);
+        // Wide limits on many groups could add up to more than 64 bits hold.
+        let range = |group: usize| i128::from(limits.max[group] - limits.min[group]);
+        let mut spare = i128::from(total - limits.min.iter().sum::<i64>());
+        let above: i128 = (0..k).filter(|&group| prices[group] > prices[k]).map(range).sum();
+        let level: i128 = (0..k).filter(|&group| prices[group] == prices[k]).map(range).sum();
+        if !(above..=above + level).contains(&spare) {
+            let mut order: Vec<_> = (0..k).collect();
+            order.sort_unstable_by(|&a, &b| prices[b].total_cmp(&prices[a]));
+            let last = order.into_iter().find(|&group| {
+                spare -= range(group);
+                spare <= 0
+            });
+            self.prices[k] = prices[last.unwrap_or(k)];
+        }
+    }
+
     /// Has each group hand on to the sink what its price demands.
     fn hand_on(&mut self, limits: &Limits, typical: f64) {
         let (k, total) = (limits.k(), self.excess.iter().sum::<i64>());
-        // Wide limits on many groups could promise more than an integer holds.
-        let promised =
-            (0..k).filter(|&group| self.prices[group] > 0.0).map(|group| i128::from(limits.max[group]));
-        if promised.sum::<i128>() > 4 * i128::from(total) {
-            self.prices[k] = self.prices.iter().copied().fold(0.0, f64::max);
-        }
+        self.place_sink(limits, total);
         self.taken.clear();
         for (group, load) in self.excess.iter_mut().enumerate() {
             let (above, min, max) =
@@ -164,7 +206,7 @@ impl Flow {
     /// Finds the nearest node that lacks mass, and raises the prices of all nearer ones to make the
     /// way there free.
     fn search(&mut self, source: usize, limits: &Limits) -> Option<usize> {
-        let Self { arcs, prices, taken, excess, visits, touched, frontier, last_horizon, .. } = self;
+        let Self { arcs, prices, taken, excess, visits, touched, frontier, last_horizon, longest, .. } = self;
         let sink = taken.len();
         touched.drain(..).for_each(|node| visits[node as usize].distance = f64::INFINITY);
         frontier.clear();
@@ -221,6 +263,7 @@ impl Flow {
         }
         target?;
         *last_horizon = horizon;
+        *longest = longest.max(horizon);
         if 2 * touched.len() > sink {
             // Only differences count, and lowering the few keeps the many precise beside a far outlier.
             prices
@@ -277,20 +320,51 @@ impl Flow {
         }
     }
 
-    /// Brings the sink's price as near the median one as it may be. Prices are kept relative to it,
-    /// and most of them must stay small to stay precise.
-    fn settle_sink(&mut self, limits: &Limits) {
+    /// The price of each group that has a point on its boundary, and the costs of that point.
+    fn boundary_prices(&self, edges: &Edges) -> impl Iterator<Item = (f64, f64)> {
+        (0..self.taken.len()).flat_map(move |group| {
+            let price = self.prices[group];
+            let is_tight = move |arc: &&Arc| {
+                let next = self.prices[arc.target as usize];
+                arc.cost + (next - price) <= ROUNDING * (price.abs() + next.abs())
+            };
+            let costs = |arc: &Arc| edges.all[arc.from as usize].cost + edges.all[arc.to as usize].cost;
+            self.arcs.leaving(group).iter().filter(is_tight).map(move |arc| (price, costs(arc)))
+        })
+    }
+
+    /// Whether prices from other centres, larger than any path here could need, blur some boundary.
+    fn are_prices_inflated(&self, edges: &Edges, typical: f64) -> bool {
+        let blurred =
+            self.boundary_prices(edges).filter(|(price, costs)| price.abs() > 1e3 * (costs + typical));
+        blurred.map(|(price, _)| price.abs()).reduce(f64::max).is_some_and(|price| {
+            let dearest = edges.all.iter().filter(|edge| edge.flow > 0).map(|edge| edge.cost);
+            price > 64.0 * self.prices.len() as f64 * dearest.fold(typical, f64::max)
+        })
+    }
+
+    /// Only differences between prices count, so zero is put where precision matters most: at the
+    /// sink, brought as near the median as it may be, unless that would blur the finest boundary.
+    /// Returns whether that boundary was blurred before.
+    fn rebase(&mut self, edges: &Edges, limits: &Limits, typical: f64) -> bool {
         let k = self.taken.len();
         let mut prices = self.prices[..k].to_vec();
         let median = *prices.select_nth_unstable_by(k / 2, f64::total_cmp).1;
         let raisable = (0..k).filter(|&group| self.taken[group] < limits.max[group]);
         let lowerable = (0..k).filter(|&group| self.taken[group] > limits.min[group]);
         let price = raisable.map(|group| self.prices[group]).fold(median, f64::max);
-        self.prices[k] = lowerable.map(|group| self.prices[group]).fold(price, f64::min);
+        let sink = lowerable.map(|group| self.prices[group]).fold(price, f64::min);
+        let is_spread = prices.iter().any(|price| price.abs() + sink.abs() > COARSE * typical);
+        let finest = is_spread.then(|| self.boundary_prices(edges).min_by(|a, b| a.1.total_cmp(&b.1)));
+        let (price, costs) = finest.flatten().unwrap_or((sink, f64::INFINITY));
+        let is_far = |origin: f64| (price - origin).abs() > COARSE * (costs + typical);
+        let zero = if is_far(sink) { price } else { sink };
+        self.prices[k] = sink;
+        self.prices.iter_mut().for_each(|price| *price -= zero);
+        is_far(0.0)
     }
 
     pub(super) fn export(&self, prices: &mut [f64]) {
-        let sink = self.prices[prices.len()];
-        prices.iter_mut().zip(&self.prices).for_each(|(price, found)| *price = found - sink);
+        prices.copy_from_slice(&self.prices[..prices.len()]);
     }
 }

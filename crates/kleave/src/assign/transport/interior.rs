@@ -9,7 +9,10 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use super::flow::{Flow, ROUNDING};
 use crate::problem::Limits;
 
+/// Each sweep about halves what is left of the way to the middle.
 const SWEEPS: usize = 4;
+/// Prices that move together go at most this many typical costs, to keep their differences precise.
+const REACH: f64 = 1024.0;
 
 impl Flow {
     pub fn move_inside(&mut self, limits: &Limits, typical_cost: f64, prices: &mut [f64]) {
@@ -51,14 +54,17 @@ impl Flow {
         let step = downhill
             .map(|&(from, to, slack)| slack / f64::from(heights[from] - heights[to] + 1))
             .reduce(f64::min);
-        let step = step.unwrap_or(typical_cost / 1024.0);
+        let step = step.unwrap_or(typical_cost / REACH).min(typical_cost);
+        let sink_price = self.prices[sink];
         self.prices.iter_mut().zip(heights).for_each(|(price, height)| *price += step * f64::from(height));
-        self.centre(&cycles, &all);
+        self.centre(&cycles, &all, REACH * typical_cost);
+        let drift = self.prices[sink] - sink_price;
+        self.prices.iter_mut().for_each(|price| *price -= drift);
         self.export(prices);
     }
 
     /// Moves the prices of each cycle, or lone node, to the middle of the room that the others leave.
-    fn centre(&mut self, cycles: &[Vec<NodeIndex>], arcs: &[(usize, usize, f64)]) {
+    fn centre(&mut self, cycles: &[Vec<NodeIndex>], arcs: &[(usize, usize, f64)], reach: f64) {
         let mut cycle_of = vec![0; self.prices.len()];
         cycles
             .iter()
@@ -78,6 +84,8 @@ impl Flow {
             }
             let shift = 0.5 * (room[1] - room[0]);
             if shift.is_finite() {
+                let is_lone_group = cycles[cycle].len() == 1 && cycle_of.last() != Some(&cycle);
+                let shift = if is_lone_group { shift } else { shift.clamp(-reach, reach) };
                 cycles[cycle].iter().for_each(|node| self.prices[node.index()] += shift);
             }
         }

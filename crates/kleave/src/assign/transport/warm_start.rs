@@ -82,16 +82,10 @@ impl Flow {
         let moved = |length: f64| {
             self.prices.iter().zip(&change).map(|(price, change)| price + length * change).collect::<Vec<_>>()
         };
-        let Some(mut prices) = [1.0, 0.4].into_iter().map(moved).find(|prices| bound(prices) > present)
-        else {
+        let Some(prices) = [1.0, 0.4].into_iter().map(moved).find(|prices| bound(prices) > present) else {
             return false;
         };
         self.prices[..k].copy_from_slice(&prices);
-        // The sink's price parts the groups that can be full from the others.
-        let (least, most) = (limits.min.iter().sum::<i64>() as f64, limits.max.iter().sum::<i64>() as f64);
-        let total = (self.taken.iter().sum::<i64>() - self.excess[k]) as f64;
-        let lower = ((most - total) / (most - least).max(1.0) * k as f64) as usize;
-        self.prices[k] = *prices.select_nth_unstable_by(lower.min(k - 1), f64::total_cmp).1;
         true
     }
 }
