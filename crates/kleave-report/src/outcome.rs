@@ -107,7 +107,7 @@ impl<'a> Outcome<'a> {
         match (self.model.columns(), self.model.metric()) {
             (Some(columns), _) => columns.iter().map(|column| column.name.clone()).collect(),
             (None, Metric::Geographic) => vec!["latitude".into(), "longitude".into()],
-            (None, Metric::Euclidean) => (0..self.model.dims()).map(|column| format!("x{column}")).collect(),
+            (None, _) => (0..self.model.dims()).map(|column| format!("x{column}")).collect(),
         }
     }
 
@@ -117,7 +117,7 @@ impl<'a> Outcome<'a> {
         let heading = |(index, column): (usize, &Column)| match self.model.metric() {
             _ if column.named => column.name.clone(),
             Metric::Geographic => ["latitude", "longitude"][index].into(),
-            Metric::Euclidean => format!("column {}", column.name),
+            _ => format!("column {}", column.name),
         };
         columns.iter().enumerate().map(heading).collect()
     }

@@ -112,6 +112,7 @@ fn cases() -> Vec<Case> {
         (2, 1 << 30, Metric::Geographic, false),
         (3, 1 << 30, Metric::Euclidean, true),
         (11, 3, Metric::Euclidean, false),
+        (4, 1 << 30, Metric::Cosine, false),
     ] {
         let mut values = lattice(random, ROWS * dims, width, 80.0 / width as f64, -7.3);
         // One value holds a tenth of the rows, and lies in the first shard alone.

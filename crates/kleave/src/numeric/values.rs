@@ -11,17 +11,37 @@ pub enum Values<'a> {
 
 /// A number type that rows may have: `f32` or `f64`.
 pub trait Scalar: Copy + Into<f64> + Send + Sync + 'static {
+    /// The gap between 1 and the next larger number.
+    const EPSILON: f64;
+
     /// Wraps a slice of this type.
     fn values(values: &[Self]) -> Values<'_>;
+
+    /// The nearest number of this type.
+    fn rounded(value: f64) -> Self;
 }
 
 impl Scalar for f32 {
+    const EPSILON: f64 = f32::EPSILON as f64;
+
+    #[inline(always)]
+    fn rounded(value: f64) -> Self {
+        value as f32
+    }
+
     fn values(values: &[Self]) -> Values<'_> {
         Values::F32(values)
     }
 }
 
 impl Scalar for f64 {
+    const EPSILON: f64 = f64::EPSILON;
+
+    #[inline(always)]
+    fn rounded(value: f64) -> Self {
+        value
+    }
+
     fn values(values: &[Self]) -> Values<'_> {
         Values::F64(values)
     }

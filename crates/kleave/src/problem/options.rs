@@ -250,6 +250,7 @@ impl Options {
         };
         if self.method.is_textbook() {
             forbid(self.metric == Metric::Geographic, "the textbook method", "the geographic metric")?;
+            forbid(self.metric == Metric::Cosine, "the textbook method", "the cosine metric")?;
             forbid(self.init != Init::Auto, "the textbook method", "a choice of starting centres")?;
         }
         if self.k.is_none() && !limit_decides && !matches!(self.init, Init::Centres(_)) {

@@ -28,6 +28,8 @@ pub enum Error {
     BadValue { row: usize, column: usize, value: f64 },
     #[error("row {row} has latitude {latitude} and longitude {longitude}: they must lie within ±90 and ±360")]
     BadPosition { row: usize, latitude: f64, longitude: f64 },
+    #[error("row {row} is all zeros, so it has no direction for the cosine metric to compare")]
+    NoDirection { row: usize },
     #[error("row {row}, column {column} is {value:?}: the textbook balance needs whole numbers within ±2^63")]
     NotWhole { row: usize, column: usize, value: f64 },
     #[error("row {row} has weight {value}: a weight must be a finite number, not negative")]
@@ -131,7 +133,9 @@ fn or_k(k: u64) -> String {
 impl Error {
     /// The same fault in rows that have `earlier` ones before them.
     pub(crate) fn after_rows(mut self, earlier: usize) -> Self {
-        if let Self::BadValue { row, .. } | Self::BadPosition { row, .. } = &mut self {
+        if let Self::BadValue { row, .. } | Self::BadPosition { row, .. } | Self::NoDirection { row } =
+            &mut self
+        {
             *row += earlier;
         }
         self

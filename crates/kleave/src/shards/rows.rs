@@ -7,7 +7,7 @@ use fearless_simd::Level;
 use crate::numeric::{Values, Weighing, hash_row, with_values};
 use crate::problem::Data;
 use crate::runtime::{Error, vectorised};
-use crate::space::Metric;
+use crate::space::{Metric, unit_vectors};
 
 enum Store<'a> {
     F32(Cow<'a, [f32]>),
@@ -32,6 +32,8 @@ impl<'a> Rows<'a> {
         let store = match (metric, data.values) {
             (Metric::Euclidean, Values::F32(values)) => Store::F32(values.into()),
             (Metric::Euclidean, Values::F64(values)) => Store::F64(values.into()),
+            (Metric::Cosine, Values::F32(values)) => Store::F32(unit_vectors(values, data.dims)?),
+            (Metric::Cosine, Values::F64(values)) => Store::F64(unit_vectors(values, data.dims)?),
             (Metric::Geographic, _) => Store::F64(metric.embed(data)?.into()),
         };
         let weights = data.weights.map_or(Weights::Equal, |weights| Weights::Given(weights.into()));

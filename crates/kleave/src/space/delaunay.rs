@@ -7,7 +7,8 @@
 use spade::{DelaunayTriangulation, HasPosition, Point2, Triangulation, mitigate_underflow};
 
 use super::metric::EARTH_RADIUS;
-use super::power_diagram::{lexicographic, squared, sum_over};
+use super::power_diagram::{lexicographic, squared};
+use crate::numeric::sum_over;
 
 /// An edge goes if a third place sees it under an angle with a lower cosine than this (135°). It then
 /// runs close past that place, and the way through it is at most 8% longer.

@@ -13,9 +13,11 @@ mod unique_rows;
 pub(crate) use bridges::bridges;
 pub(crate) use delaunay::natural_neighbours;
 pub(crate) use links::{Links, NONE, Pieces, Sets, members};
-pub(crate) use metric::MAX_MAGNITUDE;
 pub use metric::{EARTH_RADIUS, Metric};
-pub(crate) use power_diagram::{PowerDiagram, WIDE, lexicographic, ranks, squared, sum_over};
+pub(crate) use metric::{MAX_MAGNITUDE, unit_vectors};
+pub(crate) use power_diagram::{PowerDiagram, lexicographic, ranks, squared};
 pub use principal::principal_axis;
 pub use tree::{Plane, Split, Tree};
 pub(crate) use unique_rows::{Gatherer, Multiplicity, UniqueRows};
+
+pub(crate) use crate::numeric::{WIDE, sum_over};

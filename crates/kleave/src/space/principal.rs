@@ -1,6 +1,6 @@
 //! The direction in which rows vary most.
 
-use super::power_diagram::sum_over;
+use crate::numeric::sum_over;
 
 /// Turns `axis` towards the first principal axis by at most `steps` of the power iteration. `rows` are
 /// centred, as long as `axis`, and come with their weights. The result has length 1, or is zero if the

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::metric::Metric;
-use super::power_diagram::{PowerDiagram, WIDE, fold_lanes};
+use super::power_diagram::PowerDiagram;
 use crate::numeric::Scalar;
+use crate::numeric::{WIDE, fold_lanes};
 
 /// A boundary between two sides, in working coordinates.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! The loop without limits, against plain Lloyd iterations.
 
-use kleave::{Data, Init, Model, Options, Rule};
+use kleave::{Data, Error, Init, Metric, Model, Options, Rule};
 
 use crate::inputs::{Dice, means, squared};
 
@@ -10,6 +10,18 @@ fn nearest(values: &[f64], centres: &[f64], dims: usize) -> Vec<u32> {
         costs.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap().1
     };
     values.chunks(dims).map(nearest).collect()
+}
+
+/// The groups' means, once each empty group has taken one of the rows farthest from their centres.
+fn lloyds_step(values: &[f64], centres: &[f64], dims: usize) -> Vec<f64> {
+    let (k, mut labels) = (centres.len() / dims, nearest(values, centres, dims));
+    let costs = values.chunks(dims).zip(&labels);
+    let costs = costs.map(|(row, &label)| squared(row, &centres[label as usize * dims..][..dims]));
+    let mut farthest: Vec<_> = costs.zip(0..).collect();
+    farthest.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let empty: Vec<_> = (0..k as u32).filter(|group| !labels.contains(group)).collect();
+    empty.into_iter().zip(farthest).for_each(|(group, (_, row))| labels[row] = group);
+    means(values, dims, &labels, k)
 }
 
 #[test]
@@ -30,14 +42,13 @@ fn given_centres_follow_lloyds_iterations() {
         let options =
             Options { init: Init::Centres(centres.clone()), max_iter, tol: 0.0, ..Options::kmeans(k) };
         for _ in 0..max_iter {
-            centres = means(&values, dims, &nearest(&values, &centres, dims), k);
+            centres = lloyds_step(&values, &centres, dims);
         }
-        if centres.iter().all(|x| x.is_finite()) {
-            assert_eq!(
-                options.fit(&Data::new(&values, dims).unwrap()).unwrap().labels,
-                nearest(&values, &centres, dims)
-            );
-        }
+        assert_eq!(
+            options.fit(&Data::new(&values, dims).unwrap()).unwrap().labels,
+            nearest(&values, &centres, dims),
+            "seed {seed}"
+        );
     }
 }
 
@@ -88,4 +99,42 @@ fn a_few_far_rows_that_no_sample_holds_get_their_own_centres() {
     let model = Options::kmeans(8).fit(&Data::new(&values, 2).unwrap()).unwrap().model;
     assert_eq!(model.groups().iter().filter(|group| group.size == 1).count(), 4);
     assert!(model.sse() < 1.02 * 200_000.0 / 24.0);
+}
+
+#[test]
+fn the_cosine_metric_sees_only_directions() {
+    for seed in 0..30 {
+        let dice = &mut Dice::new(seed);
+        let (k, dims, rows) = (2 + dice.below(6), dice.pick(&[2, 3, 20]), dice.pick(&[40, 900]));
+        let values: Vec<_> = (0..rows * dims).map(|_| dice.below(2000) as f64 - 699.5).collect();
+        let mut scaled = values.clone();
+        for row in scaled.chunks_mut(dims) {
+            let factor = 2f64.powi(dice.pick(&[-900, -3, 0, 5, 400]));
+            row.iter_mut().for_each(|x| *x *= factor);
+        }
+        let methods = [Options::kmeans(k), Options::balance(k), Options::bisect(k)];
+        let options = Options { metric: Metric::Cosine, ..methods[seed as usize % 3].clone() };
+        let fit = options.clone().fit(&Data::new(&values, dims).unwrap()).unwrap();
+        let scaled = Data::new(&scaled, dims).unwrap();
+        assert!(fit == options.fit(&scaled).unwrap(), "seed {seed}");
+        assert_eq!(fit.model.predict(&scaled, Rule::Boundary).unwrap(), fit.labels, "seed {seed}");
+        let (centres, origin) = (fit.model.centres(), vec![0.0; dims]);
+        assert!(centres.chunks(dims).all(|centre| (squared(centre, &origin) - 1.0).abs() < 1e-14));
+        let error = |(row, &label): (&[f64], &u32)| {
+            let dot: f64 = row.iter().zip(&centres[label as usize * dims..]).map(|(x, c)| x * c).sum();
+            2.0 - 2.0 * dot / squared(row, &origin).sqrt()
+        };
+        let sse: f64 = values.chunks(dims).zip(&fit.labels).map(error).sum();
+        assert!((fit.model.sse() - sse).abs() < 1e-9 * sse, "seed {seed}");
+    }
+}
+
+#[test]
+fn the_cosine_metric_refuses_a_row_without_a_direction() {
+    let fit = |values: &[f32]| {
+        Options { metric: Metric::Cosine, ..Options::kmeans(2) }.fit(&Data::new(values, 2).unwrap())
+    };
+    assert_eq!(fit(&[1.0, 2.0, 0.0, -0.0, 3.0, 1.0]), Err(Error::NoDirection { row: 1 }));
+    assert!(matches!(fit(&[1.0, 2.0, 3.0, f32::NAN]), Err(Error::BadValue { row: 1, column: 1, .. })));
+    assert_eq!(fit(&[0.0, 1e-44, 3e38, 0.0]).unwrap().model.centres(), [0.0, 1.0, 1.0, 0.0]);
 }

@@ -54,7 +54,7 @@ impl Graph {
         let weights = gather(weights, 1, &rows);
         Ok(Self {
             metric,
-            single: metric == Metric::Euclidean && matches!(data.values, Values::F32(_)),
+            single: metric != Metric::Geographic && matches!(data.values, Values::F32(_)),
             dims,
             points: gather(&points, dims, &rows),
             masses: weights.iter().map(|&weight| weighing.mass(weight)).collect(),

@@ -1,7 +1,7 @@
 //! Connected groups under search: their running sums, what they cost, and moves that can be undone.
 
 use super::graph::Graph;
-use crate::space::{EARTH_RADIUS, Metric, PowerDiagram, members, squared};
+use crate::space::{Metric, PowerDiagram, members, squared};
 
 /// The least and most mass that a group may have.
 pub(crate) type Range = [i64; 2];
@@ -36,7 +36,7 @@ impl<'a> Goal<'a> {
     pub fn new(graph: &'a Graph, ranges: Vec<Range>) -> Self {
         let origin = match graph.metric {
             Metric::Euclidean => graph.spread(graph.nodes()).centre,
-            Metric::Geographic => vec![0.0; graph.dims],
+            Metric::Geographic | Metric::Cosine => vec![0.0; graph.dims],
         };
         let baseline =
             graph.nodes().map(|node| graph.mass(node) as f64 * squared(graph.point(node), &origin)).sum();
@@ -69,9 +69,9 @@ impl<'a> Goal<'a> {
         }
         let share = 1.0 / mass;
         let squared_mean: f64 = sum.map(|x| (x * share) * (x * share)).sum();
-        match self.graph.metric {
-            Metric::Euclidean => -mass * squared_mean,
-            Metric::Geographic => mass * EARTH_RADIUS * (EARTH_RADIUS - 2.0 * squared_mean.sqrt()),
+        match self.graph.metric.sphere() {
+            None => -mass * squared_mean,
+            Some(radius) => mass * radius * (radius - 2.0 * squared_mean.sqrt()),
         }
     }
 
