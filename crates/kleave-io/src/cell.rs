@@ -42,6 +42,34 @@ impl Cell<'_> {
         digits.parse().map_or_else(|_| Cell::Digits(digits.into()), Cell::Integer)
     }
 
+    /// A value that a format writes without quotes: a number, a truth value, or else text.
+    pub(crate) fn literal(word: &str) -> Cell<'static> {
+        match (word.parse(), word.parse::<f64>()) {
+            (Ok(integer), _) => Cell::Integer(integer),
+            _ if !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit()) => {
+                Cell::Digits(word.into())
+            }
+            (_, Ok(number)) if number.is_finite() => Cell::Number(number),
+            _ if word.eq_ignore_ascii_case("true") => Cell::Bool(true),
+            _ if word.eq_ignore_ascii_case("false") => Cell::Bool(false),
+            _ => Cell::text(word),
+        }
+    }
+
+    /// A JSON value. Lists and objects stay as their text.
+    pub(crate) fn json(raw: &serde_json::value::RawValue) -> Cell<'static> {
+        match raw.get() {
+            "null" => Cell::Empty,
+            "true" => Cell::Bool(true),
+            "false" => Cell::Bool(false),
+            nested if nested.starts_with(['[', '{']) => Cell::text(nested),
+            quoted if quoted.starts_with('"') => {
+                Cell::text(serde_json::from_str(quoted).unwrap_or_else(|_| quoted.to_owned()))
+            }
+            digits => Cell::digits(digits),
+        }
+    }
+
     pub(crate) fn is_blank(&self) -> bool {
         match self {
             Self::Empty => true,
@@ -70,7 +98,7 @@ impl Cell<'_> {
     pub(crate) fn utf8(&self) -> Cow<'_, str> {
         match self.bytes() {
             Cow::Borrowed(bytes) => String::from_utf8_lossy(bytes),
-            Cow::Owned(bytes) => String::from_utf8(bytes).unwrap_or_default().into(),
+            Cow::Owned(bytes) => String::from_utf8_lossy(&bytes).into_owned().into(),
         }
     }
 
@@ -98,6 +126,31 @@ pub(crate) fn filled_width(cells: &[Cell<'_>]) -> usize {
     cells.iter().rposition(|cell| !cell.is_blank()).map_or(0, |last| last + 1)
 }
 
+/// The integer of which this text is the usual spelling.
+pub(crate) fn exact_integer(text: &str) -> Option<i64> {
+    text.parse().ok().filter(|number: &i64| number.to_string() == text)
+}
+
+/// A time of day or a duration, as `08:30:00` or `-36:00:00.25`.
+pub(crate) fn clock(nanoseconds: i128) -> String {
+    let (seconds, fraction) = (nanoseconds.abs() / 1_000_000_000, nanoseconds.abs() % 1_000_000_000);
+    let sign = if nanoseconds < 0 { "-" } else { "" };
+    let fraction = format!(".{fraction:09}");
+    let fraction = fraction.trim_end_matches('0').trim_end_matches('.');
+    format!("{sign}{:02}:{:02}:{:02}{fraction}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+}
+
+/// What a format says of a whole column.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Class {
+    /// Each cell speaks for itself.
+    Any,
+    Numbers,
+    /// Numbers of half or single precision.
+    Singles,
+    NoNumbers,
+}
+
 /// A file's records: its rows of data, and any titles, headers and blank rows among them.
 pub(crate) trait Records: Sync {
     fn count(&self) -> usize;
@@ -119,6 +172,25 @@ pub(crate) trait Records: Sync {
         UTF_8
     }
 
+    /// Decodes a column, where that is put off until its use. One that fails reads as empty.
+    fn load(&self, _column: usize) -> Result<(), String> {
+        Ok(())
+    }
+
+    fn class(&self, _column: usize) -> Class {
+        Class::Any
+    }
+
+    /// A column's values with NaN for an empty cell, where they can be had faster than cell by cell.
+    fn floats(&self, _column: usize) -> Option<Vec<f64>> {
+        None
+    }
+
+    /// Whether the record's first cell is in quotes.
+    fn opens_with_quote(&self, _record: usize) -> bool {
+        false
+    }
+
     /// Replaces `cells` with the whole record, or with just enough to show that it is too wide.
     fn read_all<'a>(&'a self, record: usize, cells: &mut Vec<Cell<'a>>) {
         self.read(record, crate::limits::COLUMNS + 1, &|_| true, cells);
@@ -133,6 +205,13 @@ pub(crate) trait Records: Sync {
 
 /// A record's cells with their columns, ascending. Those left out are empty and cost nothing.
 pub(crate) type Sparse = Vec<(usize, Cell<'static>)>;
+
+pub(crate) fn put(cells: &mut Sparse, column: usize, cell: Cell<'static>) {
+    match cells.binary_search_by_key(&column, |(column, _)| *column) {
+        Ok(at) => cells[at].1 = cell,
+        Err(at) => cells.insert(at, (column, cell)),
+    }
+}
 
 /// Records held as cells.
 pub(crate) struct Grid {

@@ -4,10 +4,10 @@ use std::ops::Deref;
 
 use rayon::prelude::*;
 
-use crate::cell::BLOCK;
+use crate::cell::{BLOCK, Class};
 use crate::error::undecodable;
 use crate::number::{self, Decimal, Reading, Unit, Value};
-use crate::{Cell, Error, Result, Table};
+use crate::{Cell, Error, Result, Table, listed};
 
 /// How many cells make a pattern more than chance.
 const CONVINCING: usize = 10;
@@ -201,7 +201,8 @@ impl Tally {
         };
         let unlike_percents =
             self.bare.first.or(self.currencies.seen.first).filter(|_| self.percents.count > 0);
-        let is_units = |row| row == 0 && table.has_header() && table.width() > 1 && !table.has_number(row);
+        let is_units =
+            |row| row == 0 && table.layout.header.is_some() && table.width() > 1 && !table.has_number(row);
         because(self.texts.first.filter(|&row| is_units(row)), "is not a number, and neither is the rest of its row: if that gives units or continues the header, delete it")
             .or_else(|| because(self.texts.first, "is not a number"))
             .or_else(|| because(self.undecodable.first, &undecodable(table.records().encoding())))
@@ -218,7 +219,7 @@ impl Table {
         self.read_columns(columns, false)
     }
 
-    /// Reads columns as angles in degrees, which may be written like `73.99° W`.
+    /// Reads columns as angles in degrees, which may be written like `73.99° W` or `40°26'46"N`.
     pub fn degrees(&self, columns: &[usize]) -> Vec<Numbers> {
         self.read_columns(columns, true)
     }
@@ -236,6 +237,41 @@ impl Table {
     }
 
     fn read_columns(&self, columns: &[usize], degrees: bool) -> Vec<Numbers> {
+        let typed: Vec<Option<Numbers>> = columns.par_iter().map(|&column| self.read_typed(column)).collect();
+        let others = columns.iter().zip(&typed).filter(|(_, typed)| typed.is_none());
+        let mut others =
+            self.read_cells(&others.map(|(&column, _)| column).collect::<Vec<_>>(), degrees).into_iter();
+        typed.into_iter().filter_map(|typed| typed.or_else(|| others.next())).collect()
+    }
+
+    /// A column whose type makes it needless to look at each cell.
+    fn read_typed(&self, column: usize) -> Option<Numbers> {
+        let class = self.records().class(column);
+        let fault = match class {
+            Class::NoNumbers => {
+                let problem =
+                    format!("column {} does not hold one number a cell", listed([&self.names()[column]]));
+                Some(Error::file(self.file(), problem))
+            }
+            _ => self.load(column).err(),
+        };
+        let mut tally = Tally::default();
+        if fault.is_some() {
+            // Damaged numbers count as numbers, so that they are reported and not passed over.
+            match class {
+                Class::Numbers | Class::Singles => tally.numbers = self.len(),
+                Class::Any | Class::NoNumbers => tally.texts.count = self.len(),
+            }
+            return Some(Numbers { values: vec![0.0; self.len()], tally, fault });
+        }
+        let values = self.records().floats(column)?;
+        tally.numbers = values.iter().filter(|value| !value.is_nan()).count();
+        let infinite = values.iter().position(|value| value.is_infinite());
+        let fault = infinite.map(|row| self.cell_error(row, column, "is not a finite number"));
+        Some(Numbers { values, tally, fault })
+    }
+
+    fn read_cells(&self, columns: &[usize], degrees: bool) -> Vec<Numbers> {
         let assumed = self.decimal.unwrap_or(Decimal::Point);
         let mut read = self.scan(self.len(), columns, assumed, degrees);
         let survey = std::cell::LazyCell::new(|| self.survey());
@@ -301,7 +337,8 @@ impl Table {
 
     /// The tallies of the first rows, for the columns that hold only numbers there.
     fn survey(&self) -> Vec<Tally> {
-        let columns: Vec<usize> = (0..self.width()).collect();
+        let columns: Vec<usize> =
+            (0..self.width()).filter(|&column| self.records().class(column) != Class::NoNumbers).collect();
         let sample = self.scan(self.len().min(1000), &columns, Decimal::Point, false);
         let tallies = sample.into_iter().map(|numbers| numbers.tally);
         tallies.filter(|tally| tally.texts.count + tally.words.seen.count == 0).collect()

@@ -14,6 +14,10 @@ pub enum Place {
     Row(usize),
     /// A GeoJSON feature.
     Feature(usize),
+    /// A node of a graph.
+    Node(usize),
+    /// A link of a graph.
+    Link(usize),
 }
 
 impl fmt::Display for Place {
@@ -22,6 +26,8 @@ impl fmt::Display for Place {
             Self::Line(number) => write!(f, "line {number}"),
             Self::Row(number) => write!(f, "row {number}"),
             Self::Feature(number) => write!(f, "feature {number}"),
+            Self::Node(number) => write!(f, "node {number}"),
+            Self::Link(number) => write!(f, "link {number}"),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::cell::exact_integer;
 use crate::layout::Role;
 use crate::{Added, Cell, Export, Table};
 
@@ -26,10 +27,9 @@ pub(crate) struct Appended<'a> {
 
 impl<'a> Appended<'a> {
     pub fn new(source: Added<'a>) -> Self {
-        let exactly = |value: &String| value.parse().ok().filter(|number: &i64| number.to_string() == *value);
         let (name, kind, integers) = match source {
             Added::Numbers(column) => (&column.name, Kind::Float, Vec::new()),
-            Added::Labels(column) => match column.values.iter().map(exactly).collect() {
+            Added::Labels(column) => match column.values.iter().map(|value| exact_integer(value)).collect() {
                 Some(integers) => (&column.name, Kind::Integer, integers),
                 None => (&column.name, Kind::Text, Vec::new()),
             },

@@ -19,6 +19,8 @@ pub enum Format {
     GeoJson(Option<[usize; 2]>),
     /// The rows as nodes, with the table's links.
     GraphMl,
+    /// The first new column alone, as a NumPy array.
+    Npy,
 }
 
 /// A path's extension in lower case, looking past `.gz`, and whether it had that.
@@ -32,7 +34,7 @@ pub fn extension(path: &Path) -> (String, bool) {
 
 impl Format {
     /// The extensions that name a format, for messages.
-    pub const EXTENSIONS: &str = ".csv, .tsv, .txt, .xlsx, .parquet, .geojson or .graphml";
+    pub const EXTENSIONS: &str = ".csv, .tsv, .txt, .xlsx, .parquet, .npy, .geojson or .graphml";
 
     /// The format that a path's extension names. A path without one gets text.
     pub fn of(path: &Path) -> Option<Self> {
@@ -44,6 +46,7 @@ impl Format {
             "parquet" | "pq" => Some(Self::Parquet),
             "geojson" => Some(Self::GeoJson(None)),
             "graphml" => Some(Self::GraphMl),
+            "npy" => Some(Self::Npy),
             _ => None,
         }
     }

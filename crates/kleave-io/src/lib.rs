@@ -19,12 +19,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod angle;
 mod cell;
 mod column;
 mod delimited;
 mod error;
 mod export;
 mod extended;
+mod foreign;
 mod format;
 mod formats;
 mod layout;
@@ -35,6 +37,8 @@ mod options;
 mod output;
 mod read;
 mod table;
+mod texts;
+mod vectors;
 mod write;
 
 pub use arrow_array;
@@ -45,8 +49,9 @@ pub use encoding_rs::Encoding;
 pub use error::{Error, Place, Result, listed, quoted};
 pub use export::{Added, Export, NewColumn, NewNumbers, Written};
 pub use format::{Format, extension};
-pub use number::Decimal;
+pub use number::{Decimal, degrees};
 pub use options::ReadOptions;
 pub use output::{Output, Staged};
 pub use read::Input;
 pub use table::Table;
+pub use vectors::{Floats, Vectors};

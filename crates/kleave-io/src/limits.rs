@@ -10,6 +10,8 @@ pub const ROWS: usize = u32::MAX as usize;
 pub const CELL_BYTES: usize = 16 << 20;
 /// How deep the brackets of a JSON file may nest.
 pub const JSON_DEPTH: usize = 100;
+/// How deep the folders of a Parquet data set may nest.
+pub const FOLDER_DEPTH: usize = 16;
 /// How many times its own size a compressed file may become.
 pub const EXPANSION: usize = 200;
 /// The bytes that a compressed file may become, however small it is.
@@ -24,12 +26,15 @@ pub(crate) fn expanded(packed: usize) -> usize {
     packed.saturating_mul(EXPANSION).max(EXPANSION_FLOOR)
 }
 
+pub(crate) fn expansion_problem(packed: usize, unpacked: usize) -> Option<String> {
+    (unpacked > expanded(packed)).then(|| {
+        let floor = EXPANSION_FLOOR >> 20;
+        format!("it expands past the limit of {EXPANSION} times its size or {floor} MiB, whichever is more")
+    })
+}
+
 pub(crate) fn check_expansion(file: &str, packed: usize, unpacked: usize) -> Result<()> {
-    if unpacked <= expanded(packed) {
-        return Ok(());
-    }
-    let limit = format!("{EXPANSION} times its size or {} MiB", EXPANSION_FLOOR >> 20);
-    Err(Error::file(file, format!("it expands past the limit of {limit}, whichever is more")))
+    expansion_problem(packed, unpacked).map_or(Ok(()), |problem| Err(Error::file(file, problem)))
 }
 
 pub(crate) fn check_cell(file: &str, place: impl Fn() -> Place, bytes: usize) -> Result<()> {

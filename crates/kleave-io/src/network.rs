@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use crate::layout::Layout;
 use crate::table::Network;
 use crate::{Error, ReadOptions, Result, Table};
 
@@ -17,9 +18,37 @@ impl Table {
         self.network.as_ref().map(|network| network.id)
     }
 
-    /// Reads links from a table whose `source` and `target` columns, or else its first two, hold
-    /// values of this table's column `id`. Of `options`, only the encoding applies to it.
+    /// The ends and attributes of [`Table::links`], one row for each, if there is any.
+    pub fn link_table(&self) -> Option<&Table> {
+        self.network.as_ref()?.list.as_deref()
+    }
+
+    /// An attribute of each of [`Table::links`] as a length, which may be neither blank nor negative.
+    pub fn link_lengths(&self, name: &str) -> Result<Vec<f64>> {
+        let list =
+            self.link_table().ok_or_else(|| Error::file(&self.file, "it has no links to have a length"))?;
+        let column = list.column(name)?;
+        let lengths = list.numbers(&[column]).remove(0).into_values()?;
+        match lengths.iter().position(|&length| length.is_nan() || length < 0.0) {
+            Some(link) if lengths[link] < 0.0 => {
+                Err(list.cell_error(link, column, "is negative, which no length is"))
+            }
+            Some(link) => Err(list.cell_error(link, column, "is empty, but every link needs a length")),
+            None => Ok(lengths),
+        }
+    }
+
+    /// Reads a file for [`Table::set_links`]. Of `options`, only the encoding applies to it.
     pub fn read_links(&mut self, path: &Path, id: usize, options: &ReadOptions) -> Result<()> {
+        // Ids can be any text, so only they can tell a header from a first link.
+        let options =
+            ReadOptions { encoding: options.encoding, header: Some(false), ..ReadOptions::default() };
+        self.set_links(Table::read(path, &options)?, id)
+    }
+
+    /// Takes links from a table whose `source` and `target` columns, or else its first two, hold
+    /// values of this table's column `id`.
+    pub fn set_links(&mut self, mut list: Table, id: usize) -> Result<()> {
         if self.network.is_some() {
             return Err(Error::file(&self.file, "it has links of its own, so it takes no others"));
         }
@@ -37,49 +66,53 @@ impl Table {
                 ));
             }
         }
-
-        // Ids can be any text, so only they can tell a header from a first link.
-        let list = Table::read(
-            path,
-            &ReadOptions { encoding: options.encoding, header: Some(false), ..ReadOptions::default() },
-        )?;
         if list.width() < 2 {
             return Err(Error::file(list.file(), "a list of links needs two columns, one for each end"));
         }
-        let first_row: Vec<String> = list
-            .utf8_cells(list.record(0))?
-            .iter()
-            .map(|cell| String::from_utf8_lossy(&cell.bytes()).trim().to_owned())
-            .collect();
-        let names = if list.has_header() { list.names() } else { &first_row };
-        let find = |end: &str| names.iter().position(|name| name.eq_ignore_ascii_case(end));
-        let named = find("source").zip(find("target"));
-        let is_node = |name: &String| rows.contains_key(name.as_str()) || name.parse::<f64>().is_ok();
-        let skips_first = !list.has_header() && (named.is_some() || !first_row.iter().take(2).any(is_node));
-        let columns: [usize; 2] = named.map_or([0, 1], Into::into);
 
-        let (sources, targets) = rayon::join(|| list.texts(columns[0]), || list.texts(columns[1]));
-        let ends = [sources?, targets?];
+        let named_ends = |names: &[String]| {
+            let find = |end: &str| names.iter().position(|name| name.eq_ignore_ascii_case(end));
+            Some([find("source")?, find("target")?])
+        };
+        if !list.has_header() {
+            let first = list.utf8_cells(list.record(0))?;
+            let first: Vec<String> = first.iter().map(|cell| cell.utf8().trim().to_owned()).collect();
+            let is_node = |name: &String| rows.contains_key(name.as_str()) || name.parse::<f64>().is_ok();
+            let is_named = named_ends(&first).is_some();
+            if is_named || !first.iter().take(2).any(is_node) {
+                let (file, header) = (list.file(), crate::listed(first.iter().take(2)));
+                let note = format!("the first row of {file} ({header}) is taken as its header");
+                self.layout.notes.extend((!is_named).then_some(note));
+                if list.len() == 1 {
+                    self.network =
+                        Some(Network { id, links: Vec::new(), list: None, ends: [0, 1], position: None });
+                    return Ok(());
+                }
+                list = list.with_first_row_as_header()?;
+            }
+        }
+        let ends = named_ends(list.names()).unwrap_or([0, 1]);
+
+        let (sources, targets) = rayon::join(|| list.texts(ends[0]), || list.texts(ends[1]));
+        let names = [sources?, targets?];
         let end = |link: usize, side: usize| {
-            rows.get(ends[side][link].as_str()).copied().ok_or_else(|| {
+            rows.get(names[side][link].as_str()).copied().ok_or_else(|| {
                 let problem = format_args!(
                     "is not a node: column {} of {} has no such value",
                     self.names()[id],
                     self.file
                 );
-                list.cell_error(link, columns[side], problem)
+                list.cell_error(link, ends[side], problem)
             })
         };
-        let links = (usize::from(skips_first)..list.len())
-            .map(|link| Ok([end(link, 0)?, end(link, 1)?]))
-            .collect::<Result<_>>()?;
-        if skips_first && named.is_none() {
-            let header = crate::listed(first_row.iter().take(2));
-            self.layout
-                .notes
-                .push(format!("the first row of {} ({header}) is taken as its header", list.file()));
-        }
-        self.network = Some(Network { id, links });
+        let links = (0..list.len()).map(|link| Ok([end(link, 0)?, end(link, 1)?])).collect::<Result<_>>()?;
+        self.network = Some(Network { id, links, list: Some(Box::new(list)), ends, position: None });
         Ok(())
+    }
+
+    fn with_first_row_as_header(self) -> Result<Self> {
+        let mut layout: Layout = self.layout;
+        layout.header = Some(layout.rows.remove(0) as usize);
+        Self::new(&self.file, self.body, layout, None)
     }
 }

@@ -3,6 +3,7 @@
 use encoding_rs::Encoding;
 
 use crate::Cell;
+use crate::angle::sexagesimal;
 
 /// The mark between a number's whole part and its fraction. The other mark separates thousands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,6 +83,8 @@ impl Reading {
 }
 
 const EMPTY: [&str; 7] = ["", "NA", "N/A", "NaN", "null", "\\N", "#N/A"];
+/// As Excel saves a zero in its accounting format without a currency. Any other dash may be a gap.
+const ACCOUNTING_ZERO: &[u8] = b" -   ";
 const CURRENCIES: [&str; 39] = [
     "US$", "CA$", "AU$", "NZ$", "HK$", "R$", "C$", "A$", "$", "€", "£", "¥", "￥", "₹", "₩", "₽", "₺", "₪",
     "₫", "฿", "₴", "₦", "₱", "元", "円", "zł", "Kč", "kr.", "kr", "USD", "EUR", "GBP", "CHF", "JPY", "CNY",
@@ -97,6 +100,9 @@ pub(crate) fn read(cell: &Cell<'_>, encoding: &'static Encoding, degrees: bool) 
     };
     match cell {
         Cell::Text(bytes) => {
+            if **bytes == *ACCOUNTING_ZERO {
+                return certain(0.0);
+            }
             let bytes = bytes.trim_ascii();
             plain(bytes)
                 .map_or_else(|| spelt(bytes, encoding, degrees), |value| Reading::Number(value, Unit::None))
@@ -108,6 +114,15 @@ pub(crate) fn read(cell: &Cell<'_>, encoding: &'static Encoding, degrees: bool) 
         Cell::Digits(digits) => fast_float2::parse(&**digits).map_or(Reading::Text, certain),
         Cell::Bool(_) | Cell::Date(_) => Reading::Text,
     }
+}
+
+/// The degrees of one angle, written in any way that [`Table::degrees`](crate::Table::degrees) reads.
+pub fn degrees(text: &str) -> Option<f64> {
+    let value = match read(&Cell::Text(text.as_bytes().into()), encoding_rs::UTF_8, true).value()? {
+        Value::Ambiguous { fraction, .. } => fraction,
+        value => value.in_style(Decimal::Point),
+    };
+    value.is_finite().then_some(value)
 }
 
 /// The fast path: a number as programs write it, unless its point could separate thousands.
@@ -130,7 +145,7 @@ fn plain(bytes: &[u8]) -> Option<Value> {
 
 fn spelt(bytes: &[u8], encoding: &'static Encoding, degrees: bool) -> Reading {
     let is_empty = |text: &[u8]| EMPTY.iter().any(|mark| mark.as_bytes().eq_ignore_ascii_case(text));
-    if bytes.is_ascii() && !bytes.iter().any(u8::is_ascii_digit) {
+    if bytes.is_ascii() && !bytes.iter().any(|&byte| byte.is_ascii_digit() || byte == b'-') {
         return if is_empty(bytes) { Reading::Empty } else { Reading::Text };
     }
     let (text, damaged) = encoding.decode_without_bom_handling(bytes);
@@ -138,13 +153,24 @@ fn spelt(bytes: &[u8], encoding: &'static Encoding, degrees: bool) -> Reading {
         true => text,
         false => text.chars().filter_map(ordinary_form).collect(),
     };
-    match decorated(text.trim(), degrees) {
+    let spelt_otherwise = || match degrees {
+        true => Some((Value::Certain(sexagesimal(text.trim())?), Unit::None)),
+        false => accounting_zero(text.trim()),
+    };
+    match decorated(text.trim(), degrees).or_else(spelt_otherwise) {
         Some((_, Unit::Word(_))) if damaged => Reading::Text,
         Some(_) if damaged => Reading::Undecodable,
         Some((value, unit)) => Reading::Number(value, unit),
         None if !damaged && is_empty(text.trim().as_bytes()) => Reading::Empty,
         None => Reading::Text,
     }
+}
+
+/// A dash beside a currency, as in `$ -`, `- €` or `$-??`.
+fn accounting_zero(text: &str) -> Option<(Value, Unit)> {
+    let sign = text.trim_end_matches('?').strip_suffix('-').or_else(|| text.strip_prefix('-'))?;
+    let sign = sign.trim_start_matches('?').trim();
+    Some((Value::Certain(0.0), Unit::Currency(CURRENCIES.iter().find(|known| **known == sign)?)))
 }
 
 /// Maps typographic and full-width forms to ASCII, and drops what cannot be seen.

@@ -6,10 +6,10 @@ use std::path::Path;
 
 use crate::delimited::{Delimited, split::SPACES};
 use crate::error::undecodable;
-use crate::formats::{geojson, graphml, npy, parquet, workbook};
+use crate::formats::{geojson, gml, graphml, node_link, npy, parquet, workbook};
 use crate::layout::{Alignment, Layout};
 use crate::table::Body;
-use crate::{Error, ReadOptions, Result, Table, limits};
+use crate::{Error, ReadOptions, Result, Table, foreign, limits, quoted};
 
 /// A whole file in memory, with any gzip undone.
 pub struct Input {
@@ -62,14 +62,19 @@ impl Input {
         let Self { file, bytes } = self;
         let is_workbook = bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0");
         if let Some(sheet) = options.sheet.as_ref().filter(|_| !is_workbook) {
-            return Err(Error::file(&file, format!("it is not a workbook, so it has no sheet {sheet:?}")));
+            return Err(Error::file(
+                &file,
+                format!("it is not a workbook, so it has no sheet {}", quoted(sheet)),
+            ));
         }
         let mut table = if is_workbook {
             contain(&file, || workbook::read(&file, &bytes, options))
         } else if bytes.starts_with(b"PAR1") && (bytes.ends_with(b"PAR1") || bytes.get(4) == Some(&0x15)) {
             contain(&file, || parquet::read(&file, bytes))
         } else if bytes.starts_with(b"\x93NUMPY") {
-            contain(&file, || npy::read(&file, &bytes))
+            contain(&file, || npy::read(&file, bytes))
+        } else if let Some(problem) = foreign::refusal(&bytes) {
+            Err(Error::file(&file, problem))
         } else {
             text(&file, bytes, options)
         }?;
@@ -83,15 +88,41 @@ fn contain(file: &str, decode: impl FnOnce() -> Result<Table>) -> Result<Table> 
     catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(Error::file(file, "it is damaged")))
 }
 
+/// The encoding that an XML declaration names. One that can be read as ASCII is not truly UTF-16.
+fn declared_encoding(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {
+    let mut reader = quick_xml::Reader::from_reader(&bytes[..bytes.len().min(256)]);
+    let Ok(quick_xml::events::Event::Decl(declaration)) = reader.read_event() else { return None };
+    encoding_rs::Encoding::for_label(declaration.encoding()?.ok()?.as_bytes())
+        .map(|found| found.output_encoding())
+}
+
+fn json(file: &str, text: String) -> Result<Table> {
+    limits::check_nesting(file, text.as_bytes())?;
+    if let Some(graph) = node_link::Graph::parse(&text) {
+        return graph.into_table(file, text.len());
+    }
+    let mut values = serde_json::Deserializer::from_str(&text).into_iter::<serde::de::IgnoredAny>();
+    let is_one_line = text.lines().next().is_some_and(|line| line.trim_end().ends_with('}'));
+    if is_one_line && text.trim_end().contains('\n') && values.by_ref().take(2).flatten().count() == 2 {
+        return Err(Error::file(
+            file,
+            "it is JSON Lines, which cannot be read; save the table as CSV or Parquet",
+        ));
+    }
+    geojson::read(file, text)
+}
+
 fn text(file: &str, bytes: Vec<u8>, options: &ReadOptions) -> Result<Table> {
-    let assumed = options.encoding.unwrap_or(encoding_rs::UTF_8);
+    let assumed = options.encoding.or_else(|| declared_encoding(&bytes)).unwrap_or(encoding_rs::UTF_8);
     let head: String = assumed.decode(&bytes[..bytes.len().min(256)]).0.split_whitespace().collect();
     let is_graph =
         head.starts_with('<') && assumed.decode(&bytes[..bytes.len().min(1 << 16)]).0.contains("graphml");
-    if is_graph || ["{\"", "[{", "[["].iter().any(|opening| head.starts_with(opening)) {
+    let is_gml = gml::is_gml(&assumed.decode(&bytes[..bytes.len().min(4096)]).0);
+    if is_graph || is_gml || ["{\"", "[{", "[["].iter().any(|opening| head.starts_with(opening)) {
         return match assumed.decode(&bytes) {
             (text, _, false) if is_graph => graphml::read(file, text.into_owned()),
-            (text, _, false) => geojson::read(file, text.into_owned()),
+            (text, _, false) if is_gml => gml::read(file, &text),
+            (text, _, false) => json(file, text.into_owned()),
             (_, encoding, true) => Err(Error::file(file, format!("it {}", undecodable(encoding)))),
         };
     }
@@ -109,8 +140,13 @@ fn text(file: &str, bytes: Vec<u8>, options: &ReadOptions) -> Result<Table> {
 }
 
 impl Table {
-    /// Reads a table from a file, or from standard input for `-`.
+    /// Reads a table from a file, from a folder of Parquet files, or from standard input for `-`.
     pub fn read(path: &Path, options: &ReadOptions) -> Result<Self> {
+        if path.is_dir() {
+            let mut table = contain(&path.display().to_string(), || parquet::read_folder(path))?;
+            table.decimal = options.decimal;
+            return Ok(table);
+        }
         Input::open(path)?.into_table(options)
     }
 }

@@ -7,11 +7,12 @@ use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 
 use crate::cell::{Grid, Records};
-use crate::delimited::{Delimited, formula};
-use crate::error::{excerpt, listed, undecodable};
-use crate::formats::arrow::Batches;
+use crate::delimited::Delimited;
+use crate::error::{excerpt, listed, quoted, undecodable};
+use crate::formats::arrow::{Columns, Origin};
 use crate::formats::graphml::document::Document;
-use crate::layout::Layout;
+use crate::formats::matrix::Matrix;
+use crate::layout::{HeaderForm, Layout};
 use crate::{Cell, Decimal, Error, Place, Result};
 
 /// The records, in whatever form lets their own format be written back faithfully.
@@ -29,7 +30,8 @@ pub(crate) enum Body {
         text: String,
         position: [usize; 2],
     },
-    Arrow(Batches),
+    Arrow(Columns),
+    Matrix(Matrix),
     Graph(Document),
 }
 
@@ -38,7 +40,8 @@ impl Body {
         match self {
             Self::Text(text) => text,
             Self::Cells(grid) | Self::Sheet { grid, .. } | Self::Features { grid, .. } => grid,
-            Self::Arrow(batches) => batches,
+            Self::Arrow(columns) => columns,
+            Self::Matrix(matrix) => matrix,
             Self::Graph(document) => document,
         }
     }
@@ -50,6 +53,19 @@ pub(crate) struct Network {
     pub id: usize,
     /// Pairs of rows, as given.
     pub links: Vec<[u32; 2]>,
+    /// A row for each link, and the columns there that name its ends.
+    pub list: Option<Box<Table>>,
+    pub ends: [usize; 2],
+    pub position: Option<Position>,
+}
+
+/// The columns in which a graph keeps its nodes' places.
+#[derive(Clone, Copy)]
+pub(crate) enum Position {
+    /// Latitude and longitude.
+    Sphere([usize; 2]),
+    /// x and y.
+    Plane([usize; 2]),
 }
 
 /// Rows of cells under an optional header. Rows and columns are counted from 0.
@@ -85,10 +101,10 @@ impl Table {
         if batches.iter().any(|batch| batch.num_columns() != headers.len()) {
             return Err(Error::file(file, "its batches do not all have the columns of its schema"));
         }
-        let batches = Batches::new(schema, batches);
-        crate::limits::check_shape(file, usize::MAX, batches.count(), headers.len())?;
-        let layout = Layout::plain(batches.count(), headers.len());
-        Self::new(file, Body::Arrow(batches), layout, Some(headers))
+        let columns = Columns::new(schema, Origin::Memory(batches));
+        crate::limits::check_shape(file, usize::MAX, columns.count(), headers.len())?;
+        let layout = Layout::plain(columns.count(), headers.len());
+        Self::new(file, Body::Arrow(columns), layout, Some(headers))
     }
 
     /// `headers` are for a format that keeps them apart from its records.
@@ -103,13 +119,15 @@ impl Table {
             let encoding = records.encoding();
             let decode = |cell: &Cell<'_>| {
                 cell.decode(encoding).ok_or_else(|| {
-                    let problem =
-                        format!("the header {:?} {}", excerpt(&cell.lossy(encoding)), undecodable(encoding));
+                    let problem = format!(
+                        "the header {} {}",
+                        quoted(excerpt(&cell.lossy(encoding))),
+                        undecodable(encoding)
+                    );
                     Error::row(file, records.place(record), problem)
                 })
             };
-            let mut cells = records.cells(record);
-            cells.resize(layout.width, Cell::Empty);
+            let cells = layout.header_cells(records, record);
             headers = Some(cells.iter().map(decode).collect::<Result<_>>()?);
         }
         if layout.rows.is_empty() {
@@ -129,6 +147,12 @@ impl Table {
             }
             by_name.insert(folded(&name), column);
             names.push(name);
+        }
+        // A name also answers to the `#` that it was read without.
+        if layout.header_form == HeaderForm::Commented {
+            for mark in ["#", "# "] {
+                by_name.entry(folded(&format!("{mark}{}", names[0]))).or_insert(0);
+            }
         }
         Ok(Self {
             file: file.to_owned(),
@@ -197,7 +221,7 @@ impl Table {
 
     /// The column that a user means by a header or a position from 1.
     pub fn column(&self, wanted: &str) -> Result<usize> {
-        let key = folded(wanted);
+        let (key, shown) = (folded(wanted), quoted(wanted));
         let fail = |problem: String| Err(Error::file(&self.file, problem));
         if let Some(column) = self.named(wanted) {
             if self.named(&format!("{key} (2)")).is_none() {
@@ -209,7 +233,7 @@ impl Table {
             return match positions.len() {
                 0 | 1 => Ok(column),
                 _ => fail(format!(
-                    "columns {} are all named {wanted:?}; give a position instead",
+                    "columns {} are all named {shown}; give a position instead",
                     listed(positions)
                 )),
             };
@@ -220,12 +244,12 @@ impl Table {
                 fail(format!("it has no column {position}; positions run from 1 to {}", self.width()))
             }
             Err(_) if !self.has_header() => fail(format!(
-                "it has no header, so no column {wanted:?}; give a position from 1 to {}, or --header",
+                "it has no header, so no column {shown}; give a position from 1 to {}, or --header",
                 self.width()
             )),
             Err(_) => match self.nearest_name(wanted) {
-                Some(name) => fail(format!("it has no column {wanted:?}; did you mean {name:?}?")),
-                None => fail(format!("it has no column {wanted:?}; its columns are {}", listed(&self.names))),
+                Some(name) => fail(format!("it has no column {shown}; did you mean {}?", quoted(name))),
+                None => fail(format!("it has no column {shown}; its columns are {}", listed(&self.names))),
             },
         }
     }
@@ -242,16 +266,23 @@ impl Table {
             .map(|(_, name)| name.as_str())
     }
 
-    /// A column's cells as text, without their padding.
-    pub fn texts(&self, column: usize) -> Result<Vec<String>> {
-        let mut cells = Vec::new();
-        let text = |row| {
-            self.records().read(self.record(row), column + 1, &|at| at == column, &mut cells);
-            let text = self.decode(self.record(row), column, cells.get(column).unwrap_or(&Cell::Empty))?;
-            Ok(if self.delimited().is_some() { formula::unmarked(text.trim()) } else { text.trim() }
-                .to_owned())
-        };
-        (0..self.len()).map(text).collect()
+    /// Whether a column is a data frame's index or row names, as pandas, Dask and R store them.
+    pub fn is_index(&self, column: usize) -> bool {
+        let header = self.header(column);
+        let is_unnamed =
+            |name: &str| ["__index_level_", "__null_dask_index__"].iter().any(|stem| name.starts_with(stem));
+        header.is_some_and(is_unnamed)
+            || (column == 0 && self.has_header() && matches!(header, None | Some("Unnamed: 0")))
+            || matches!(&self.body, Body::Arrow(columns) if columns.is_index(column))
+    }
+
+    /// Decodes a column, where its format puts that off.
+    pub(crate) fn load(&self, column: usize) -> Result<()> {
+        self.records().load(column).map_err(|cause| self.undecoded(column, &cause))
+    }
+
+    pub(crate) fn undecoded(&self, column: usize, cause: &str) -> Error {
+        Error::file(&self.file, format!("column {} cannot be read: {cause}", listed([&self.names[column]])))
     }
 
     /// Where a row is in the file.
@@ -263,7 +294,18 @@ impl Table {
     pub fn position(&self) -> Option<[usize; 2]> {
         match self.body {
             Body::Features { position, .. } => Some(position),
-            _ => None,
+            _ => match self.network.as_ref()?.position? {
+                Position::Sphere(columns) => Some(columns),
+                Position::Plane(_) => None,
+            },
+        }
+    }
+
+    /// The x and y columns of a position on a plane, if the format itself says which they are.
+    pub fn plane_position(&self) -> Option<[usize; 2]> {
+        match self.network.as_ref()?.position? {
+            Position::Plane(columns) => Some(columns),
+            Position::Sphere(_) => None,
         }
     }
 
@@ -285,8 +327,9 @@ impl Table {
 
     pub(crate) fn record_error(&self, record: usize, column: usize, problem: impl fmt::Display) -> Error {
         let records = self.records();
-        let value =
-            records.cells(record).get(column).map(|cell| cell.lossy(records.encoding())).unwrap_or_default();
+        let mut cells = Vec::new();
+        records.read(record, column + 1, &|at| at == column, &mut cells);
+        let value = cells.get(column).map(|cell| cell.lossy(records.encoding())).unwrap_or_default();
         Error::Cell {
             file: self.file.clone(),
             place: records.place(record),

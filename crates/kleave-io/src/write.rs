@@ -3,9 +3,11 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use rayon::prelude::*;
+
 use crate::delimited::{self, split::SPACES};
 use crate::extended::Extended;
-use crate::formats::{geojson, graphml, parquet, xlsx};
+use crate::formats::{geojson, graphml, npy, parquet, xlsx};
 use crate::table::Network;
 use crate::{Error, Export, Format, Result, Table, Written};
 
@@ -21,8 +23,9 @@ impl Table {
 
     /// Checks that the table can be written in a format, so that a long fit is not wasted.
     pub fn check_format(&self, format: Format) -> Result<()> {
+        self.load_for(format)?;
         match format {
-            Format::Text | Format::Csv | Format::Tsv => return Ok(()),
+            Format::Text | Format::Csv | Format::Tsv | Format::Npy => return Ok(()),
             Format::Xlsx => return xlsx::check(self),
             Format::Parquet => {}
             Format::GraphMl => self.graph().map(drop)?,
@@ -43,6 +46,12 @@ impl Table {
         }
         let rows = if self.delimited().is_some() { 0..self.len() } else { 0..0 };
         rows.into_iter().try_for_each(|row| self.utf8_cells(self.record(row)).map(drop))
+    }
+
+    /// Decodes the columns that a format needs the cells of.
+    fn load_for(&self, format: Format) -> Result<()> {
+        let columns = if matches!(format, Format::Parquet | Format::Npy) { 0..0 } else { 0..self.width() };
+        columns.into_par_iter().map(|column| self.load(column)).collect::<Vec<_>>().into_iter().collect()
     }
 
     fn graph(&self) -> Result<&Network> {
@@ -66,6 +75,7 @@ impl Table {
         format: Format,
         out: &mut (dyn Write + Send),
     ) -> io::Result<Written> {
+        self.load_for(format).map_err(io::Error::other)?;
         let export = export.into();
         let rows = &Extended::new(self, &export);
         let own = self.separator().unwrap_or(b',');
@@ -77,7 +87,8 @@ impl Table {
             Format::Tsv => return text(b'\t'),
             Format::GraphMl => graphml::write(rows, self.graph().map_err(io::Error::other)?, out),
             Format::Xlsx => xlsx::write(rows, export.second_sheet, out),
-            Format::Parquet => parquet::write(rows, out),
+            Format::Parquet => parquet::write(rows, &parquet::Extras::default(), out),
+            Format::Npy => npy::write(rows, out),
             Format::GeoJson(position) => {
                 geojson::write(rows, self.points(position).map_err(io::Error::other)?, out)
             }

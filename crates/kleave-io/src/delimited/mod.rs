@@ -112,6 +112,10 @@ impl Records for Delimited {
         self.line_at(self.starts[record])
     }
 
+    fn opens_with_quote(&self, record: usize) -> bool {
+        self.line(record).0.starts_with(b"\"")
+    }
+
     fn encoding(&self) -> &'static Encoding {
         self.held_as
     }

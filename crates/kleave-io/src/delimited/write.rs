@@ -149,13 +149,16 @@ impl Writer<'_> {
         let mut cells = Vec::new();
         for (record, role) in self.rows.lines(lines) {
             let (line, line_end) = self.text.map_or((&[][..], &b"\n"[..]), |text| text.line(record));
-            if copied.is_none() {
+            let is_offset_header = role == Role::Header && !table.layout.header_form.is_aligned();
+            if copied.is_none() && is_offset_header {
+                self.push_own(&mut out, &table.layout.header_cells(table.records(), record))?;
+            } else if copied.is_none() {
                 table.records().read_all(record, &mut cells);
                 if role != Role::Aside {
                     cells.resize(table.width(), Cell::Empty);
                 }
                 self.push_own(&mut out, &cells)?;
-            } else if role == Role::Aside || !table.layout.ragged {
+            } else if role == Role::Aside || is_offset_header || !table.layout.ragged {
                 out.bytes.extend_from_slice(line);
             } else {
                 // Only empty cells lie past the table's width, so cutting there loses nothing.

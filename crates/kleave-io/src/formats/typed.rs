@@ -11,13 +11,19 @@ pub(crate) struct Typed<'a> {
     numbers: Vec<Option<Vec<f64>>>,
 }
 
-/// Whether a number could not give this cell back: `00123`, `+4930123`, `$5`, `12%`, `1 234`.
+/// Whether a number could not give this cell back: `00123`, `+4930123`, `$5`, `12%`, `1 234`, `12E1`.
 fn needs_its_text(cell: &Cell<'_>) -> bool {
     let bytes = cell.bytes();
     let text = bytes.trim_ascii();
     let is_ornate = !text.iter().all(|byte| byte.is_ascii_digit() || b".,-+eE".contains(byte));
     let unsigned = text.strip_prefix(b"-").unwrap_or(text);
-    matches!(unsigned, [b'+', ..] | [b'0', b'0'..=b'9', ..])
+    // Programs give an exponent a sign or a fraction, unless the number is too long to spell out.
+    let is_code = unsigned.iter().all(u8::is_ascii_alphanumeric)
+        && unsigned.iter().any(u8::is_ascii_digit)
+        && unsigned.iter().any(u8::is_ascii_alphabetic)
+        && !matches!(unsigned, [_, b'e', b'1', b'5'..=b'9'] | [_, b'e', b'2'..=b'9', _] | [_, b'e', _, _, _]);
+    is_code
+        || matches!(unsigned, [b'+', ..] | [b'0', b'0'..=b'9', ..])
         || (is_ornate && text.iter().any(u8::is_ascii_digit))
 }
 
@@ -55,10 +61,10 @@ impl<'a> Typed<'a> {
             match values.as_ref().map(|values| values[row]) {
                 Some(value) if value.is_nan() => *cell = Cell::Empty,
                 Some(value) => {
-                    let text = String::from_utf8_lossy(&cell.bytes()).trim().to_owned();
-                    let is_whole =
-                        text.strip_prefix('-').unwrap_or(&text).bytes().all(|byte| byte.is_ascii_digit());
-                    *cell = if is_whole { Cell::digits(&text) } else { Cell::Number(value) };
+                    let text = cell.utf8();
+                    let digits = text.trim().strip_prefix('-').unwrap_or(text.trim());
+                    let is_whole = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
+                    *cell = if is_whole { Cell::digits(text.trim()) } else { Cell::Number(value) };
                 }
                 None if self.table.delimited().is_some() && cell.bytes().is_empty() => *cell = Cell::Empty,
                 None => {}

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use chrono::{Datelike, NaiveDate};
 use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, Workbook, Worksheet, XlsxError};
 
 use super::typed::Typed;
@@ -137,23 +138,40 @@ impl Writer<'_> {
             }
             _ => None,
         };
+        let serial = if matches!(cell, Cell::Date(_)) { serial(&text) } else { None };
         match (cell, number) {
             _ if text.is_empty() => return Ok(()),
             (_, Some(number)) if number.is_finite() => self.sheet.write_number(row, column, number)?,
             (Cell::Bool(value), _) => self.sheet.write_boolean(row, column, *value)?,
-            // A sheet has no time zones, so a time with one stays text.
-            (Cell::Date(_), _)
-                if !text.contains(['Z', '+']) && text.matches('-').count() <= 2 && !text.starts_with('-') =>
-            {
+            (Cell::Date(_), _) if serial.is_some() => {
                 let format =
                     &self.moments[usize::from(text.contains(':')) + usize::from(!text.contains('-'))];
-                match ExcelDateTime::parse_from_str(&text) {
-                    Ok(moment) => self.sheet.write_datetime_with_format(row, column, moment, format)?,
-                    Err(_) => self.sheet.write_string(row, column, text)?,
-                }
+                self.sheet.write_number_with_format(row, column, serial.unwrap_or_default(), format)?
             }
             _ => self.sheet.write_string(row, column, text)?,
         };
         Ok(())
+    }
+}
+
+/// A date, a time or a duration in a sheet's days. What a sheet cannot hold stays text: a time zone,
+/// a year before 1900, a negative duration, or less than a millisecond.
+fn serial(text: &str) -> Option<f64> {
+    let (date, time) =
+        if text.contains('-') { text.split_once('T').unwrap_or((text, "0:0:0")) } else { ("", text) };
+    let mut days = 0.0;
+    if !date.is_empty() {
+        let date: NaiveDate = date.parse().ok()?;
+        days = ExcelDateTime::from_ymd(date.year().try_into().ok()?, date.month() as u8, date.day() as u8)
+            .ok()?
+            .to_excel();
+    }
+    let parts: Vec<f64> = time.split(':').map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    let is_fine = time.split_once('.').is_some_and(|(_, fraction)| fraction.trim_end_matches('0').len() > 3);
+    match parts[..] {
+        [hours, minutes, seconds] if !is_fine => {
+            Some(days + (hours * 3600.0 + minutes * 60.0 + seconds) / 86_400.0)
+        }
+        _ => None,
     }
 }

@@ -3,16 +3,62 @@
 use std::collections::HashSet;
 
 use crate::Cell;
-use crate::cell::{Records, filled_width};
+use crate::cell::{Records, exact_integer, filled_width};
 use crate::number::{self, Decimal, Reading};
 
 const SAMPLE_RECORDS: usize = 200;
 const SAMPLE_CELLS: usize = 2_000_000;
 
+/// How a header's cells stand to the columns.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum HeaderForm {
+    #[default]
+    Plain,
+    /// It starts with `#`, as NumPy's `savetxt` writes it.
+    Commented,
+    /// It has no cell for a first column of row names, as R's `write.table` writes it.
+    OneShort,
+    /// It is `0,1,2`, as pandas writes it for columns without names.
+    Numbered,
+}
+
+impl HeaderForm {
+    /// The header's cells, each above its column.
+    pub(super) fn names(self, mut cells: Vec<Cell<'_>>) -> Vec<Cell<'_>> {
+        match self {
+            Self::Plain | Self::Numbered => {}
+            Self::OneShort => cells.insert(0, Cell::Empty),
+            Self::Commented => {
+                match cells[0].bytes().strip_prefix(b"#").map(|name| name.trim_ascii().to_vec()) {
+                    Some(name) if name.is_empty() => _ = cells.remove(0),
+                    Some(name) => cells[0] = Cell::Text(name.into()),
+                    None => {}
+                }
+            }
+        }
+        cells
+    }
+
+    /// What the summary says of the header's line, if another reading is possible.
+    pub(super) fn note(self) -> Option<&'static str> {
+        match self {
+            Self::Plain | Self::Commented => None,
+            Self::OneShort => Some("is a header that is one cell short, so the first column holds row names"),
+            Self::Numbered => Some("numbers the columns and is not data; give --no-header if it is a row"),
+        }
+    }
+
+    /// Whether the header's line has as many cells as a row, or else is to be left as it is.
+    pub fn is_aligned(self) -> bool {
+        matches!(self, Self::Plain | Self::Numbered)
+    }
+}
+
 pub(super) struct Top {
     /// The table's first record.
     pub record: usize,
     pub is_header: bool,
+    pub form: HeaderForm,
     /// Whether it is taken for data although its numbers count up, as years do.
     pub may_be_header: bool,
     /// How many records above it are not blank.
@@ -66,7 +112,7 @@ impl Line<'_> {
             .iter()
             .filter_map(|kind| if let Kind::Number(value) = kind { Some(*value) } else { None })
             .collect();
-        let starts_well = matches!(numbers[..], [0.0, _, _, ..] | [1900.0..2100.0, _, ..]);
+        let starts_well = matches!(numbers[..], [0.0, _, ..] | [1900.0..2100.0, _, ..]);
         starts_well && numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0)
     }
 
@@ -75,6 +121,41 @@ impl Line<'_> {
         let mut rest = self.kinds.iter().skip(1).enumerate();
         self.kinds[0] == Kind::Blank && rest.all(|(index, &kind)| kind == Kind::Number(index as f64))
     }
+}
+
+/// Whether the first line is `0,1,2` above columns in which no other cell is a bare whole number.
+fn is_numbered(lines: &[Line<'_>]) -> bool {
+    let [first, below @ ..] = lines else { return false };
+    let counts =
+        first.cells.iter().enumerate().all(|(index, cell)| *cell.bytes() == *index.to_string().as_bytes());
+    let is_bare = |cell: &Cell<'_>| exact_integer(cell.utf8().trim()).is_some();
+    counts
+        && first.cells.len() > 1
+        && below.len() > 2
+        && !below.iter().flat_map(|line| &line.cells).any(is_bare)
+}
+
+/// Whether every line below the first has one cell more, and all open with a quote as R's do.
+fn is_one_short(records: &dyn Records, lines: &[Line<'_>]) -> bool {
+    let [first, below @ ..] = lines else { return false };
+    let is_named_row = |line: &Line<'_>| {
+        line.cells.len() == first.cells.len() + 1 && filled_width(&line.cells) == line.cells.len()
+    };
+    let has_value = |line: &Line<'_>| line.kinds[1..].iter().any(|&kind| kind != Kind::Text);
+    below.first().is_some_and(has_value)
+        && below.iter().all(is_named_row)
+        && lines.iter().all(|line| records.opens_with_quote(line.record))
+}
+
+/// Whether a line is `#` and then a name for each of the columns, which all hold numbers.
+fn is_commented(line: &Line<'_>, numeric: &[bool]) -> bool {
+    let first = line.cells[0].bytes();
+    // `# of visits` is a name.
+    first.starts_with(b"#")
+        && !first.starts_with(b"# of ")
+        && !line.has_number()
+        && numeric.iter().all(|&numeric| numeric)
+        && HeaderForm::Commented.names(line.cells.clone()).len() == numeric.len()
 }
 
 fn sample(records: &dyn Records) -> Vec<Line<'_>> {
@@ -151,11 +232,23 @@ pub(super) fn find(records: &dyn Records, forced: Option<bool>) -> Option<Top> {
     }
     let found =
         best.map(|(index, _)| index).or((numeric[0] && lines[first].numbers_the_columns()).then_some(first));
+    let last_comment =
+        lines.iter().take_while(|line| line.cells[0].bytes().starts_with(b"#")).count().checked_sub(1);
+    let commented = last_comment
+        .filter(|&at| found.is_none_or(|found| found == at) && is_commented(&lines[at], &numeric));
+    let (found, form) = match commented {
+        _ if forced == Some(false) => (found, HeaderForm::Plain),
+        _ if is_one_short(records, &lines) => (Some(0), HeaderForm::OneShort),
+        Some(at) => (Some(at), HeaderForm::Commented),
+        None if forced.is_none() && is_numbered(&lines) => (Some(0), HeaderForm::Numbered),
+        None => (found, HeaderForm::Plain),
+    };
     let index = found.unwrap_or(first);
     let widths = lines[index..].iter();
     Some(Top {
         record: lines[index].record,
         is_header: forced.unwrap_or(found.is_some()),
+        form,
         may_be_header: forced.is_none() && found.is_none() && lines[index].counts_up(),
         titles: index,
         usual_width: median(widths.map(|line| line.cells.len())),

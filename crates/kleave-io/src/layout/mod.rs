@@ -2,11 +2,13 @@
 
 mod header;
 mod totals;
+mod units;
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 
+pub(crate) use self::header::HeaderForm;
 use crate::cell::{BLOCK, Records, filled_width};
 use crate::number::{self, Reading};
 use crate::{Cell, Error, Result, limits};
@@ -29,6 +31,7 @@ pub(crate) enum Role {
     Header,
     /// The row of data with this index.
     Row(usize),
+    /// Totals or units, which have the table's columns but are not data.
     Totals,
     /// A title, a footnote or a blank row.
     Aside,
@@ -37,6 +40,7 @@ pub(crate) enum Role {
 #[derive(Default)]
 pub(crate) struct Layout {
     pub header: Option<usize>,
+    pub header_form: HeaderForm,
     /// The record of each row of data, ascending like the lists below.
     pub rows: Vec<u32>,
     repeated_headers: Vec<u32>,
@@ -76,13 +80,20 @@ impl Layout {
         limits::check_shape(file, bytes, records.count(), 0)?;
         let top = header::find(records, header).ok_or_else(|| Error::file(file, "it is empty"))?;
         let header = top.is_header.then_some(top.record);
-        let names = header.map(|record| records.cells(record));
+        let names = header.map(|record| top.form.names(records.cells(record)));
         let width = names.as_ref().map_or(top.usual_width, Vec::len);
         limits::check_shape(file, bytes, 0, width)?;
         let survey = survey(records, top.record + usize::from(top.is_header), names.as_deref(), width);
         let Survey { rows, repeated_headers, labelled, mut uneven } = survey;
-        let mut layout =
-            Self { header, rows, repeated_headers, width, ragged: !uneven.is_empty(), ..Self::default() };
+        let mut layout = Self {
+            header,
+            header_form: top.form,
+            rows,
+            repeated_headers,
+            width,
+            ragged: !uneven.is_empty(),
+            ..Self::default()
+        };
 
         if top.titles > 0 {
             layout.notes.push(format!(
@@ -96,6 +107,11 @@ impl Layout {
                 records.place(top.record)
             ));
         }
+        layout.notes.extend(top.form.note().map(|note| format!("{} {note}", records.place(top.record))));
+        let is_units = |&record: &u32| units::is_units_row(records, record as usize, &top.numeric);
+        let units = layout.rows.first().copied().filter(|record| header.is_some() && is_units(record));
+        layout.rows.drain(..usize::from(units.is_some()));
+        uneven.retain(|&(record, _, filled)| Some(record) != units || filled as usize > width);
         layout.drop_footnotes(records, &top.numeric, alignment);
         layout.totals = totals::find(records, &layout.rows, &labelled, header.is_some());
         if !layout.totals.is_empty() {
@@ -110,7 +126,16 @@ impl Layout {
         limits::check_shape(file, bytes, layout.rows.len(), layout.width)?;
         layout.notes.extend(note(records, &layout.totals, "holds totals and is not data"));
         layout.notes.extend(note(records, &layout.repeated_headers, "repeats the header"));
+        layout.notes.extend(note(records, units.as_slice(), "gives units and is not data"));
+        layout.totals.splice(..0, units);
         Ok(layout)
+    }
+
+    /// A header's record as one name for each column.
+    pub fn header_cells<'a>(&self, records: &'a dyn Records, record: usize) -> Vec<Cell<'a>> {
+        let mut cells = self.header_form.names(records.cells(record));
+        cells.resize(self.width, Cell::Empty);
+        cells
     }
 
     /// Removes last lines such as `Source: census`. A row that has only its name filled in stays.
@@ -170,7 +195,7 @@ impl Layout {
             let problem = format!("it has {filled} cells, but {others} {width}; {remedy}");
             return Err(Error::row(file, records.place(record as usize), problem));
         }
-        let least = self.header.map_or(0, |record| filled_width(&records.cells(record)));
+        let least = self.header.map_or(0, |record| filled_width(&self.header_cells(records, record)));
         let short: Vec<u32> = uneven.iter().filter(|row| (row.1 as usize) < least).map(|row| row.0).collect();
         self.notes.extend(note(
             records,
@@ -200,7 +225,8 @@ impl Layout {
     }
 }
 
-fn note(records: &dyn Records, which: &[u32], what: &str) -> Option<String> {
+/// A sentence for the summary about some records, if there are any.
+pub(crate) fn note(records: &dyn Records, which: &[u32], what: &str) -> Option<String> {
     let place = records.place(*which.first()? as usize);
     Some(match which.len() - 1 {
         0 => format!("{place} {what}"),

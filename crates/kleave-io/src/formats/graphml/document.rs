@@ -15,6 +15,8 @@ pub(crate) struct Document {
     pub(super) key_ids: HashSet<String>,
     /// Where its keys end.
     pub(super) keys_end: usize,
+    /// Whether every value must be declared a string, as OSMnx expects of its own files.
+    pub(super) has_only_strings: bool,
     pub(super) nodes: Vec<Node>,
 }
 

@@ -1,57 +1,66 @@
 //! From a GraphML document to a table: the node's id, then one column for each attribute of nodes.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
 use super::document::{Document, Node};
 use crate::error::excerpt;
+use crate::formats::graph::{self, Attributes, ENDS};
 use crate::layout::Layout;
-use crate::table::{Body, Network};
-use crate::{Cell, Error, Place, Result, Table, limits};
+use crate::table::Body;
+use crate::{Cell, Error, Place, Result, Table, limits, quoted};
 
 /// What is wrong at the place that the reader has reached.
 type Fault = Box<dyn std::error::Error>;
 
-/// An attribute of nodes: its column, and whether its values are text.
-#[derive(Clone, Copy)]
+/// A declared attribute.
 struct Key {
-    column: usize,
+    name: String,
     is_text: bool,
+    /// Its column among the nodes' own, unless it is for something else.
+    column: Option<usize>,
+    is_for_edges: bool,
+    default: Option<Cell<'static>>,
 }
 
-/// An element that has been opened and not yet closed.
+/// An element that has been opened and not yet closed. Keys go by their index.
 #[derive(Clone, Copy)]
 enum Open {
-    Key(Key),
+    Key(usize),
+    Graph,
     Node(usize),
-    /// The value of a key for a node, or its default.
-    Value(Key, Option<usize>),
+    Edge(usize),
+    /// The value of a key, for the element that holds this one.
+    Value(usize),
     Other,
 }
 
 #[derive(Default)]
 struct Parser {
     open: Vec<Open>,
+    /// The nodes among them.
+    open_nodes: Vec<usize>,
     /// The text of the value that is open.
     value: String,
-    keys: HashMap<String, Key>,
-    key_ids: HashSet<String>,
-    /// The names of attributes and their defaults. Keys of one name and different types share a column.
-    columns: IndexMap<String, Cell<'static>>,
+    /// By id. An editor's own data, such as its drawing, is no attribute.
+    keys: IndexMap<String, Option<Key>>,
+    /// The names of the nodes' attributes. Keys of one name and different types share a column.
+    columns: IndexSet<String>,
     keys_end: Option<usize>,
     prefix: Option<String>,
     nodes: Vec<Node>,
-    rows: HashMap<String, u32>,
-    /// The ends and line of each edge, which may come before its nodes.
-    edges: Vec<([String; 2], usize)>,
+    /// The centre of each node that yEd has drawn.
+    drawn: HashMap<usize, [f64; 2]>,
+    edges: Attributes,
+    crs: Option<String>,
     line: usize,
 }
 
 pub(crate) fn read(file: &str, text: String) -> Result<Table> {
-    let mut parser = Parser { line: 1, ..Parser::default() };
+    let mut parser = Parser { line: 1, edges: Attributes::with_columns(&ENDS), ..Parser::default() };
     let mut reader = Reader::from_str(&text);
     let mut start = 0;
     loop {
@@ -69,38 +78,25 @@ pub(crate) fn read(file: &str, text: String) -> Result<Table> {
         }
         .map_err(|fault| Error::row(file, Place::Line(parser.line), fault))?;
         limits::check_shape(file, text.len(), parser.nodes.len(), parser.columns.len() + 1)?;
+        parser.edges.check_shape(file, text.len())?;
         parser.line += memchr::memchr_iter(b'\n', &text.as_bytes()[at..end]).count();
     }
+    parser.fill_in();
 
-    let Parser { columns, mut nodes, rows, edges, key_ids, keys_end, prefix, .. } = parser;
-    let row = |id: &String, line: usize| {
-        let problem = || format!("a link names the node {:?}, which the graph does not have", excerpt(id));
-        rows.get(id).copied().ok_or_else(|| Error::row(file, Place::Line(line), problem()))
-    };
-    let links =
-        edges.iter().map(|([a, b], line)| Ok([row(a, *line)?, row(b, *line)?])).collect::<Result<_>>()?;
-    for node in &mut nodes {
-        node.cells.resize(columns.len() + 1, Cell::Empty);
-        for (cell, default) in
-            node.cells[1..].iter_mut().zip(columns.values()).filter(|(cell, _)| **cell == Cell::Empty)
-        {
-            *cell = default.clone();
-        }
-    }
-    let id = if columns.keys().any(|name| name.trim().eq_ignore_ascii_case("id")) { "node_id" } else { "id" };
-    let headers: Vec<String> = std::iter::once(id.to_owned()).chain(columns.into_keys()).collect();
+    let Parser { columns, nodes, edges, keys, keys_end, prefix, crs, .. } = parser;
+    let id = if columns.iter().any(|name| name.trim().eq_ignore_ascii_case("id")) { "node_id" } else { "id" };
+    let headers: Vec<String> = std::iter::once(id.to_owned()).chain(columns).collect();
     let layout = Layout::plain(nodes.len(), headers.len());
     let document = Document {
         text,
         start,
         prefix: prefix.unwrap_or_default(),
-        key_ids,
+        has_only_strings: crs.is_some() && keys.values().flatten().all(|key| key.is_text),
+        key_ids: keys.into_keys().collect(),
         keys_end: keys_end.unwrap_or(start),
         nodes,
     };
-    let mut table = Table::new(file, Body::Graph(document), layout, Some(headers))?;
-    table.network = Some(Network { id: 0, links });
-    Ok(table)
+    graph::link(Table::new(file, Body::Graph(document), layout, Some(headers))?, edges, crs.as_deref())
 }
 
 impl Parser {
@@ -132,37 +128,47 @@ impl Parser {
         if self.prefix.is_none() && name != "graphml" {
             return Err("it is XML, but not GraphML".into());
         }
+        if let ("Geometry", Some(&node)) = (name, self.open_nodes.last()) {
+            let number = |name| attribute(tag, name).ok()??.parse::<f64>().ok();
+            let middle = |corner, size| Some(number(corner)? + number(size).unwrap_or(0.0) / 2.0);
+            if let Some(centre) = middle("x", "width").zip(middle("y", "height")) {
+                self.drawn.entry(node).or_insert(centre.into());
+            }
+        }
         // Elements of other namespaces, such as an editor's drawing, may have any name.
         let name = if *self.prefix.get_or_insert_with(|| prefix.clone()) == prefix { name } else { "" };
         let open = match (name, self.open.last().copied()) {
             ("key", _) => self.declare(tag)?,
-            ("default", Some(Open::Key(key))) => Open::Value(key, None),
-            ("data", Some(Open::Node(node))) => {
+            ("default", Some(Open::Key(key))) => Open::Value(key),
+            ("data", Some(parent @ (Open::Node(_) | Open::Edge(_) | Open::Graph))) => {
                 let id = required(tag, "key")?;
-                if !self.key_ids.contains(&id) {
-                    return Err(format!("the key {:?} is not declared", excerpt(&id)).into());
+                match self.keys.get_full(&id) {
+                    Some((key, _, Some(_))) => Open::Value(key),
+                    None if matches!(parent, Open::Node(_)) => {
+                        return Err(format!("the key {} is not declared", quoted(excerpt(&id))).into());
+                    }
+                    _ => Open::Other,
                 }
-                self.keys.get(&id).map_or(Open::Other, |&key| Open::Value(key, Some(node)))
             }
             ("graph", parent) => {
                 self.keys_end.get_or_insert(at);
                 if let Some(Open::Node(node)) = parent {
                     self.nodes[node].data_end.get_or_insert(at);
                 }
-                Open::Other
+                Open::Graph
             }
             ("node", _) => {
-                let id = required(tag, "id")?;
-                if let Some(first) = self.rows.insert(id.clone(), self.nodes.len() as u32) {
-                    let line = self.nodes[first as usize].line;
-                    return Err(format!("the node {:?} is already on line {line}", excerpt(&id)).into());
-                }
-                self.nodes.push(Node { cells: vec![Cell::text(id)], line: self.line, data_end: None });
+                let cells = vec![Cell::text(required(tag, "id")?)];
+                self.nodes.push(Node { cells, line: self.line, data_end: None });
+                self.open_nodes.push(self.nodes.len() - 1);
                 Open::Node(self.nodes.len() - 1)
             }
             ("edge", _) => {
-                self.edges.push(([required(tag, "source")?, required(tag, "target")?], self.line));
-                Open::Other
+                let edge = self.edges.add_row();
+                for end in ENDS {
+                    self.edges.set(edge, end, Cell::text(required(tag, end)?));
+                }
+                Open::Edge(edge)
             }
             ("hyperedge", _) => return Err("a hyperedge cannot be read: links join two nodes".into()),
             _ => Open::Other,
@@ -173,45 +179,76 @@ impl Parser {
 
     fn declare(&mut self, tag: &BytesStart) -> Result<Open, Fault> {
         let id = required(tag, "id")?;
-        self.key_ids.insert(id.clone());
-        let for_nodes = matches!(attribute(tag, "for")?.as_deref(), None | Some("node" | "all"));
-        if !for_nodes || attribute(tag, "yfiles.type")?.is_some() {
+        if attribute(tag, "yfiles.type")?.is_some() {
+            self.keys.insert(id, None);
             return Ok(Open::Other);
         }
+        let domain = attribute(tag, "for")?;
+        let is_for = |kind| domain.as_deref().is_none_or(|domain| domain == kind || domain == "all");
         let name = attribute(tag, "attr.name")?.unwrap_or_else(|| id.clone());
-        let is_text = matches!(attribute(tag, "attr.type")?.as_deref(), None | Some("string"));
-        let key = Key { column: 1 + self.columns.entry(name.clone()).index(), is_text };
-        self.columns.entry(name).or_default();
-        self.keys.insert(id, key);
-        Ok(Open::Key(key))
+        let key = Key {
+            is_text: matches!(attribute(tag, "attr.type")?.as_deref(), None | Some("string")),
+            column: is_for("node").then(|| 1 + self.columns.insert_full(name.clone()).0),
+            is_for_edges: is_for("edge") && !ENDS.contains(&name.as_str()),
+            default: None,
+            name,
+        };
+        if key.is_for_edges {
+            self.edges.column(&key.name);
+        }
+        Ok(Open::Key(self.keys.insert_full(id, Some(key)).0))
     }
 
     /// Closes the innermost element, whose content ends at `at`.
     fn leave(&mut self, at: usize) {
         match self.open.pop() {
-            Some(Open::Node(node)) => drop(self.nodes[node].data_end.get_or_insert(at)),
-            Some(Open::Value(key, node)) => {
-                let cell = typed(std::mem::take(&mut self.value), key.is_text);
-                let Some(node) = node else { return self.columns[key.column - 1] = cell };
-                let cells = &mut self.nodes[node].cells;
-                cells.resize(cells.len().max(key.column + 1), Cell::Empty);
-                cells[key.column] = cell;
+            Some(Open::Node(node)) => {
+                self.open_nodes.pop();
+                self.nodes[node].data_end.get_or_insert(at);
+            }
+            Some(Open::Value(key)) => {
+                let value = std::mem::take(&mut self.value);
+                let Some(key) = &mut self.keys[key] else { return };
+                let cell = if key.is_text { Cell::text(value) } else { Cell::literal(value.trim()) };
+                match (self.open.last(), key.column) {
+                    (Some(Open::Key(_)), _) => key.default = Some(cell),
+                    (Some(&Open::Node(node)), Some(column)) => {
+                        let cells = &mut self.nodes[node].cells;
+                        cells.resize(cells.len().max(column + 1), Cell::Empty);
+                        cells[column] = cell;
+                    }
+                    (Some(&Open::Edge(edge)), _) if key.is_for_edges => self.edges.set(edge, &key.name, cell),
+                    (Some(Open::Graph), _) if key.name == "crs" => self.crs = Some(cell.utf8().into_owned()),
+                    _ => {}
+                }
             }
             _ => {}
         }
     }
-}
 
-fn typed(value: String, is_text: bool) -> Cell<'static> {
-    match value.trim() {
-        _ if is_text => Cell::text(value),
-        word if word.eq_ignore_ascii_case("true") => Cell::Bool(true),
-        word if word.eq_ignore_ascii_case("false") => Cell::Bool(false),
-        word => match (word.parse(), word.parse::<f64>()) {
-            (Ok(integer), _) => Cell::Integer(integer),
-            (_, Ok(number)) if number.is_finite() => Cell::Number(number),
-            _ => Cell::text(word),
-        },
+    /// Puts in the defaults, and the drawn positions where no attribute is called x or y.
+    fn fill_in(&mut self) {
+        let is_axis = |name: &String| ["x", "y"].contains(&&*name.trim().to_lowercase());
+        let is_drawn = !self.drawn.is_empty() && !self.columns.iter().any(is_axis);
+        for (index, node) in self.nodes.iter_mut().enumerate() {
+            node.cells.resize(self.columns.len() + 1, Cell::Empty);
+            if is_drawn {
+                node.cells.extend(
+                    self.drawn.get(&index).map(|centre| centre.map(Cell::Number)).unwrap_or_default(),
+                );
+            }
+        }
+        self.columns.extend(["x", "y"].into_iter().filter(|_| is_drawn).map(str::to_owned));
+        for key in self.keys.values().flatten() {
+            let Some(default) = &key.default else { continue };
+            let cells = self.nodes.iter_mut().filter_map(|node| node.cells.get_mut(key.column?));
+            cells.filter(|cell| **cell == Cell::Empty).for_each(|cell| *cell = default.clone());
+            for edge in (0..self.edges.len()).filter(|_| key.is_for_edges) {
+                if self.edges.get(edge, &key.name).is_none() {
+                    self.edges.set(edge, &key.name, default.clone());
+                }
+            }
+        }
     }
 }
 

@@ -3,10 +3,10 @@
 use std::io::{BufWriter, Write};
 
 use super::document::Document;
-use crate::Cell;
 use crate::extended::{Appended, Extended, Failure, Kind};
 use crate::formats::typed::Typed;
 use crate::table::{Body, Network};
+use crate::{Cell, Table, quoted};
 
 pub(crate) fn write(rows: &Extended, network: &Network, out: &mut dyn Write) -> Result<(), Failure> {
     let mut out = BufWriter::new(out);
@@ -33,7 +33,10 @@ fn extend(document: &Document, added: &[Appended], out: &mut impl Write) -> Resu
     let keys: Vec<String> = ids.filter(|id| !document.key_ids.contains(id)).take(added.len()).collect();
     out.write_all(&text.as_bytes()[document.start..*keys_end])?;
     for (key, column) in keys.iter().zip(added) {
-        let (name, kind) = (escaped(column.name)?, type_name(column.kind));
+        let (name, kind) = (
+            escaped(column.name)?,
+            type_name(if document.has_only_strings { Kind::Text } else { column.kind }),
+        );
         write!(out, r#"<{prefix}key id="{key}" for="node" attr.name="{name}" attr.type="{kind}"/>"#)?;
         out.write_all(indentation(&text[..*keys_end]).as_bytes())?;
     }
@@ -73,17 +76,8 @@ fn indentation(text: &str) -> &str {
 fn compose(rows: &Extended, network: &Network, out: &mut impl Write) -> Result<(), Failure> {
     let table = rows.table;
     let typed = Typed::new(table);
-    let mut kinds = vec![None; table.width()];
-    for row in 0..table.len() {
-        for (kind, cell) in kinds.iter_mut().zip(typed.row(row)?) {
-            *kind = match (*kind, kind_of(&cell)) {
-                (known, None) | (None, known) => known,
-                (Some(a), Some(b)) if a == b => Some(a),
-                (Some("long" | "double"), Some("long" | "double")) => Some("double"),
-                _ => Some("string"),
-            };
-        }
-    }
+    let kinds = kinds_of(table, &typed)?;
+    let list = network.list.as_deref().map(|list| (list, Typed::new(list)));
     writeln!(out, "\n<graphml xmlns=\"http://graphml.graphdrawing.org/xmlns\">")?;
     let mut declare = |key: usize, name: &str, kind: &str| {
         writeln!(out, r#"  <key id="d{key}" for="node" attr.name="{name}" attr.type="{kind}"/>"#)
@@ -93,6 +87,16 @@ fn compose(rows: &Extended, network: &Network, out: &mut impl Write) -> Result<(
     }
     for (index, column) in rows.added.iter().enumerate() {
         declare(table.width() + index, &escaped(column.name)?, type_name(column.kind))?;
+    }
+
+    if let Some((list, typed)) = &list {
+        let kinds = kinds_of(list, typed)?;
+        for (column, name) in
+            list.names().iter().enumerate().filter(|(column, _)| !network.ends.contains(column))
+        {
+            let (name, kind) = (escaped(name)?, kinds[column].unwrap_or("string"));
+            writeln!(out, r#"  <key id="e{column}" for="edge" attr.name="{name}" attr.type="{kind}"/>"#)?;
+        }
     }
 
     writeln!(out, r#"  <graph edgedefault="undirected">"#)?;
@@ -106,11 +110,36 @@ fn compose(rows: &Extended, network: &Network, out: &mut impl Write) -> Result<(
         }
         writeln!(out, "    </node>")?;
     }
-    for link in network.links.iter().filter(|link| link.iter().all(|&row| rows.has_row(row as usize))) {
+    let links = network.links.iter().enumerate();
+    for (index, link) in links.filter(|(_, link)| link.iter().all(|&row| rows.has_row(row as usize))) {
         let [source, target] = link.map(|row| &ids[row as usize]);
-        writeln!(out, r#"    <edge source="{source}" target="{target}"/>"#)?;
+        let cells = list.as_ref().map(|(_, typed)| typed.row(index)).transpose()?.unwrap_or_default();
+        let mut data = String::new();
+        for (key, cell) in cells.iter().enumerate() {
+            if !network.ends.contains(&key) && *cell != Cell::Empty {
+                data += &format!(r#"<data key="e{key}">{}</data>"#, escaped(&cell.utf8())?);
+            }
+        }
+        let end = if data.is_empty() { "/>".to_owned() } else { format!(">{data}</edge>") };
+        writeln!(out, r#"    <edge source="{source}" target="{target}"{end}"#)?;
     }
     Ok(writeln!(out, "  </graph>\n</graphml>")?)
+}
+
+/// The type that holds all the cells of each column, if it has any.
+fn kinds_of(table: &Table, typed: &Typed) -> Result<Vec<Option<&'static str>>, Failure> {
+    let mut kinds = vec![None; table.width()];
+    for row in 0..table.len() {
+        for (kind, cell) in kinds.iter_mut().zip(typed.row(row)?) {
+            *kind = match (*kind, kind_of(&cell)) {
+                (known, None) | (None, known) => known,
+                (Some(a), Some(b)) if a == b => Some(a),
+                (Some("long" | "double"), Some("long" | "double")) => Some("double"),
+                _ => Some("string"),
+            };
+        }
+    }
+    Ok(kinds)
 }
 
 fn kind_of(cell: &Cell) -> Option<&'static str> {
@@ -129,9 +158,11 @@ fn escaped(text: &str) -> Result<String, Failure> {
     if text.contains(
         |c| matches!(c, '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}'),
     ) {
-        return Err(
-            format!("{:?} holds a control character, which XML cannot", crate::error::excerpt(text)).into()
-        );
+        return Err(format!(
+            "{} holds a control character, which XML cannot",
+            quoted(crate::error::excerpt(text))
+        )
+        .into());
     }
     Ok(quick_xml::escape::escape(text).replace('\t', "&#9;").replace('\n', "&#10;").replace('\r', "&#13;"))
 }

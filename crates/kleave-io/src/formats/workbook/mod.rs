@@ -1,16 +1,19 @@
 //! One sheet of an xlsx, xls, xlsb or ods workbook.
 
+mod view;
+
 use std::io::{self, Cursor, Read};
 
 use calamine::{Data, DataRef, ExcelDateTime, Ods, Reader, SheetType, SheetVisible, Sheets, Xls, Xlsb, Xlsx};
 
 use quick_xml::events::{BytesStart, Event};
 
-use crate::cell::{Grid, Sparse};
+use self::view::{Archive, View};
+use crate::cell::{Grid, Sparse, clock, put};
 use crate::error::damaged;
-use crate::layout::{Alignment, Layout};
+use crate::layout::{Alignment, Layout, note};
 use crate::table::Body;
-use crate::{Cell, Error, Place, ReadOptions, Result, Table, limits, listed, number};
+use crate::{Cell, Error, Place, ReadOptions, Result, Table, limits, listed, number, quoted};
 
 type Book<'a> = Sheets<Cursor<&'a [u8]>>;
 
@@ -23,18 +26,20 @@ struct Sheet<'a> {
     text_bytes: usize,
     has_formulas: bool,
     has_uncalculated: bool,
+    /// The row, column and text of each formula, for as long as all have the value 0.
+    zero_formulas: Option<Vec<(usize, usize, String)>>,
 }
 
 pub(crate) fn read(file: &str, bytes: &[u8], options: &ReadOptions) -> Result<Table> {
     let mut book = open(file, bytes)?;
     let sheets = book.sheets_metadata().to_vec();
     let names = || listed(sheets.iter().map(|sheet| &sheet.name));
-    let (name, sheet) = if let Some(wanted) = &options.sheet {
+    let (name, mut sheet) = if let Some(wanted) = &options.sheet {
         let named =
             sheets.iter().find(|sheet| sheet.name.trim().to_lowercase() == wanted.trim().to_lowercase());
         let found = named.or_else(|| sheets.get(wanted.parse::<usize>().ok()?.checked_sub(1)?));
         let found = found.ok_or_else(|| {
-            Error::file(file, format!("it has no sheet {wanted:?}; its sheets are {}", names()))
+            Error::file(file, format!("it has no sheet {}; its sheets are {}", quoted(wanted), names()))
         })?;
         (&found.name, Sheet::read(file, bytes.len(), &mut book, &found.name)?)
     } else {
@@ -58,12 +63,37 @@ pub(crate) fn read(file: &str, bytes: &[u8], options: &ReadOptions) -> Result<Ta
         })?
     };
 
+    let archive = || Archive::new(Cursor::new(bytes)).map_err(damaged(file, "workbook"));
+    let view = match &mut book {
+        Sheets::Xlsx(_) => View::of_xlsx(&archive()?, name),
+        Sheets::Ods(_) => View::of_ods(&archive()?, name),
+        Sheets::Xls(book) => {
+            View::of_ranges(book.merge_cells_by_sheet_name(name).map_err(damaged(file, "xls"))?)
+        }
+        Sheets::Xlsb(book) => {
+            View::of_ranges(book.merge_cells_by_sheet_name(name).map_err(damaged(file, "xlsb"))?)
+        }
+    };
+    let merged_into = sheet.show(&view)?;
+
     let file = if sheets.len() > 1 { format!("{file} [{}]", listed([name])) } else { file.to_owned() };
     let grid = Grid { rows: sheet.rows, place: Place::Row };
     let mut layout = Layout::find(&file, bytes.len(), &grid, options.header, Alignment::Grid)?;
     if sheets.len() > 1 && options.sheet.is_none() {
-        layout.notes.push(format!("the sheet {name:?} was read; --sheet names another of {}", names()));
+        layout.notes.push(format!(
+            "the sheet {} was read; --sheet names another of {}",
+            quoted(name),
+            names()
+        ));
     }
+    let rows_where = |holds: &dyn Fn(usize) -> bool| -> Vec<u32> {
+        layout.rows.iter().copied().filter(|&row| holds(row as usize)).collect()
+    };
+    let notes = [
+        note(&grid, &rows_where(&|row| view.is_hidden(row)), "is hidden or filtered out, but counts as data"),
+        note(&grid, &rows_where(&|row| merged_into[row]), "takes the value of a merged cell above it"),
+    ];
+    layout.notes.extend(notes.into_iter().flatten());
     if sheet.has_uncalculated {
         layout.notes.push(
             "formulas without a saved value count as text; a spreadsheet program can calculate and save them"
@@ -99,6 +129,10 @@ fn open<'a>(file: &str, bytes: &'a [u8]) -> Result<Book<'a>> {
         Ods::new(source).map(Sheets::Ods).map_err(damaged(file, "ods"))
     } else if has("xl/workbook.bin") {
         Xlsb::new(source).map(Sheets::Xlsb).map_err(damaged(file, "xlsb"))
+    } else if archive.file_names().flatten().any(|name| name.ends_with(".npy")) {
+        Err(Error::file(file, "it is an .npz archive of NumPy arrays; save one of them as .npy"))
+    } else if has("word/document.xml") || has("ppt/presentation.xml") {
+        Err(Error::file(file, "it is a Word or PowerPoint document, not a workbook"))
     } else if has("[Content_Types].xml") {
         Xlsx::new(source).map(Sheets::Xlsx).map_err(damaged(file, "xlsx"))
     } else {
@@ -155,12 +189,22 @@ impl<'a> Sheet<'a> {
             text_bytes: 0,
             has_formulas: false,
             has_uncalculated: false,
+            zero_formulas: Some(Vec::new()),
         };
         if let Sheets::Xlsx(book) = book {
             // Cell by cell, since one stray cell in a far corner would make a whole range enormous.
             let mut cells = book.worksheet_cells_reader(name).map_err(damaged(file, "xlsx"))?;
             while let Some(cell) = cells.next_cell_with_formula().map_err(damaged(file, "xlsx"))? {
                 sheet.has_formulas |= cell.formula.is_some();
+                match (&cell.formula, &cell.value, &mut sheet.zero_formulas) {
+                    (Some(formula), DataRef::Float(0.0) | DataRef::Int(0), Some(zeros)) => {
+                        sheet.text_bytes += formula.len();
+                        limits::check_expansion(file, file_size, sheet.text_bytes)?;
+                        zeros.push((cell.pos.0 as usize, cell.pos.1 as usize, format!("={formula}")));
+                    }
+                    (None, ..) | (_, DataRef::Empty, _) => {}
+                    _ => sheet.zero_formulas = None,
+                }
                 let value = match (cell.value, cell.formula) {
                     (DataRef::Empty, Some(formula)) => {
                         sheet.has_uncalculated = true;
@@ -180,6 +224,33 @@ impl<'a> Sheet<'a> {
         Ok(sheet)
     }
 
+    /// Makes the cells what a spreadsheet shows. Tells for each row whether a merged cell filled one.
+    fn show(&mut self, view: &View) -> Result<Vec<bool>> {
+        // XlsxWriter stores 0 for every formula that it is not told the value of.
+        for (row, column, formula) in
+            self.zero_formulas.take().filter(|_| view.awaits_calculation).unwrap_or_default()
+        {
+            self.has_uncalculated = true;
+            self.put(row, column, Data::String(formula))?;
+        }
+        let (mut merged_into, mut filled) = (vec![false; self.rows.len()], 0);
+        for (column, rows) in &view.merged {
+            let top = self.rows.get(rows.start).and_then(|cells| cells.iter().find(|(at, _)| at == column));
+            let Some((_, cell)) = top.cloned() else { continue };
+            for row in rows.start + 1..rows.end.min(self.rows.len()) {
+                (filled, self.text_bytes) = (filled + 1, self.text_bytes + cell.bytes().len());
+                limits::check_shape(self.file, self.file_size, filled, 1)?;
+                limits::check_expansion(self.file, self.file_size, self.text_bytes)?;
+                // A tall cell alone makes no second row.
+                if !self.rows[row].is_empty() {
+                    put(&mut self.rows[row], *column, cell.clone());
+                    merged_into[row] = true;
+                }
+            }
+        }
+        Ok(merged_into)
+    }
+
     fn put(&mut self, row: usize, column: usize, value: Data) -> Result<()> {
         let cell = match value {
             Data::Empty => return Ok(()),
@@ -189,7 +260,10 @@ impl<'a> Sheet<'a> {
             Data::Float(value) => Cell::Number(value),
             Data::Bool(value) => Cell::Bool(value),
             Data::DateTime(moment) => date(&moment),
-            Data::DateTimeIso(text) | Data::DurationIso(text) => Cell::Date(text.into()),
+            Data::DateTimeIso(text) => Cell::Date(text.into()),
+            Data::DurationIso(text) => {
+                duration(&text).map_or_else(|| Cell::text(&text), |time| Cell::Date(time.into()))
+            }
             Data::Error(error) => Cell::text(error.to_string()),
             Data::String(text) => {
                 self.text_bytes += text.len();
@@ -201,11 +275,7 @@ impl<'a> Sheet<'a> {
         self.width = self.width.max(column + 1);
         limits::check_shape(self.file, self.file_size, self.rows.len().max(row + 1), self.width)?;
         self.rows.resize_with(self.rows.len().max(row + 1), Vec::new);
-        let cells = &mut self.rows[row];
-        match cells.binary_search_by_key(&column, |(column, _)| *column) {
-            Ok(at) => cells[at].1 = cell,
-            Err(at) => cells.insert(at, (column, cell)),
-        }
+        put(&mut self.rows[row], column, cell);
         Ok(())
     }
 
@@ -220,15 +290,23 @@ impl<'a> Sheet<'a> {
 fn date(moment: &ExcelDateTime) -> Cell<'static> {
     let days = moment.as_f64();
     let text = match moment.as_datetime() {
-        Some(_) if moment.is_duration() => {
-            let seconds = (days.abs() * 86_400.0).round() as u64;
-            let sign = if days < 0.0 { "-" } else { "" };
-            format!("{sign}{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
-        }
+        Some(_) if moment.is_duration() => clock((days * 86_400_000.0).round() as i128 * 1_000_000),
         Some(at) if (0.0..1.0).contains(&days) => at.time().to_string(),
         Some(at) if days.fract() == 0.0 => at.date().to_string(),
         Some(at) => format!("{}T{}", at.date(), at.time()),
         None => return Cell::Number(days),
     };
     Cell::Date(text.into())
+}
+
+/// A time as ods stores it, `PT08H30M00S`, as a clock shows it.
+fn duration(iso: &str) -> Option<String> {
+    let (sign, rest) = iso.strip_prefix('-').map_or((1.0, iso), |rest| (-1.0, rest));
+    let (mut rest, mut seconds) = (rest.strip_prefix("PT")?, 0.0);
+    for (letter, scale) in [('H', 3600.0), ('M', 60.0), ('S', 1.0)] {
+        if let Some((digits, after)) = rest.split_once(letter) {
+            (rest, seconds) = (after, seconds + digits.parse::<f64>().ok()? * scale);
+        }
+    }
+    (rest.is_empty() && seconds.abs() < 1e15).then(|| clock((sign * seconds * 1e9).round() as i128))
 }

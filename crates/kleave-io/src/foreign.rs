@@ -1,0 +1,45 @@
+//! Formats that are not read, known by their first bytes so that a refusal can name them.
+
+const UNPACK: &str = "unpack it first, or pipe it in; only gzip is undone";
+const EXPORT: &str = "save the table as CSV or Parquet";
+
+/// Where a signature stands, its bytes, the format and the remedy.
+const SIGNATURES: [(usize, &[u8], &str, &str); 27] = [
+    (4, b"1AY&SY", "compressed with bzip2", UNPACK),
+    (0, b"\xfd7zXZ\0", "compressed with xz", UNPACK),
+    (0, b"\x28\xb5\x2f\xfd", "compressed with zstd", UNPACK),
+    (0, b"\x04\x22\x4d\x18", "compressed with lz4", UNPACK),
+    (0, b"7z\xbc\xaf\x27\x1c", "a 7z archive", UNPACK),
+    (0, b"Rar!\x1a\x07", "a RAR archive", UNPACK),
+    (257, b"ustar\0", "a tar archive", UNPACK),
+    (257, b"ustar  \0", "a tar archive", UNPACK),
+    (0, b"\0\0\x27\x0a\0\0", "part of a shapefile", "name its .shp file"),
+    (0, b"SQLite format 3\0", "an SQLite database", EXPORT),
+    (8, b"DUCK\x40\0", "a DuckDB database", EXPORT),
+    (0, b"ARROW1\0\0", "an Arrow (Feather) file", EXPORT),
+    (0, b"\xff\xff\xff\xff", "an Arrow stream", EXPORT),
+    (0, b"Obj\x01", "an Avro file", EXPORT),
+    (0, b"PARE\x15", "an encrypted Parquet file", EXPORT),
+    (0, b"\x89HDF\r\n", "an HDF5 file", EXPORT),
+    (0, b"\x80\x04\x95", "a Python pickle", EXPORT),
+    (0, b"\x80\x05\x95", "a Python pickle", EXPORT),
+    (0, b"X\n\0\0\0", "an R data file", EXPORT),
+    (0, b"RDX3\n", "an R data file", EXPORT),
+    (0, b"$FL2@(#)", "an SPSS file", EXPORT),
+    (0, b"<stata_dta>", "a Stata file", EXPORT),
+    (12, b"\xc2\xea\x81\x60", "a SAS data set", EXPORT),
+    (0, b"MATLAB 5.0 MAT", "a MATLAB file", EXPORT),
+    (0, b"%PDF-", "a PDF document", EXPORT),
+    (0, b"\x89PNG", "a PNG image", EXPORT),
+    (0, b"\xff\xd8\xff", "a JPEG image", EXPORT),
+];
+
+/// Why these bytes are refused, if they are of such a format.
+pub(crate) fn refusal(bytes: &[u8]) -> Option<String> {
+    let is_orc = bytes.starts_with(b"ORC") && bytes[..bytes.len() - 1].ends_with(b"\x03ORC");
+    let signed =
+        SIGNATURES.iter().find(|(at, mark, ..)| bytes.get(*at..).is_some_and(|rest| rest.starts_with(mark)));
+    let (format, remedy) =
+        signed.map(|found| (found.2, found.3)).or(is_orc.then_some(("an ORC file", EXPORT)))?;
+    Some(format!("it is {format}, which cannot be read; {remedy}"))
+}
