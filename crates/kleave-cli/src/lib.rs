@@ -3,7 +3,9 @@
 mod failure;
 mod fit;
 mod flags;
+mod interrupt;
 mod outputs;
+mod per_group;
 mod pictures;
 mod progress;
 mod verbs;

@@ -1,23 +1,74 @@
 //! Everything that a run writes: checked before the work, and put in place together after it.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use kleave_io::{Format, Output, Staged, Table};
+use kleave_io::{Export, Format, Output, Staged, Table};
 use kleave_report::Survey;
 use kleave_table::{Features, Grouping};
 
 use crate::failure::{Usage, tell};
 use crate::flags::writing::Writing;
+use crate::interrupt::Deferred;
+use crate::per_group::{NewFolders, Template};
 use crate::pictures::Pictures;
 
 pub struct Outputs<'a> {
     writing: &'a Writing,
-    rows: Option<(Output, Format)>,
+    rows: Option<(Destination<'a>, Format)>,
+    /// The inputs and the other outputs, by name, which no file of a group may replace.
+    claimed: Vec<(String, PathBuf)>,
     replaces_table: bool,
     model: Option<Output>,
     pictures: Pictures<'a>,
+}
+
+enum Destination<'a> {
+    One(Output),
+    PerGroup(Template<'a>),
+}
+
+/// Outputs that are written but not yet in place. The fields are dropped in this order, so that
+/// an interrupt takes effect only once nothing is left behind.
+#[derive(Default)]
+struct Staging {
+    files: Vec<Staged>,
+    folders: NewFolders,
+    deferred: Option<Deferred>,
+    pipe_closed: bool,
+}
+
+impl Staging {
+    fn add(
+        &mut self,
+        output: &Output,
+        contents: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
+    ) -> Result<()> {
+        match output.stage(contents) {
+            Err(error) if error.is_closed_pipe() => self.pipe_closed = true,
+            written => self.files.push(written?),
+        }
+        Ok(())
+    }
+
+    fn add_text(&mut self, output: &Output, text: &str) -> Result<()> {
+        self.add(output, |out| out.write_all(text.as_bytes()))
+    }
+
+    fn defer_interrupts(&mut self) -> Result<&Deferred> {
+        let deferred = self.deferred.take().map_or_else(Deferred::begin, Ok)?;
+        Ok(self.deferred.insert(deferred))
+    }
+
+    /// Puts the files in place, the last first. So the rows are safe before the model that counts
+    /// them, even if the process is killed.
+    fn commit(mut self) -> Result<()> {
+        if !self.files.is_empty() {
+            self.defer_interrupts()?;
+        }
+        Ok(Staged::commit_all(self.files.drain(..).rev())?)
+    }
 }
 
 impl<'a> Outputs<'a> {
@@ -53,7 +104,11 @@ impl<'a> Outputs<'a> {
                     Format::EXTENSIONS
                 )));
             };
-            rows = Some((claim("-o", path, "the table")?, format));
+            let destination = match Template::of(path) {
+                Some(template) => template.check().map(|()| Destination::PerGroup(template))?,
+                None => Destination::One(claim("-o", path, "the table")?),
+            };
+            rows = Some((destination, format));
         }
         let model = writing.save.as_deref().map(|path| claim("--save", path, "the model")).transpose()?;
         let pictures = Pictures {
@@ -67,10 +122,14 @@ impl<'a> Outputs<'a> {
             row_name: writing.pictures.row_name.as_deref(),
         };
         if rows.is_none() && on_stdout.is_none() && !io::stdout().is_terminal() {
-            rows = Some((Output::stdout(), Format::Text));
+            rows = Some((Destination::One(Output::stdout()), Format::Text));
         }
-        let replaces_table = rows.as_ref().is_some_and(|(output, _)| output.replaces(table));
-        Ok(Self { writing, rows, replaces_table, model, pictures })
+        let replaces_table = matches!(&rows, Some((Destination::One(output), _)) if output.replaces(table));
+        if replaces_table && matches!(rows, Some((_, Format::Npy))) {
+            bail!(Usage(format!("-o {} would replace the table with the labels alone", table.display())));
+        }
+        let claimed = claimed.into_iter().map(|(name, path)| (name.to_owned(), path.to_owned())).collect();
+        Ok(Self { writing, rows, claimed, replaces_table, model, pictures })
     }
 
     /// Whether `--save` would replace the file at `path`.
@@ -93,46 +152,79 @@ impl<'a> Outputs<'a> {
     }
 
     pub fn write(&self, grouping: &Grouping) -> Result<()> {
-        let (table, outcome) = (grouping.table(), grouping.outcome()?);
+        let outcome = grouping.outcome()?;
         let summary = (self.writing.json || !self.writing.quiet).then(|| outcome.summary());
         // Files are staged before anything is printed, so that a failure among them prints nothing.
-        let mut staged = Vec::new();
-        let mut pipe_closed = false;
-        let mut stage = |output: &Output, contents: &dyn Fn(&mut (dyn Write + Send)) -> io::Result<()>| {
-            match output.stage(contents) {
-                Err(error) if error.is_closed_pipe() => pipe_closed = true,
-                written => staged.push(written?),
-            }
-            anyhow::Ok(())
-        };
+        let mut staging = Staging::default();
         if let Some(output) = &self.model {
-            stage(output, &|out| out.write_all(grouping.model().to_json().as_bytes()))?;
+            staging.add_text(output, &grouping.model().to_json())?;
         }
         for (output, text) in self.pictures.draw(grouping, &outcome)? {
-            stage(output, &|out| out.write_all(text.as_bytes()))?;
+            staging.add_text(output, &text)?;
         }
-        if let Some((output, format)) = &self.rows {
-            let column = grouping.label_column();
-            stage(output, &|out| {
-                table.write(&column, positioned(*format, table, grouping.features()), out).map(drop)
-            })?;
-        }
+        let closing = self.stage_rows(grouping, &mut staging)?;
         if let Some(summary) = summary.as_ref().filter(|_| self.writing.json) {
-            stage(&Output::stdout(), &|out| out.write_all(summary.to_json().as_bytes()))?;
+            staging.add_text(&Output::stdout(), &summary.to_json())?;
         }
-        staged.into_iter().try_for_each(Staged::commit)?;
+        let pipe_closed = staging.pipe_closed;
+        staging.commit()?;
 
         if let Some(summary) = summary.filter(|_| !self.writing.json && !pipe_closed) {
             tell(summary);
-            match &self.rows {
-                Some((output, _)) if output.is_stdout() => {}
-                Some((output, _)) => {
-                    tell(format_args!("\nThe rows and their groups are in {}.\n", output.file()))
-                }
-                None => tell("\nAdd -o FILE to write the rows with their groups.\n"),
-            }
+            closing.iter().for_each(|line| tell(format_args!("\n{line}\n")));
         }
         Ok(())
+    }
+
+    /// Writes the rows, and returns what the summary should end with.
+    fn stage_rows(&self, grouping: &Grouping, staging: &mut Staging) -> Result<Vec<String>> {
+        let Some((destination, format)) = &self.rows else {
+            return Ok(vec!["Add -o FILE to write the rows with their groups.".to_owned()]);
+        };
+        let (table, labels) = (grouping.table(), grouping.label_column());
+        let format = positioned(*format, table, grouping.features());
+        let export = Export { raw_text: self.writing.raw_text, ..Export::from(&labels) };
+        let mut marked = 0;
+        let mut stage = |staging: &mut Staging, output: &Output, rows: Option<&[usize]>| {
+            staging.add(output, |out| {
+                marked += table.write(Export { rows, ..export.clone() }, format, out)?.marked_as_text;
+                Ok(())
+            })
+        };
+        let mut closing = Vec::new();
+        match destination {
+            Destination::One(output) => {
+                stage(staging, output, None)?;
+                let contents = if format == Format::Npy { "groups" } else { "rows and their groups" };
+                closing.extend(
+                    (!output.is_stdout()).then(|| format!("The {contents} are in {}.", output.file())),
+                );
+            }
+            Destination::PerGroup(template) => {
+                let files = template.files(&labels);
+                // Each file holds two descriptors until it is in place. Too few are reported there.
+                let _ = rlimit::increase_nofile_limit(2 * files.len() as u64 + 256);
+                for (path, rows) in &files {
+                    if staging.defer_interrupts()?.is_interrupted() {
+                        bail!("interrupted");
+                    }
+                    staging.folders.make_for(path)?;
+                    let output = Output::check(path)?;
+                    if let Some((other, _)) = self.claimed.iter().find(|(_, path)| output.replaces(path)) {
+                        bail!(Usage(format!("-o {} is the same file as {other}", path.display())));
+                    }
+                    stage(staging, &output, Some(rows))?;
+                }
+                closing.push(format!("The rows are in {}, one file a group.", template.as_str()));
+            }
+        }
+        if marked > 0 {
+            let cells = if marked == 1 { "1 cell is".to_owned() } else { format!("{marked} cells are") };
+            closing.push(format!(
+                "{cells} marked as text with a leading ', or a spreadsheet would run them; --raw-text turns that off."
+            ));
+        }
+        Ok(closing)
     }
 
     /// A range of k has no rows to write, so its table takes their place on standard output.

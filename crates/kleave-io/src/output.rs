@@ -64,11 +64,6 @@ impl Output {
         matches!(self.target, Target::Stdout)
     }
 
-    /// Whether this is a regular file, whose contents can be staged and dropped again.
-    pub fn is_file(&self) -> bool {
-        matches!(self.target, Target::File(_))
-    }
-
     /// Whether this would replace the file at `path`.
     pub fn replaces(&self, path: &Path) -> bool {
         matches!(&self.target, Target::File(own) if resolve(path).is_ok_and(|other| other == *own))

@@ -8,13 +8,16 @@ use clap::{Args, ValueHint};
 #[derive(Args)]
 #[command(next_help_heading = "Writing")]
 pub struct Writing {
-    /// Write the rows and their groups here, in the format of the extension [default: standard
-    /// output, unless that is a terminal]
+    /// Write the rows and their groups here, in the format of the extension. With {cluster} in
+    /// the name, each group gets a file of its own [default: standard output, unless that is a terminal]
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub output: Option<PathBuf>,
     /// The name of the new column [default: cluster, or cluster_2 if that is taken]
     #[arg(long, value_name = "NAME", value_parser = label)]
     pub label_column: Option<String>,
+    /// In CSV, do not put ' before new text that a spreadsheet would run as a formula
+    #[arg(long)]
+    pub raw_text: bool,
     /// Save the model, with which `kleave assign` places new rows
     #[arg(long, value_name = "MODEL.json", value_hint = ValueHint::FilePath)]
     pub save: Option<PathBuf>,

@@ -14,12 +14,14 @@ use crate::{Cell, Error, Place, Result, Table, limits, quoted};
 pub(super) struct Attributes {
     names: IndexSet<String>,
     rows: Vec<Sparse>,
+    /// The line of each row, where the reader counts them.
+    pub lines: Vec<usize>,
 }
 
 impl Attributes {
     /// Starts with these columns, so that they come first.
     pub fn with_columns(names: &[&str]) -> Self {
-        Self { names: names.iter().map(|&name| name.to_owned()).collect(), rows: Vec::new() }
+        Self { names: names.iter().map(|&name| name.to_owned()).collect(), ..Self::default() }
     }
 
     pub fn len(&self) -> usize {
@@ -83,13 +85,11 @@ pub(super) fn link(mut nodes: Table, edges: Attributes, crs: Option<&str>) -> Re
     }
     let end = |link: usize, side: &str| {
         let name = id(edges.get(link, side));
-        let problem = || {
-            format!(
-                "its {side} is the node {}, which the graph does not have",
-                quoted(crate::error::excerpt(&name))
-            )
-        };
-        rows.get(&name).copied().ok_or_else(|| Error::row(&file, Place::Link(link + 1), problem()))
+        rows.get(&name).copied().ok_or_else(|| {
+            let place = edges.lines.get(link).map_or(Place::Link(link + 1), |&line| Place::Line(line));
+            let name = quoted(crate::error::excerpt(&name));
+            Error::row(&file, place, format!("a link names the node {name}, which the graph does not have"))
+        })
     };
     let links =
         (0..edges.len()).map(|link| Ok([end(link, ENDS[0])?, end(link, ENDS[1])?])).collect::<Result<_>>()?;

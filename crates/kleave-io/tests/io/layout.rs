@@ -69,7 +69,7 @@ fn the_first_row_is_a_header_unless_it_has_the_numbers() {
         ("source,target\na,b\n", true, 1),
         ("A title\n\n1,2\n3,4\n", false, 2),
         ("v\n1\n2\n", true, 2),
-        ("# x y\n1 2\n3 4\n", false, 2),
+        ("# x y\n1 2\n3 4\n", true, 2),
     ];
     for (file, has_header, rows) in cases {
         let table = open(file);

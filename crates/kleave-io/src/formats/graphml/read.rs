@@ -165,6 +165,7 @@ impl Parser {
             }
             ("edge", _) => {
                 let edge = self.edges.add_row();
+                self.edges.lines.push(self.line);
                 for end in ENDS {
                     self.edges.set(edge, end, Cell::text(required(tag, end)?));
                 }
