@@ -1,7 +1,7 @@
 //! Any bytes are a table or an error. A table can be read and written, and its text loses nothing.
 #![no_main]
 
-use kleave_io::{Format, Input, NewColumn, ReadOptions};
+use kleave_io::{Format, Gis, Input, NewColumn, ReadOptions};
 
 libfuzzer_sys::fuzz_target!(
     init: rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap(),
@@ -22,8 +22,8 @@ libfuzzer_sys::fuzz_target!(
             assert!(content.all(|byte| written.any(|other| other == byte)));
         }
         table.write(&column, Format::Tsv, &mut out).unwrap();
-        if table.check_format(Format::GeoJson(None)).is_ok() {
-            table.write(&column, Format::GeoJson(None), &mut out).unwrap();
+        if table.check_format(Format::Gis(Gis::GeoJson, None)).is_ok() {
+            table.write(&column, Format::Gis(Gis::GeoJson, None), &mut out).unwrap();
         }
     }
 );

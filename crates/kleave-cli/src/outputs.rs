@@ -37,6 +37,8 @@ struct Staging {
     folders: NewFolders,
     deferred: Option<Deferred>,
     pipe_closed: bool,
+    /// What the formats could not hold.
+    losses: Vec<String>,
 }
 
 impl Staging {
@@ -54,6 +56,24 @@ impl Staging {
 
     fn add_text(&mut self, output: &Output, text: &str) -> Result<()> {
         self.add(output, |out| out.write_all(text.as_bytes()))
+    }
+
+    /// Returns how many cells were marked as text.
+    fn add_table(&mut self, output: &Output, table: &Table, export: Export, format: Format) -> Result<usize> {
+        let (files, written) = match output.stage_table(table, export, format) {
+            Err(error) if error.is_closed_pipe() => {
+                self.pipe_closed = true;
+                return Ok(0);
+            }
+            staged => staged?,
+        };
+        self.files.extend(files);
+        for note in written.notes {
+            if !self.losses.contains(&note) {
+                self.losses.push(note);
+            }
+        }
+        Ok(written.marked_as_text)
     }
 
     fn defer_interrupts(&mut self) -> Result<&Deferred> {
@@ -141,14 +161,17 @@ impl<'a> Outputs<'a> {
     pub fn check_table(&self, table: &Table, features: &Features) -> Result<()> {
         if self.replaces_table && !table.is_whole_file() {
             bail!(
-                "{}: writing over it would lose its other sheets or its formulas; give -o another name",
+                "{}: writing over it would lose its other sheets, layers or formulas; give -o another name",
                 table.file()
             );
         }
         self.pictures.check(table, features)?;
-        self.rows
-            .iter()
-            .try_for_each(|(_, format)| Ok(table.check_format(positioned(*format, table, features))?))
+        let Some((destination, format)) = &self.rows else { return Ok(()) };
+        let format = positioned(*format, table, features);
+        Ok(match destination {
+            Destination::One(output) => output.check_table(table, format),
+            Destination::PerGroup(_) => table.check_format(format),
+        }?)
     }
 
     pub fn write(&self, grouping: &Grouping) -> Result<()> {
@@ -166,13 +189,15 @@ impl<'a> Outputs<'a> {
         if let Some(summary) = summary.as_ref().filter(|_| self.writing.json) {
             staging.add_text(&Output::stdout(), &summary.to_json())?;
         }
-        let pipe_closed = staging.pipe_closed;
+        let (pipe_closed, losses) = (staging.pipe_closed, std::mem::take(&mut staging.losses));
         staging.commit()?;
 
         if let Some(summary) = summary.filter(|_| !self.writing.json && !pipe_closed) {
             tell(summary);
             closing.iter().for_each(|line| tell(format_args!("\n{line}\n")));
         }
+        // A loss is told even where the summary is not.
+        losses.iter().filter(|_| !pipe_closed).for_each(|loss| tell(format_args!("Note: {loss}.\n")));
         Ok(())
     }
 
@@ -186,10 +211,8 @@ impl<'a> Outputs<'a> {
         let export = Export { raw_text: self.writing.raw_text, ..Export::from(&labels) };
         let mut marked = 0;
         let mut stage = |staging: &mut Staging, output: &Output, rows: Option<&[usize]>| {
-            staging.add(output, |out| {
-                marked += table.write(Export { rows, ..export.clone() }, format, out)?.marked_as_text;
-                Ok(())
-            })
+            marked += staging.add_table(output, table, Export { rows, ..export.clone() }, format)?;
+            anyhow::Ok(())
         };
         let mut closing = Vec::new();
         match destination {
@@ -202,8 +225,9 @@ impl<'a> Outputs<'a> {
             }
             Destination::PerGroup(template) => {
                 let files = template.files(&labels);
-                // Each file holds two descriptors until it is in place. Too few are reported there.
-                let _ = rlimit::increase_nofile_limit(2 * files.len() as u64 + 256);
+                // Each file holds two descriptors until it is in place, and a Shapefile is five.
+                // Too few are reported there.
+                let _ = rlimit::increase_nofile_limit(10 * files.len() as u64 + 256);
                 for (path, rows) in &files {
                     if staging.defer_interrupts()?.is_interrupted() {
                         bail!("interrupted");
@@ -240,10 +264,10 @@ impl<'a> Outputs<'a> {
     }
 }
 
-/// Tells GeoJSON where its points are.
+/// Tells a format of maps where a plain table's points are.
 fn positioned(format: Format, table: &Table, features: &Features) -> Format {
     match format {
-        Format::GeoJson(_) => Format::GeoJson(features.position(table)),
+        Format::Gis(gis, _) => Format::Gis(gis, features.position(table)),
         other => other,
     }
 }

@@ -238,9 +238,13 @@ impl Table {
 
     fn read_columns(&self, columns: &[usize], degrees: bool) -> Vec<Numbers> {
         let typed: Vec<Option<Numbers>> = columns.par_iter().map(|&column| self.read_typed(column)).collect();
-        let others = columns.iter().zip(&typed).filter(|(_, typed)| typed.is_none());
-        let mut others =
-            self.read_cells(&others.map(|(&column, _)| column).collect::<Vec<_>>(), degrees).into_iter();
+        let others: Vec<usize> = columns
+            .iter()
+            .zip(&typed)
+            .filter(|(_, typed)| typed.is_none())
+            .map(|(&column, _)| column)
+            .collect();
+        let mut others = self.holder(&others).read_cells(&others, degrees).into_iter();
         typed.into_iter().filter_map(|typed| typed.or_else(|| others.next())).collect()
     }
 

@@ -51,8 +51,10 @@ impl<'a> From<&'a NewColumn> for Export<'a> {
 }
 
 /// What happened in writing that the user should be told.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Written {
+    /// What the format could not hold as it was: one sentence each.
+    pub notes: Vec<String>,
     /// How many cells were given a leading `'`, so that a spreadsheet does not run them.
     pub marked_as_text: usize,
 }

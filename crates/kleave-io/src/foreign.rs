@@ -4,7 +4,7 @@ const UNPACK: &str = "unpack it first, or pipe it in; only gzip is undone";
 const EXPORT: &str = "save the table as CSV or Parquet";
 
 /// Where a signature stands, its bytes, the format and the remedy.
-const SIGNATURES: [(usize, &[u8], &str, &str); 27] = [
+const SIGNATURES: [(usize, &[u8], &str, &str); 26] = [
     (4, b"1AY&SY", "compressed with bzip2", UNPACK),
     (0, b"\xfd7zXZ\0", "compressed with xz", UNPACK),
     (0, b"\x28\xb5\x2f\xfd", "compressed with zstd", UNPACK),
@@ -13,8 +13,7 @@ const SIGNATURES: [(usize, &[u8], &str, &str); 27] = [
     (0, b"Rar!\x1a\x07", "a RAR archive", UNPACK),
     (257, b"ustar\0", "a tar archive", UNPACK),
     (257, b"ustar  \0", "a tar archive", UNPACK),
-    (0, b"\0\0\x27\x0a\0\0", "part of a shapefile", "name its .shp file"),
-    (0, b"SQLite format 3\0", "an SQLite database", EXPORT),
+    (0, b"fgb\x03fgb", "a FlatGeobuf file", "convert it to a GeoPackage"),
     (8, b"DUCK\x40\0", "a DuckDB database", EXPORT),
     (0, b"ARROW1\0\0", "an Arrow (Feather) file", EXPORT),
     (0, b"\xff\xff\xff\xff", "an Arrow stream", EXPORT),

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::Gis;
+
 /// A format that tables are written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -15,8 +17,8 @@ pub enum Format {
     Xlsx,
     /// Parquet, with the input's types if it had any.
     Parquet,
-    /// Points at these latitude and longitude columns, or the input's own features.
-    GeoJson(Option<[usize; 2]>),
+    /// The table's own points or areas, or else points at these latitude and longitude columns.
+    Gis(Gis, Option<[usize; 2]>),
     /// The rows as nodes, with the table's links.
     GraphMl,
     /// The first new column alone, as a NumPy array.
@@ -34,7 +36,8 @@ pub fn extension(path: &Path) -> (String, bool) {
 
 impl Format {
     /// The extensions that name a format, for messages.
-    pub const EXTENSIONS: &str = ".csv, .tsv, .txt, .xlsx, .parquet, .npy, .geojson or .graphml";
+    pub const EXTENSIONS: &str =
+        ".csv, .tsv, .txt, .xlsx, .parquet, .npy, .geojson, .gpkg, .shp, .zip, .kml, .kmz or .graphml";
 
     /// The format that a path's extension names. A path without one gets text.
     pub fn of(path: &Path) -> Option<Self> {
@@ -44,10 +47,9 @@ impl Format {
             "tsv" | "tab" => Some(Self::Tsv),
             "xlsx" => Some(Self::Xlsx),
             "parquet" | "pq" => Some(Self::Parquet),
-            "geojson" => Some(Self::GeoJson(None)),
             "graphml" => Some(Self::GraphMl),
             "npy" => Some(Self::Npy),
-            _ => None,
+            other => Some(Self::Gis(Gis::of(other)?, None)),
         }
     }
 }

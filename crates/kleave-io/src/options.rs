@@ -13,6 +13,8 @@ pub struct ReadOptions {
     pub encoding: Option<&'static Encoding>,
     /// The sheet of a workbook, by name or position from 1, if not the first that has data.
     pub sheet: Option<String>,
+    /// The layer of a GeoPackage, a zip archive of Shapefiles or a KML file, if it has several.
+    pub layer: Option<String>,
     /// Whether the table's first row is a header.
     pub header: Option<bool>,
     /// The decimal mark of every column.

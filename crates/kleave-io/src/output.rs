@@ -32,6 +32,8 @@ enum Target {
 pub struct Staged {
     file: String,
     pending: Option<AtomicWriteFile>,
+    /// A file that goes away instead.
+    stale: Option<PathBuf>,
 }
 
 impl Output {
@@ -99,13 +101,18 @@ impl Output {
             }),
         };
         match written {
-            Ok(pending) => Ok(Staged { file: self.file.clone(), pending }),
+            Ok(pending) => Ok(Staged { file: self.file.clone(), pending, stale: None }),
             Err(cause) => Err(Error::Write { file: self.file.clone(), cause }),
         }
     }
 }
 
 impl Staged {
+    /// The removal of a file that belongs to an old output, and would mislead beside the new one.
+    pub(crate) fn removal(path: &Path) -> Self {
+        Self { file: path.display().to_string(), pending: None, stale: Some(path.to_owned()) }
+    }
+
     /// Puts several files in their places, in order. Little can fail by then, and it takes little time.
     pub fn commit_all(files: impl IntoIterator<Item = Self>) -> Result<()> {
         files.into_iter().try_for_each(Self::commit)
@@ -115,6 +122,7 @@ impl Staged {
     pub fn commit(self) -> Result<()> {
         self.pending
             .map_or(Ok(()), AtomicWriteFile::commit)
+            .and_then(|()| self.stale.map_or(Ok(()), fs::remove_file))
             .map_err(|cause| Error::Write { file: self.file, cause })
     }
 }

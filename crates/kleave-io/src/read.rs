@@ -6,8 +6,10 @@ use std::path::Path;
 
 use crate::delimited::{Delimited, split::SPACES};
 use crate::error::undecodable;
-use crate::formats::{geojson, gml, graphml, node_link, npy, parquet, workbook};
+use crate::formats::{gml, graphml, node_link, npy, parquet, workbook};
 use crate::layout::{Alignment, Layout};
+use crate::spatial::read::Container;
+use crate::spatial::{geojson, kml};
 use crate::table::Body;
 use crate::{Error, ReadOptions, Result, Table, foreign, limits, quoted};
 
@@ -60,14 +62,18 @@ impl Input {
     /// Reads the table, in the format that its first bytes show.
     pub fn into_table(self, options: &ReadOptions) -> Result<Table> {
         let Self { file, bytes } = self;
-        let is_workbook = bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0");
+        let container = Container::of(&bytes);
+        let is_workbook = container.is_none()
+            && (bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0"));
         if let Some(sheet) = options.sheet.as_ref().filter(|_| !is_workbook) {
             return Err(Error::file(
                 &file,
                 format!("it is not a workbook, so it has no sheet {}", quoted(sheet)),
             ));
         }
-        let mut table = if is_workbook {
+        let mut table = if let Some(container) = container {
+            contain(&file, || container.read(&file, bytes, options))
+        } else if is_workbook {
             contain(&file, || workbook::read(&file, &bytes, options))
         } else if bytes.starts_with(b"PAR1") && (bytes.ends_with(b"PAR1") || bytes.get(4) == Some(&0x15)) {
             contain(&file, || parquet::read(&file, bytes))
@@ -78,7 +84,8 @@ impl Input {
         } else {
             text(&file, bytes, options)
         }?;
-        table.decimal = options.decimal;
+        table.check_layer(options)?;
+        table.set_decimal(options.decimal);
         Ok(table)
     }
 }
@@ -94,6 +101,14 @@ fn declared_encoding(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {
     let Ok(quick_xml::events::Event::Decl(declaration)) = reader.read_event() else { return None };
     encoding_rs::Encoding::for_label(declaration.encoding()?.ok()?.as_bytes())
         .map(|found| found.output_encoding())
+}
+
+/// An XML document's text, in the encoding that the options or else its declaration names.
+pub(crate) fn xml_text(file: &str, bytes: &[u8], options: &ReadOptions) -> Result<String> {
+    match options.encoding.or_else(|| declared_encoding(bytes)).unwrap_or(encoding_rs::UTF_8).decode(bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        (_, encoding, true) => Err(Error::file(file, format!("it {}", undecodable(encoding)))),
+    }
 }
 
 fn json(file: &str, text: String) -> Result<Table> {
@@ -114,6 +129,9 @@ fn json(file: &str, text: String) -> Result<Table> {
 
 fn text(file: &str, bytes: Vec<u8>, options: &ReadOptions) -> Result<Table> {
     let assumed = options.encoding.or_else(|| declared_encoding(&bytes)).unwrap_or(encoding_rs::UTF_8);
+    if kml::is_kml(&assumed.decode(&bytes[..bytes.len().min(4096)]).0) {
+        return kml::read(file, xml_text(file, &bytes, options)?, options);
+    }
     let head: String = assumed.decode(&bytes[..bytes.len().min(256)]).0.split_whitespace().collect();
     let is_graph =
         head.starts_with('<') && assumed.decode(&bytes[..bytes.len().min(1 << 16)]).0.contains("graphml");
@@ -144,7 +162,7 @@ impl Table {
     pub fn read(path: &Path, options: &ReadOptions) -> Result<Self> {
         if path.is_dir() {
             let mut table = contain(&path.display().to_string(), || parquet::read_folder(path))?;
-            table.decimal = options.decimal;
+            table.set_decimal(options.decimal);
             return Ok(table);
         }
         Input::open(path)?.into_table(options)

@@ -13,6 +13,7 @@ use crate::formats::arrow::{Columns, Origin};
 use crate::formats::graphml::document::Document;
 use crate::formats::matrix::Matrix;
 use crate::layout::{HeaderForm, Layout};
+use crate::spatial::Features;
 use crate::{Cell, Decimal, Error, Place, Result};
 
 /// The records, in whatever form lets their own format be written back faithfully.
@@ -25,11 +26,9 @@ pub(crate) enum Body {
         /// Whether the workbook has no other sheet and no formula.
         is_whole_file: bool,
     },
-    Features {
-        grid: Grid,
-        text: String,
-        position: [usize; 2],
-    },
+    Features(Box<Features>),
+    /// Records that their format's reader also keeps for itself.
+    Other(Box<dyn Records + Send>),
     Arrow(Columns),
     Matrix(Matrix),
     Graph(Document),
@@ -39,7 +38,9 @@ impl Body {
     pub fn records(&self) -> &dyn Records {
         match self {
             Self::Text(text) => text,
-            Self::Cells(grid) | Self::Sheet { grid, .. } | Self::Features { grid, .. } => grid,
+            Self::Cells(grid) | Self::Sheet { grid, .. } => grid,
+            Self::Features(features) => &**features,
+            Self::Other(records) => &**records,
             Self::Arrow(columns) => columns,
             Self::Matrix(matrix) => matrix,
             Self::Graph(document) => document,
@@ -59,7 +60,7 @@ pub(crate) struct Network {
     pub position: Option<Position>,
 }
 
-/// The columns in which a graph keeps its nodes' places.
+/// The columns in which a format keeps its rows' places.
 #[derive(Clone, Copy)]
 pub(crate) enum Position {
     /// Latitude and longitude.
@@ -104,7 +105,7 @@ impl Table {
         let columns = Columns::new(schema, Origin::Memory(batches));
         crate::limits::check_shape(file, usize::MAX, columns.count(), headers.len())?;
         let layout = Layout::plain(columns.count(), headers.len());
-        Self::new(file, Body::Arrow(columns), layout, Some(headers))
+        crate::spatial::read::attach(Self::new(file, Body::Arrow(columns), layout, Some(headers))?)
     }
 
     /// `headers` are for a format that keeps them apart from its records.
@@ -273,7 +274,7 @@ impl Table {
             |name: &str| ["__index_level_", "__null_dask_index__"].iter().any(|stem| name.starts_with(stem));
         header.is_some_and(is_unnamed)
             || (column == 0 && self.has_header() && matches!(header, None | Some("Unnamed: 0")))
-            || matches!(&self.body, Body::Arrow(columns) if columns.is_index(column))
+            || matches!(&self.holder(&[column]).body, Body::Arrow(columns) if columns.is_index(column))
     }
 
     /// Decodes a column, where its format puts that off.
@@ -290,28 +291,30 @@ impl Table {
         self.records().place(self.record(row))
     }
 
-    /// The latitude and longitude columns, if the format itself says which they are.
+    fn stated_position(&self) -> Option<Position> {
+        self.features().map(Features::position).or_else(|| self.network.as_ref()?.position)
+    }
+
+    /// The latitude and longitude columns, if the format itself says which they are. An area's position
+    /// is its centroid.
     pub fn position(&self) -> Option<[usize; 2]> {
-        match self.body {
-            Body::Features { position, .. } => Some(position),
-            _ => match self.network.as_ref()?.position? {
-                Position::Sphere(columns) => Some(columns),
-                Position::Plane(_) => None,
-            },
-        }
+        if let Position::Sphere(columns) = self.stated_position()? { Some(columns) } else { None }
     }
 
     /// The x and y columns of a position on a plane, if the format itself says which they are.
     pub fn plane_position(&self) -> Option<[usize; 2]> {
-        match self.network.as_ref()?.position? {
-            Position::Plane(columns) => Some(columns),
-            Position::Sphere(_) => None,
-        }
+        if let Position::Plane(columns) = self.stated_position()? { Some(columns) } else { None }
     }
 
-    /// False if the file holds more than [`Table::write`] would give back: other sheets, or formulas.
+    /// The table whose own body has these columns: the attributes of points or areas, or else this one.
+    pub(crate) fn holder(&self, columns: &[usize]) -> &Self {
+        self.features().and_then(|features| features.holder(columns)).unwrap_or(self)
+    }
+
+    /// False if the file holds more than [`Table::write`] would give back: other sheets or layers, or formulas.
     pub fn is_whole_file(&self) -> bool {
         !matches!(self.body, Body::Sheet { is_whole_file: false, .. })
+            && self.features().is_none_or(Features::is_whole_file)
     }
 
     /// What was set aside in reading, such as titles and totals: one sentence each.

@@ -38,7 +38,8 @@ impl Table {
         add: impl Fn(&mut T, &str) + Sync,
     ) -> Result<Vec<T>> {
         self.load(column)?;
-        let (encoding, may_be_marked) = (self.records().encoding(), self.delimited().is_some());
+        let (encoding, may_be_marked) =
+            (self.records().encoding(), self.holder(&[column]).delimited().is_some());
         let gather = |records: &[u32]| {
             let (mut gathered, mut cells) = (T::default(), Vec::new());
             for record in records.iter().map(|&record| record as usize) {

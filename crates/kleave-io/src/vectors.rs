@@ -45,7 +45,7 @@ impl Table {
         if columns.is_empty() || !columns.iter().all(|&column| self.is_single(column)) {
             return None;
         }
-        let values = match &self.body {
+        let values = match &self.holder(columns).body {
             Body::Matrix(matrix) => {
                 let all = floats::<Float32Type>(&matrix.values).ok()?;
                 if matrix.is_by_row && columns.iter().copied().eq(0..matrix.width) {
@@ -118,7 +118,7 @@ impl Table {
     }
 
     fn number_lists(&self, column: usize) -> Option<(&Columns, &DataType)> {
-        let Body::Arrow(stored) = &self.body else { return None };
+        let Body::Arrow(stored) = &self.holder(&[column]).body else { return None };
         match stored.schema.field(column).data_type() {
             DataType::List(element) | DataType::LargeList(element) | DataType::FixedSizeList(element, _) => {
                 Some((stored, element.data_type())).filter(|(_, kind)| kind.is_numeric())

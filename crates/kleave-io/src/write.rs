@@ -6,8 +6,9 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use crate::delimited::{self, split::SPACES};
-use crate::extended::Extended;
-use crate::formats::{geojson, graphml, npy, parquet, xlsx};
+use crate::extended::{Extended, Failure};
+use crate::formats::{graphml, npy, parquet, xlsx};
+use crate::spatial::write::Route;
 use crate::table::Network;
 use crate::{Error, Export, Format, Result, Table, Written};
 
@@ -24,25 +25,14 @@ impl Table {
     /// Checks that the table can be written in a format, so that a long fit is not wasted.
     pub fn check_format(&self, format: Format) -> Result<()> {
         self.load_for(format)?;
+        if let Some(route) = Route::of(self, format) {
+            return route.check(self);
+        }
         match format {
             Format::Text | Format::Csv | Format::Tsv | Format::Npy => return Ok(()),
             Format::Xlsx => return xlsx::check(self),
-            Format::Parquet => {}
+            Format::Parquet | Format::Gis(..) => {}
             Format::GraphMl => self.graph().map(drop)?,
-            Format::GeoJson(position) => {
-                let columns = self.points(position)?;
-                for ((numbers, column), limit) in
-                    self.degrees(&columns).into_iter().zip(columns).zip([90.0, 360.0])
-                {
-                    if let Some(row) = numbers.into_values()?.iter().position(|angle| angle.abs() > limit) {
-                        return Err(self.cell_error(
-                            row,
-                            column,
-                            format_args!("is beyond ±{limit}°, so it cannot be written as GeoJSON"),
-                        ));
-                    }
-                }
-            }
         }
         let rows = if self.delimited().is_some() { 0..self.len() } else { 0..0 };
         rows.into_iter().try_for_each(|row| self.utf8_cells(self.record(row)).map(drop))
@@ -59,11 +49,6 @@ impl Table {
         self.network.as_ref().ok_or_else(|| Error::file(&self.file, problem))
     }
 
-    fn points(&self, position: Option<[usize; 2]>) -> Result<[usize; 2]> {
-        let problem = "GeoJSON output needs latitude and longitude columns; name them with --lat and --lon";
-        self.position().or(position).ok_or_else(|| Error::file(&self.file, problem))
-    }
-
     /// Writes the rows, in order and unchanged, with more columns: one `&NewColumn`, or an [`Export`].
     ///
     /// # Panics
@@ -77,6 +62,10 @@ impl Table {
     ) -> io::Result<Written> {
         self.load_for(format).map_err(io::Error::other)?;
         let export = export.into();
+        let unboxed = |failure: Failure| failure.downcast().map_or_else(io::Error::other, |cause| *cause);
+        if let Some(route) = Route::of(self, format) {
+            return route.write(self, export, out).map_err(unboxed);
+        }
         let rows = &Extended::new(self, &export);
         let own = self.separator().unwrap_or(b',');
         let is_other_text = own == SPACES || Format::of(Path::new(&self.file)) == Some(Format::Tsv);
@@ -89,11 +78,9 @@ impl Table {
             Format::Xlsx => xlsx::write(rows, export.second_sheet, out),
             Format::Parquet => parquet::write(rows, &parquet::Extras::default(), out),
             Format::Npy => npy::write(rows, out),
-            Format::GeoJson(position) => {
-                geojson::write(rows, self.points(position).map_err(io::Error::other)?, out)
-            }
+            Format::Gis(..) => unreachable!("every table has a route to these formats"),
         };
-        written.map_err(|failure| failure.downcast().map_or_else(io::Error::other, |cause| *cause))?;
+        written.map_err(unboxed)?;
         Ok(Written::default())
     }
 }

@@ -13,6 +13,9 @@ pub struct Reading {
     /// The sheet of a workbook, by name or position [default: the first with data]
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
+    /// The layer of a GeoPackage, of a zip archive of Shapefiles or of a KML file that has several
+    #[arg(long, value_name = "NAME")]
+    layer: Option<String>,
     /// The separator: one character, or comma, semicolon, tab, bar or space [default: detected]
     #[arg(long, value_name = "CHAR", value_parser = delimiter)]
     delimiter: Option<u8>,
@@ -42,6 +45,7 @@ impl Reading {
     pub fn options(&self) -> ReadOptions {
         ReadOptions {
             sheet: self.sheet.clone(),
+            layer: self.layer.clone(),
             delimiter: self.delimiter,
             encoding: self.encoding,
             header: (self.header || self.no_header).then_some(self.header),

@@ -2,7 +2,6 @@
 
 pub(crate) mod arrow;
 mod arrow_cells;
-pub(crate) mod geojson;
 pub(crate) mod gml;
 mod graph;
 pub(crate) mod graphml;

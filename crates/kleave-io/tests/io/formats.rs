@@ -4,7 +4,7 @@ use std::sync::Arc;
 use arrow_array::{ArrayRef, Decimal128Array, Float32Array, RecordBatch, TimestampSecondArray, UInt8Array};
 use arrow_schema::DataType;
 use calamine::{Data, Reader, Xlsx};
-use kleave_io::{Format, ReadOptions};
+use kleave_io::{Format, Gis, ReadOptions};
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use rust_xlsxwriter::{ExcelDateTime, Workbook};
@@ -132,19 +132,19 @@ fn geojson_keeps_all_that_its_features_say() {
     assert_eq!(table.position(), Some([3, 4]));
     assert_eq!(
         as_text(&table),
-        "n,tags,id,latitude,longitude,elevation,g\n12345678901234567890123,\"[1, 2]\",a,48.5,2.250,30,1\n,,,,,,2\n"
+        "n,tags,id,latitude,longitude,elevation,g\n12345678901234567890123,\"[1, 2]\",a,48.5,2.25,30,1\n,,,,,,2\n"
     );
     let features =
         [first.replace("[1, 2]", "[1, 2],\"g\":1"), second.replacen("null", "{\"g\":2}", 1)].join(",\n");
     let expected =
         format!("{{\"type\":\"FeatureCollection\",\"name\":\"shops\",\"features\":[\n{features}\n]}}\n");
-    assert_eq!(String::from_utf8(written(&table, Format::GeoJson(None))).unwrap(), expected);
+    assert_eq!(String::from_utf8(written(&table, Format::Gis(Gis::GeoJson, None))).unwrap(), expected);
 }
 
 #[test]
 fn rows_become_points_with_longitude_first() {
     let table = open("zip,lat,lon\n007,48.5,190\n008,,2\n");
-    let bytes = written(&table, Format::GeoJson(Some([1, 2])));
+    let bytes = written(&table, Format::Gis(Gis::GeoJson, Some([1, 2])));
     let json: serde_json::Value = serde_json::from_slice(&bytes).unwrap();
     assert_eq!(json["features"][0]["geometry"]["coordinates"], serde_json::json!([-170.0, 48.5]));
     assert_eq!(
@@ -152,16 +152,16 @@ fn rows_become_points_with_longitude_first() {
         serde_json::json!({"zip": "007", "lat": 48.5, "lon": 190, "g": 1})
     );
     assert!(json["features"][1]["geometry"].is_null());
-    assert_mentions(table.check_format(Format::GeoJson(None)).unwrap_err(), &["--lat"]);
+    assert_mentions(table.check_format(Format::Gis(Gis::GeoJson, None)).unwrap_err(), &["--lat"]);
 
-    let again = open(written(&open("lat,lon\n48.5,2\n"), Format::GeoJson(Some([0, 1]))));
+    let again = open(written(&open("lat,lon\n48.5,2\n"), Format::Gis(Gis::GeoJson, Some([0, 1]))));
     assert_eq!(again.names(), ["lat", "lon", "g"]);
 }
 
 #[test]
 fn other_files_are_refused_by_name() {
-    let area = r#"{"features":[{"geometry":{"type":"Polygon","coordinates":[[[0,0],[1,1],[0,1],[0,0]]]}}]}"#;
-    assert_mentions(refusal(area), &["feature 1", "Polygon"]);
+    let road = r#"{"features":[{"geometry":{"type":"LineString","coordinates":[[0,0],[1,1]]}}]}"#;
+    assert_mentions(refusal(road), &["feature 1", "a line"]);
     assert_mentions(refusal(r#"[{"x": 1}]"#), &["not a GeoJSON FeatureCollection"]);
     assert_mentions(refusal("<html><table>"), &["web page"]);
     for (format, name) in [(Format::Xlsx, "workbook"), (Format::Parquet, "Parquet")] {

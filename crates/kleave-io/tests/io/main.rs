@@ -5,6 +5,7 @@ mod layout;
 mod limits;
 mod numbers;
 mod output;
+mod spatial;
 mod text;
 
 use kleave_io::{Format, Input, NewColumn, ReadOptions, Result, Table};

@@ -154,7 +154,7 @@ fn kind_of(cell: &Cell) -> Option<&'static str> {
 }
 
 /// Text that reads back the same from an element or an attribute.
-fn escaped(text: &str) -> Result<String, Failure> {
+pub(crate) fn escaped(text: &str) -> Result<String, Failure> {
     if text.contains(
         |c| matches!(c, '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}'),
     ) {

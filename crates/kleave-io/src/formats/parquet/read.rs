@@ -195,7 +195,7 @@ fn table(
     let columns =
         Columns::new(Arc::new(Schema::new_with_metadata(fields, metadata)), Origin::Parquet(source));
     let layout = Layout::plain(columns.count(), headers.len());
-    Table::new(file, Body::Arrow(columns), layout, Some(headers))
+    crate::spatial::read::attach(Table::new(file, Body::Arrow(columns), layout, Some(headers))?)
 }
 
 fn partition_column(values: &[Option<String>]) -> ArrayRef {
