@@ -66,6 +66,13 @@ pub(crate) fn percent(share: f64) -> String {
     format!("{}%", rounded(100.0 * share, if share.abs() < 0.1 { 2 } else { 3 }))
 }
 
+/// "3 to 5", or "3" if that is both ends.
+pub(crate) fn span(values: impl IntoIterator<Item = f64>, show: impl Fn(f64) -> String) -> String {
+    let (low, high) = ends(values);
+    let (low, high) = (show(low), show(high));
+    if low == high { low } else { format!("{low} to {high}") }
+}
+
 /// The least and the greatest.
 pub(crate) fn ends(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
     values.into_iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), x| (low.min(x), high.max(x)))

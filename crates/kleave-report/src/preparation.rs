@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::numbers::{amount, counted};
+use crate::numbers::{amount, count, counted};
 
 /// The choices made in reading a table. The default suits numbers that were used as they came.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -27,6 +27,9 @@ pub struct Preparation {
     /// The names of earlier groups that no longer exist, which are numbered from k on.
     #[serde(skip)]
     pub dissolved: Vec<String>,
+    /// A column that could name the rows of a report, if they have no names.
+    #[serde(skip)]
+    pub name_column: Option<String>,
     /// Anything else that the reader should know, a sentence each.
     pub notes: Vec<String>,
 }
@@ -62,7 +65,7 @@ impl Preparation {
     /// What was done, for people. No list runs to more than `most` names.
     pub(crate) fn facts(&self, columns: &[String], geographic: bool, most: usize) -> Vec<Fact> {
         let on_sphere = if geographic { " (on the sphere, distances in km)" } else { "" };
-        let mut facts = vec![("Columns", list(columns.to_vec(), most) + on_sphere)];
+        let mut facts = vec![("Columns", list(columns.iter().cloned(), most) + on_sphere)];
         facts.extend(self.weight.clone().map(|column| ("Weight", column)));
         if !self.skipped.is_empty() {
             facts.push(("Skipped", self.skipped_by_reason(most)));
@@ -79,7 +82,7 @@ impl Preparation {
                     amount(filled.value)
                 )
             };
-            facts.push(("Filled", list(self.filled.iter().map(describe).collect(), most)));
+            facts.push(("Filled", list(self.filled.iter().map(describe), most)));
         }
         if self.positioned > 0 {
             let nodes = counted(self.positioned, "node");
@@ -90,6 +93,15 @@ impl Preparation {
         }
         facts.extend(self.notes.iter().map(|note| ("Note", note.clone())));
         facts
+    }
+
+    pub(crate) fn naming_advice(&self) -> Option<String> {
+        let column = self.name_column.as_ref()?;
+        let quote = if column.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c)) { "" } else { "'" };
+        Some(format!(
+            "--row-name {quote}{}{quote} puts their names in the report",
+            column.replace('\'', r"'\''")
+        ))
     }
 
     fn skipped_by_reason(&self, most: usize) -> String {
@@ -107,10 +119,13 @@ impl Preparation {
 }
 
 /// Joins the first `most` items, and counts the rest.
-pub(crate) fn list(items: Vec<String>, most: usize) -> String {
-    if items.len() <= most.saturating_add(1) {
-        items.join(", ")
-    } else {
-        format!("{} and {} more", items[..most].join(", "), items.len() - most)
-    }
+pub(crate) fn list(
+    items: impl IntoIterator<Item = String, IntoIter: ExactSizeIterator>,
+    most: usize,
+) -> String {
+    let items = items.into_iter();
+    let rest = items.len().saturating_sub(most);
+    // One more name is as short as its count.
+    let named = items.take(if rest > 1 { most } else { usize::MAX }).collect::<Vec<_>>().join(", ");
+    if rest > 1 { format!("{named} and {} more", count(rest as u64)) } else { named }
 }

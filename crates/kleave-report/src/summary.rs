@@ -1,14 +1,12 @@
 //! The figures of a set of groups, and their JSON form.
 
-use std::fmt;
-
 use kleave::Metric;
 use serde::Serialize;
 
-use crate::Preparation;
-use crate::numbers::{count, counted, ends, figure, percent};
+use crate::numbers::{count, counted, figure, percent, rounded, span};
 use crate::preparation::Fact;
 use crate::traits::Traits;
+use crate::{GroupSummary, Move, Preparation, RuleSummary, Violation};
 
 /// What a fit or an assignment came to. `Display` gives a short text for people.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -17,6 +15,8 @@ pub struct Summary {
     pub method: &'static str,
     /// The input's rows, placed or not.
     pub rows: u64,
+    /// The rows that got no group because the rules left no room for them.
+    pub left_out: u64,
     /// The rows whose group is not the one that the model's boundaries give.
     pub off_boundary: u64,
     /// The columns used.
@@ -34,6 +34,14 @@ pub struct Summary {
     pub iterations: usize,
     /// The weighted sum of squared distances to the centres: scaled units, or chord km².
     pub sse: f64,
+    /// The sum that the fit made least: `sse`, or the weighted sum of distances.
+    pub cost: f64,
+    /// The mean distance from a row to its centre: scaled units, or great-circle km.
+    pub mean_distance: f64,
+    /// Every rule, and whether it holds.
+    pub rules: Vec<RuleSummary>,
+    /// One entry for each rule that a group breaks.
+    pub violations: Vec<Violation>,
     /// With earlier groups, the rows that left theirs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub moved: Option<u64>,
@@ -51,6 +59,9 @@ pub struct Summary {
     pub cut_links: Option<u64>,
     /// The groups, in order.
     pub groups: Vec<GroupSummary>,
+    /// The earlier groups that are no more.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dissolved: Vec<GroupSummary>,
     #[serde(skip)]
     pub(crate) weighted: bool,
     /// What to call each column over its figures.
@@ -61,60 +72,24 @@ pub struct Summary {
     pub(crate) traits: Option<Traits>,
 }
 
-/// The figures of one group.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct GroupSummary {
-    /// Its number or name.
-    pub cluster: Cluster,
-    /// Its rows.
-    pub size: u64,
-    /// The sum of their weights, or `size` without weights.
-    pub weight: f64,
-    /// Its centre in the input's units, in the order of the columns.
-    pub center: Vec<f64>,
-    /// The distance to its farthest row: scaled units, or great-circle km.
-    pub radius: f64,
-    /// The least `weight` that it was allowed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub min_size: Option<f64>,
-    /// The most `weight` that it was allowed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub max_size: Option<f64>,
-    /// With links, the parts that it falls into.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub pieces: Option<u64>,
-    /// With links, its nodes that have one to another group.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub border_nodes: Option<u64>,
+/// The groups of a fit, or of a coarser level of its tree, and what they come to together.
+pub(crate) struct Grouping<'a> {
+    pub groups: Vec<&'a GroupSummary>,
+    pub sse: f64,
+    pub mean_distance: f64,
+    pub cut_links: Option<u64>,
+    /// Whether they are the fit's own.
+    pub is_final: bool,
 }
 
-/// What a group is called.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(untagged)]
-pub enum Cluster {
-    /// Its number, from 1.
-    Number(usize),
-    /// The name that it was given.
-    Name(String),
-}
+impl Grouping<'_> {
+    /// "249 to 250"
+    pub fn sizes(&self) -> String {
+        span(self.groups.iter().map(|group| group.size as f64), |size| count(size as u64))
+    }
 
-/// The rows that went from one group to another.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Move {
-    /// Their earlier group.
-    pub from: Cluster,
-    /// Their present group.
-    pub to: Cluster,
-    /// How many they are.
-    pub rows: u64,
-}
-
-impl fmt::Display for Cluster {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Number(number) => number.fmt(out),
-            Self::Name(name) => name.fmt(out),
-        }
+    pub fn largest_distance(&self) -> f64 {
+        self.groups.iter().map(|group| group.radius).fold(0.0, f64::max)
     }
 }
 
@@ -129,24 +104,35 @@ impl Summary {
     }
 
     pub(crate) fn placed(&self) -> u64 {
-        self.rows - self.preparation.unplaced
+        self.rows - self.preparation.unplaced - self.left_out
+    }
+
+    pub(crate) fn weight_name(&self) -> &str {
+        self.preparation.weight.as_deref().unwrap_or("weight")
+    }
+
+    pub(crate) fn grouping(&self) -> Grouping<'_> {
+        let Self { sse, mean_distance, cut_links, .. } = *self;
+        Grouping { groups: self.groups.iter().collect(), sse, mean_distance, cut_links, is_final: true }
     }
 
     /// "2,992 rows in 12 groups of 249 to 250".
     pub(crate) fn headline(&self) -> String {
-        let sizes = span(self.groups.iter().map(|group| group.size as f64), |size| count(size as u64));
-        let of = if self.k > 1 { format!(" of {sizes}") } else { String::new() };
+        let of = if self.k > 1 { format!(" of {}", self.grouping().sizes()) } else { String::new() };
         format!("{} in {}{of}", counted(self.placed(), "row"), counted(self.k as u64, "group"))
     }
 
     /// What there is to say about the result, beyond the table of groups.
-    pub(crate) fn findings(&self) -> Vec<Fact> {
+    pub(crate) fn findings(&self, grouping: &Grouping) -> Vec<Fact> {
         let mut facts = Vec::new();
         if self.weighted {
-            facts.push(("Weights", span(self.groups.iter().map(|group| group.weight), figure) + " a group"));
+            facts.push((
+                "Weights",
+                span(grouping.groups.iter().map(|group| group.weight), figure) + " a group",
+            ));
         }
-        if let (Some(links), Some(cut)) = (self.links, self.cut_links) {
-            let broken = self.groups.iter().filter(|group| group.pieces > Some(1)).count() as u64;
+        if let (Some(links), Some(cut)) = (self.links, grouping.cut_links) {
+            let broken = grouping.groups.iter().filter(|group| group.pieces > Some(1)).count() as u64;
             let pieces = match broken {
                 0 => "every group is in one piece".into(),
                 _ => format!("{} in several pieces", counted(broken, "group")),
@@ -154,11 +140,21 @@ impl Summary {
             facts.push(("Links", format!("{} of {} cut; {pieces}", count(cut), count(links))));
         }
         facts.extend(self.upheaval().map(|text| ("Moved", text)));
-        if self.off_boundary > 0 {
+        if self.left_out > 0 {
+            facts.push((
+                "Left out",
+                format!("{} that the rules leave no room for", counted(self.left_out, "row")),
+            ));
+        }
+        if self.off_boundary > 0 && grouping.is_final {
             let rows = counted(self.off_boundary, "row");
             facts.push(("Boundary", format!("{rows} placed across the model's boundaries")));
         }
-        facts.push(("SSE", figure(self.sse) + if self.is_geographic() { " km²" } else { "" }));
+        let unit = if self.is_geographic() { " km" } else { "" };
+        let [mean, largest] =
+            [grouping.mean_distance, grouping.largest_distance()].map(|value| rounded(value, 3) + unit);
+        facts.push(("Distance", format!("mean {mean}, largest {largest}")));
+        facts.push(("SSE", figure(grouping.sse) + if self.is_geographic() { " km²" } else { "" }));
         if !self.converged {
             facts.push(("Warning", "the centres had not settled when the iterations ran out".into()));
         }
@@ -168,29 +164,10 @@ impl Summary {
     /// "17 of 2,843 rows (0.6%); 149 new".
     pub(crate) fn upheaval(&self) -> Option<String> {
         let (moved, new) = (self.moved?, self.new_rows?);
-        let earlier = self.placed() - new;
+        let earlier = self.placed() + self.left_out - new;
         let share = percent(moved as f64 / earlier.max(1) as f64);
         Some(format!("{} of {} ({share}); {} new", count(moved), counted(earlier, "row"), count(new)))
     }
-}
-
-impl GroupSummary {
-    /// The sizes that it was allowed, if any were set.
-    pub(crate) fn limits(&self) -> Option<String> {
-        match (self.min_size.filter(|&min| min > 0.0), self.max_size) {
-            (Some(min), Some(max)) => Some(span([min, max], figure)),
-            (Some(min), None) => Some(format!("at least {}", figure(min))),
-            (None, Some(max)) => Some(format!("at most {}", figure(max))),
-            (None, None) => None,
-        }
-    }
-}
-
-/// "3 to 5", or "3" if that is both ends.
-pub(crate) fn span(values: impl IntoIterator<Item = f64>, show: impl Fn(f64) -> String) -> String {
-    let (low, high) = ends(values);
-    let (low, high) = (show(low), show(high));
-    if low == high { low } else { format!("{low} to {high}") }
 }
 
 pub(crate) fn json(value: &impl Serialize) -> String {

@@ -4,7 +4,7 @@ use kleave::Level;
 use serde::Serialize;
 
 use crate::Preparation;
-use crate::numbers::counted;
+use crate::numbers::{counted, span};
 use crate::summary::json;
 
 /// How the groups change with k. `Display` gives a table for people.
@@ -36,7 +36,7 @@ impl Survey {
     }
 
     pub(crate) fn headline(&self) -> String {
-        let range = crate::summary::span(self.levels.iter().map(|level| level.k as f64), |k| k.to_string());
+        let range = span(self.levels.iter().map(|level| level.k as f64), |k| k.to_string());
         format!("{} in {range} groups", counted(self.rows - self.preparation.unplaced, "row"))
     }
 

@@ -4,90 +4,48 @@ use std::fmt::{self, Display, Formatter};
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::numbers::{aligned, count, fixed};
+use crate::fields::{Field, MOST_CENTRE_COLUMNS};
+use crate::numbers::{aligned, count};
 use crate::preparation::{Fact, list};
-use crate::{GroupSummary, Summary, Survey};
+use crate::{GroupSummary, RuleSummary, Summary, Survey};
 
 /// More groups than this would push the rest off the screen.
 const MOST_GROUPS: usize = 40;
 const MOST_NAMES: usize = 30;
 const MOST_MOVES: usize = 12;
-/// Beyond this many columns, what sets a group apart says more than its centre does.
-pub(crate) const MOST_CENTRE_COLUMNS: usize = 3;
-
-/// One column of a table.
-pub(crate) struct Field {
-    pub heading: String,
-    pub cells: Vec<String>,
-    pub numeric: bool,
-}
-
-impl Field {
-    fn numbers(heading: impl Into<String>, cells: impl IntoIterator<Item = String>) -> Self {
-        Self { heading: heading.into(), cells: cells.into_iter().collect(), numeric: true }
-    }
-
-    fn words(heading: &str, cells: impl IntoIterator<Item = String>) -> Self {
-        Self { numeric: false, ..Self::numbers(heading, cells) }
-    }
-}
+const MOST_BREACHES: usize = 5;
 
 impl Summary {
-    /// The columns of the table of groups that follow the name and the size, for the first `most`.
-    pub(crate) fn measures(&self, most: usize) -> Vec<Field> {
-        let groups = &self.groups[..self.k.min(most)];
-        let column = |value: &dyn Fn(&GroupSummary) -> f64| groups.iter().map(value).collect::<Vec<_>>();
-        let mut fields = Vec::new();
-        if self.links.is_some() {
-            let counts = |value: fn(&GroupSummary) -> Option<u64>| groups.iter().filter_map(value).map(count);
-            fields.push(Field::numbers("pieces", counts(|group| group.pieces)));
-            fields.push(Field::numbers("border nodes", counts(|group| group.border_nodes)));
-        }
-        let radius = if self.is_geographic() { "radius km" } else { "radius" };
-        fields.push(Field::numbers(radius, aligned(&column(&|group| group.radius), 3)));
-        if self.columns.len() <= MOST_CENTRE_COLUMNS {
-            fields.extend(self.headings.iter().enumerate().map(|(index, name)| {
-                let values = column(&|group| group.center[index]);
-                let degrees = || values.iter().map(|&value| fixed(value, 4)).collect();
-                Field::numbers(name, if self.is_geographic() { degrees() } else { aligned(&values, 4) })
-            }));
-        }
-        fields
-    }
-
     fn table(&self, most: usize) -> Vec<Field> {
-        let groups = &self.groups[..self.k.min(most)];
-        let mut fields = vec![
-            Field::words("cluster", groups.iter().map(|group| group.cluster.to_string())),
-            Field::numbers("size", groups.iter().map(|group| count(group.size))),
-        ];
-        if self.weighted {
-            let weights: Vec<_> = groups.iter().map(|group| group.weight).collect();
-            fields.push(Field::numbers("weight", aligned(&weights, 4)));
-        }
-        if self.shared_limits().is_none() && self.groups.iter().any(|group| group.limits().is_some()) {
-            fields.push(Field::numbers("limits", groups.iter().map(|g| g.limits().unwrap_or_default())));
-        }
-        fields.extend(self.measures(most));
+        let groups: Vec<_> = self.groups.iter().take(most).collect();
+        let mut fields = vec![Field::words("cluster", groups.iter().map(|group| group.cluster.to_string()))];
+        fields.extend(self.sizes(&groups, "size"));
+        fields.extend(self.measures(&groups));
         if let Some(traits) = self.traits.as_ref().filter(|_| self.columns.len() > MOST_CENTRE_COLUMNS) {
-            let describe = |(index, group): (usize, &GroupSummary)| {
+            let describe = |group: &GroupSummary| {
                 let mention = |column: usize| {
                     let pair = aligned(&[group.center[column], traits.average[column]], 3);
                     format!("{} {} ({})", self.headings[column], pair[0], pair[1])
                 };
-                traits.leading(index, 3).into_iter().map(mention).collect::<Vec<_>>().join(", ")
+                group.leading(3).into_iter().map(mention).collect::<Vec<_>>().join(", ")
             };
-            fields.push(Field::words("stands out by (average)", groups.iter().enumerate().map(describe)));
+            fields.push(Field::words("stands out by (average)", groups.into_iter().map(describe)));
         }
         fields
     }
+}
 
-    /// The limits, if every group has the same.
-    pub(crate) fn shared_limits(&self) -> Option<String> {
-        let first = self.groups.first()?;
-        let same =
-            |group: &GroupSummary| (group.min_size, group.max_size) == (first.min_size, first.max_size);
-        first.limits().filter(|_| self.groups.iter().all(same))
+impl RuleSummary {
+    /// A line for the rule, and one for each of the first groups that break it.
+    fn facts(&self) -> Vec<Fact> {
+        let mut facts =
+            vec![(if self.holds { "Holds" } else { "Broken" }, format!("{}: {}", self.rule, self.found))];
+        facts.extend(self.breaches.iter().take(MOST_BREACHES).map(|breach| ("", format!("  {breach}"))));
+        if self.breaches.len() > MOST_BREACHES {
+            let rest = count((self.breaches.len() - MOST_BREACHES) as u64);
+            facts.push(("", format!("  and {rest} more, which --json lists")));
+        }
+        facts
     }
 }
 
@@ -95,33 +53,30 @@ impl Display for Summary {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         writeln!(out, "{}: {}", self.method, self.headline())?;
         let mut facts = self.preparation.facts(&self.columns, self.is_geographic(), MOST_NAMES);
-        facts.extend(self.shared_limits().map(|limits| ("Limits", limits + " a group")));
-        facts.extend(self.findings());
+        facts.extend(self.rules.iter().flat_map(RuleSummary::facts));
+        facts.extend(self.findings(&self.grouping()));
         if let Some(moves) = self.moves.as_ref().filter(|moves| !moves.is_empty()) {
-            let steps = moves.iter().map(|step| format!("{} → {}: {}", step.from, step.to, count(step.rows)));
-            facts.push(("Moves", list(steps.collect(), MOST_MOVES)));
+            let steps = moves
+                .iter()
+                .map(|step| format!("{} → {}: {}", step.from, step.destination(), count(step.rows)));
+            facts.push(("Moves", list(steps, MOST_MOVES)));
         }
+        facts.extend(
+            self.preparation
+                .naming_advice()
+                .map(|advice| ("Report", format!("rows go by their numbers; {advice}"))),
+        );
         write_facts(out, &facts)?;
         let shown = if self.k > MOST_GROUPS { MOST_GROUPS / 2 } else { self.k };
         write_table(out, &self.table(shown))?;
+        if let Some(changes) = self.changes(shown) {
+            writeln!(out, "\n  Before → after")?;
+            write_table(out, &changes)?;
+        }
         if shown < self.k {
             writeln!(out, "… and {} more groups, which --json lists", count((self.k - shown) as u64))?;
         }
         Ok(())
-    }
-}
-
-impl Survey {
-    pub(crate) fn table(&self) -> Vec<Field> {
-        let column = |value: fn(&kleave::Level) -> f64| self.levels.iter().map(value).collect::<Vec<_>>();
-        let silhouettes = self.levels.iter().map(|level| level.silhouette.map(|score| fixed(score, 3)));
-        vec![
-            Field::numbers("k", self.levels.iter().map(|level| level.k.to_string())),
-            Field::numbers("SSE", aligned(&column(|level| level.sse), 4)),
-            Field::numbers("silhouette", silhouettes.map(Option::unwrap_or_default)),
-            Field::numbers("smallest", aligned(&column(|level| level.smallest), 4)),
-            Field::numbers("largest", aligned(&column(|level| level.largest), 4)),
-        ]
     }
 }
 

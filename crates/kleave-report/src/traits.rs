@@ -2,20 +2,20 @@
 
 use kleave::ExactSum;
 
-use crate::Outcome;
+use crate::{GroupSummary, Outcome};
 
 /// A gap below this share of the group's widest is not worth a mention.
 const LEAST_SHARE: f64 = 0.25;
 
-/// How far each centre lies from the average, column by column.
+/// The average row, against which groups stand out.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Traits {
     /// The centre of all rows, in the input's units.
     pub average: Vec<f64>,
-    /// For each group and column, centre − average in the units that the fit measured distance in.
-    pub gaps: Vec<Vec<f64>>,
-    /// The share of the squared error about the average that the groups' centres remove.
-    pub explained: f64,
+    /// The same in the units that the fit measured distance in.
+    mean: Vec<f64>,
+    /// The squared error about it.
+    spread: f64,
 }
 
 impl Traits {
@@ -35,21 +35,34 @@ impl Traits {
             weight(row) * steps.map(|step| step * step).sum::<f64>()
         };
         let spread = (0..data.rows()).map(error).collect::<ExactSum>().value();
-        let centres = outcome.model.working_centres().chunks_exact(data.dims());
-        Self {
-            average: mean.iter().enumerate().map(|(column, &x)| outcome.unscale(column, x)).collect(),
-            gaps: centres.map(|centre| centre.iter().zip(&mean).map(|(c, m)| c - m).collect()).collect(),
-            explained: if spread > 0.0 { (1.0 - outcome.sse / spread).max(0.0) } else { 0.0 },
-        }
+        let average = mean.iter().enumerate().map(|(column, &x)| outcome.unscale(column, x)).collect();
+        Self { average, mean, spread }
     }
 
-    /// Up to `most` columns in which a group stands out, the clearest first.
-    pub fn leading(&self, group: usize, most: usize) -> Vec<usize> {
-        let gaps = &self.gaps[group];
+    /// For each column, centre − average. A lone group is the average, but for rounding.
+    pub fn gaps(&self, centre: &[f64], is_lone: bool) -> Vec<f64> {
+        centre
+            .iter()
+            .zip(&self.mean)
+            .map(|(centre, mean)| if is_lone { 0.0 } else { centre - mean })
+            .collect()
+    }
+
+    /// The share of the squared error about the average that groups with this error remove.
+    pub fn explained(&self, sse: f64) -> f64 {
+        let share = if self.spread > 0.0 { 1.0 - sse / self.spread } else { 0.0 };
+        // One group explains nothing, but for rounding.
+        if share > 1e-6 { share } else { 0.0 }
+    }
+}
+
+impl GroupSummary {
+    /// Up to `most` columns in which it stands out, the clearest first.
+    pub(crate) fn leading(&self, most: usize) -> Vec<usize> {
+        let gaps = &self.gaps;
         let mut columns: Vec<_> = (0..gaps.len()).collect();
         columns.sort_by(|&a, &b| gaps[b].abs().total_cmp(&gaps[a].abs()));
-        // A lone group is the average, but for rounding.
-        let least = if self.gaps.len() > 1 { LEAST_SHARE * gaps[columns[0]].abs() } else { f64::INFINITY };
+        let least = columns.first().map_or(0.0, |&first| LEAST_SHARE * gaps[first].abs());
         columns.into_iter().take(most).filter(|&column| gaps[column].abs() > least).collect()
     }
 }

@@ -34,7 +34,7 @@ const MOST_UNIQUE: usize = 8;
 const SQUARE: i64 = WIDTH / 250;
 
 /// For each of the fit's groups, those next to it in the picture.
-pub(super) fn neighbours(scene: &Scene, nodes: &Nodes, labels: &[u32]) -> Vec<BTreeSet<usize>> {
+pub(super) fn neighbours(scene: &Scene, nodes: &Nodes) -> Vec<BTreeSet<usize>> {
     let mut neighbours = vec![BTreeSet::new(); nodes.leaves.len()];
     let mut meet = |a: usize, b: usize| {
         if a != b {
@@ -51,7 +51,7 @@ pub(super) fn neighbours(scene: &Scene, nodes: &Nodes, labels: &[u32]) -> Vec<BT
     // Every dot spreads over a grid until it meets another.
     let (columns, lines) = (WIDTH / SQUARE + 1, scene.frame.height / SQUARE + 1);
     let mut owners = vec![None; (columns * lines) as usize];
-    let dots = scene.dots.iter().map(|&(row, dot)| (dot.x / SQUARE, dot.y / SQUARE, labels[row] as usize));
+    let dots = scene.dots.iter().filter_map(|dot| Some((dot.at.x / SQUARE, dot.at.y / SQUARE, dot.group?)));
     let mut front: VecDeque<_> = dots.collect();
     while let Some((x, y, group)) = front.pop_front() {
         if (0..columns).contains(&x) && (0..lines).contains(&y) {
@@ -173,7 +173,7 @@ mod tests {
             let fit = options.fit(&data).unwrap();
             let outcome = Outcome::of_fit(&fit, data, Preparation::default()).unwrap();
             let nodes = Nodes::of(&outcome);
-            let colours = choose(&nodes, &neighbours(&Scene::new(&outcome, &nodes), &nodes, &fit.labels));
+            let colours = choose(&nodes, &neighbours(&Scene::new(&outcome, &nodes), &nodes));
             let mut shown = vec![0; fit.model.k()];
             for node in 0..nodes.len() {
                 nodes.groups(node).iter().for_each(|&group| shown[group] = node);

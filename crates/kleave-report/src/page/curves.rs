@@ -53,20 +53,18 @@ fn level_line(frame: &Frame, k: Option<usize>) -> Markup {
 impl Page<'_> {
     pub(super) fn tree(&self) -> Markup {
         let model = self.outcome.model;
-        let Some(tree) = model.tree().filter(|_| model.k() > 1) else { return html! {} };
-        let mut errors = vec![[model.k() as f64, model.sse()]];
-        for (index, split) in tree.splits().iter().enumerate().rev() {
-            errors.push([(index + 1) as f64, errors[errors.len() - 1][1] + split.gain]);
+        if self.nodes.splits.is_empty() {
+            return html! {};
         }
-        errors.reverse();
-        let left = model.sse() / errors[0][1].max(f64::MIN_POSITIVE);
-        let shares = errors.iter().map(|&[k, sse]| [k, 100.0 * sse / errors[0][1].max(f64::MIN_POSITIVE)]);
+        let errors = &self.levels.errors;
+        let shares =
+            (1..).zip(errors).map(|(k, _)| [f64::from(k), 100.0 * self.levels.error_left(k as usize)]);
         html! {
             section #tree {
                 h2 { "How the groups were split" }
                 p.lead {
-                    "Each step splits one group in two. With " (count(model.k() as u64)) " groups, "
-                    (percent(left))
+                    "Each step splits one group in two. At the dashed line, "
+                    span #error-left { (percent(self.levels.error_left(model.k()))) }
                     " of one group’s squared error (SSE) is left. "
                     "Where the curve flattens, more groups gain little."
                     @if model.k() > MOST_LEAVES { " The tree is drawn as far as " (MOST_LEAVES) " groups." }
@@ -90,7 +88,7 @@ impl Page<'_> {
         for (index, &node) in splits.iter().enumerate().rev() {
             ends[node] = [index as f64 + 1.5, (ends[2 * index + 1][1] + ends[2 * index + 2][1]) / 2.0];
         }
-        let height = (WIDTH * 62 / 100).max(k as i64 * 340);
+        let height = (WIDTH * 62 / 100).max(k as i64 * WIDTH / 30);
         let frame = Frame { low: [0.5, 0.3 - k as f64], high: [k as f64 + 0.5, 0.7], height };
         let branch = |node: usize| -> [Point; 3] {
             let start = node.checked_sub(1).map_or([0.5, ends[0][1]], |child| ends[splits[child / 2]]);
@@ -107,9 +105,10 @@ impl Page<'_> {
         let drawing = html! {
             (frame.svg("The tree of splits", shapes))
             @for &tip in &tips {
-                span.tip style=(frame.pin(frame.point(ends[tip]))) {
+                @let at = frame.point(ends[tip]).y as f64 / height as f64;
+                span.tip data-tip=(tip) style={ "--y:" (format!("{at:.4}")) } {
                     @match groups[tip] {
-                        Some(group) => (self.summary.groups[group].cluster),
+                        Some(group) => (group + 1),
                         None => { "×" (nodes.groups(tip).len()) },
                     }
                 }

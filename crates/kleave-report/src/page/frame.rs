@@ -5,11 +5,11 @@ use std::fmt::Write;
 use kleave::Column;
 use maud::{Markup, html};
 
-use crate::areas::polygons::{Bounds, Point};
+use crate::areas::polygons::Point;
 use crate::numbers::{aligned, ends, rounded, times_ten_to};
 
 /// Every drawing is this many units wide, so that whole numbers are fine enough to zoom in on.
-pub(super) const WIDTH: i64 = 10_000;
+pub(super) const WIDTH: i64 = 1_000_000;
 
 /// A stretch of x and y, and the height of its drawing.
 #[derive(Clone, Copy, Debug)]
@@ -66,17 +66,14 @@ impl Frame {
         Point::new(scaled(self.share(0, x), WIDTH), scaled(1.0 - self.share(1, y), self.height))
     }
 
-    pub fn bounds(&self) -> Bounds {
-        Bounds { low: Point::new(0, 0), high: Point::new(WIDTH, self.height) }
-    }
-
     fn share(&self, axis: usize, value: f64) -> f64 {
         (value - self.low[axis]) / self.extent(axis)
     }
 
-    /// The style that puts a label at a point.
+    /// The style that puts a label at a point: how far it is from the middle, in widths of the drawing.
     pub fn pin(&self, point: Point) -> String {
-        format!("--x:{:.4};--y:{:.4}", point.x as f64 / WIDTH as f64, point.y as f64 / self.height as f64)
+        let [x, y] = [point.x - WIDTH / 2, point.y - self.height / 2].map(|step| step as f64 / WIDTH as f64);
+        format!("--x:{x:.4};--y:{y:.4}")
     }
 
     /// Round values along one side, in the input's units if it shows a scaled column.
@@ -97,7 +94,7 @@ impl Frame {
     /// A drawing between two axes. Its text is HTML, so that it stays legible at any width.
     pub fn with_axes(&self, [x, y]: &[Axis; 2], drawing: Markup) -> Markup {
         let widest = y.ticks.iter().map(|(_, label)| label.len()).max().unwrap_or(0);
-        let at = |axis: usize, value: f64| format!("--at:{:.2}%", 100.0 * self.share(axis, value));
+        let at = |axis: usize, value: f64| format!("--at:{:.4}%", 100.0 * self.share(axis, value));
         html! {
             div.plot style={ "--gutter:" (widest + 1) "ch" } {
                 div.y-title { (y.title) }
@@ -158,12 +155,13 @@ fn path<'a>(lines: impl IntoIterator<Item = &'a [Point]>, end: &str) -> String {
     let mut text = String::new();
     for line in lines {
         let Some(first) = line.first() else { continue };
+        write!(text, "M{} {}", first.x, first.y).expect("a string takes any text");
         let steps = line.windows(2).map(|pair| (pair[1].x - pair[0].x, pair[1].y - pair[0].y));
-        let moves = [('M', (first.x, first.y))]
-            .into_iter()
-            .chain(steps.filter(|&step| step != (0, 0)).map(|step| ('l', step)));
-        for (command, (x, y)) in moves {
-            write!(text, "{command}{x} {y}").expect("a string takes any text");
+        for (index, (x, y)) in steps.filter(|&step| step != (0, 0)).enumerate() {
+            // The command repeats by itself, and a minus sign parts two numbers as a space does.
+            let gap = |number: i64| if number < 0 { "" } else { " " };
+            let start = if index == 0 { "l" } else { gap(x) };
+            write!(text, "{start}{x}{}{y}", gap(y)).expect("a string takes any text");
         }
         text.push_str(end);
     }

@@ -1,144 +1,142 @@
-//! The table of groups, and who moved between them.
+//! The table of groups.
 
 use maud::{Markup, html};
 
 use super::{Page, capitalised, cut_short};
-use crate::numbers::{aligned, count, counted, figure};
-use crate::text::MOST_CENTRE_COLUMNS;
+use crate::fields::Field;
+use crate::numbers::{aligned, count, figure};
 use crate::{Cluster, GroupSummary};
 
-const MOST_GROUPS: usize = 1000;
-const MOST_MOVES: usize = 50;
-const MOST_MOVED_ROWS: usize = 1000;
+pub(super) const MOST_GROUPS: usize = 1000;
 
 impl Page<'_> {
     pub(super) fn groups(&self) -> Markup {
         let summary = &self.summary;
-        let groups = &summary.groups[..summary.k.min(MOST_GROUPS)];
-        let weights = aligned(&groups.iter().map(|group| group.weight).collect::<Vec<_>>(), 4);
-        let heaviest = groups.iter().map(|group| group.weight).fold(0.0, f64::max);
-        // A limit far above every group would shrink the bars to nothing.
-        let limits = groups.iter().filter_map(|group| group.max_size).filter(|&max| max <= 3.0 * heaviest);
-        let longest = 1.02 * limits.fold(heaviest, f64::max);
-        let shared = summary.shared_limits();
-        let own_limits = shared.is_none() && groups.iter().any(|group| group.limits().is_some());
-        let measures = summary.measures(MOST_GROUPS);
-        let weight = summary.preparation.weight.as_deref().unwrap_or("Weight");
-        let heading =
-            |text: &String| if summary.headings.contains(text) { text.clone() } else { capitalised(text) };
+        let [own, others] = self.levels.listed(MOST_GROUPS);
+        let [sizes, measures] = self.fields(&own);
         html! {
             section #groups {
                 h2 { "The groups" }
                 p.lead {
-                    @if let Some(limits) = &shared {
-                        "Allowed in a group: " (limits)
-                        @if summary.weighted { " by weight" } @else { " rows" } ". "
+                    @if summary.groups.iter().any(|group| self.gauged(group).1.text().is_some()) {
+                        span.final { "Marks on the bars show the limits. " }
                     }
-                    @if shared.is_some() || own_limits { "Marks on the bars show the limits. " }
-                    "The radius reaches from the centre to the farthest row"
+                    "Distances are from a group’s centre to its rows, and the radius is the largest"
                     @if summary.preparation.scaling.is_some() { ", in scaled units" } "."
                 }
                 div.scroll { table {
                     thead { tr {
                         th.words { "Group" }
-                        th { "Rows" }
-                        @if summary.weighted { th { (weight) } }
+                        @for field in &sizes { (heading(field)) }
                         th.gauge {}
-                        @if own_limits { th { "Limits" } }
-                        @for field in &measures { th { (heading(&field.heading)) } }
+                        @for field in &measures { (heading(field)) }
                     } }
-                    tbody { @for (index, group) in groups.iter().enumerate() {
-                        @let node = self.nodes.leaves[index];
-                        tr data-node=(node) data-colour=(self.colours[node]) {
-                            th.words scope="row" { i.swatch {} (group.cluster) }
-                            td { (count(group.size)) }
-                            @if summary.weighted { td { (weights[index]) } }
-                            td.gauge { (gauge(group, longest)) }
-                            @if own_limits { td { (group.limits().unwrap_or_default()) } }
-                            @for field in &measures { td { (field.cells[index]) } }
-                        }
-                    } }
-                    (self.averages(1 + usize::from(own_limits) + measures.len()))
+                    tbody data-groups { (self.lines(&own, true)) (self.lines(&others, false)) }
+                    (self.last_line(&measures))
                 } }
-                (cut_short(groups.len(), summary.k, "groups"))
+                (cut_short(MOST_GROUPS, summary.k, "groups"))
             }
         }
     }
 
-    /// The table's last line, which has `cells` cells after the sizes.
-    fn averages(&self, cells: usize) -> Markup {
+    /// The columns before the bars, and those after.
+    fn fields(&self, nodes: &[usize]) -> [Vec<Field>; 2] {
+        let groups = self.levels.of(nodes);
+        let mut sizes = self.summary.sizes(&groups, "rows");
+        if let Some((weights, name)) = sizes.get_mut(1).zip(self.summary.preparation.weight.clone()) {
+            (weights.heading, weights.is_ours) = (name, false);
+        }
+        [sizes, self.summary.measures(&groups)]
+    }
+
+    /// The lines of the fit's own groups, or those that wait for the slider.
+    fn lines(&self, nodes: &[usize], are_own: bool) -> Markup {
+        let ([sizes, measures], length) = (self.fields(nodes), self.gauge_length());
+        html! {
+            @for (index, (&node, group)) in nodes.iter().zip(self.levels.of(nodes)).enumerate() {
+                @let broken = self.summary.violations.iter().filter(|broken| are_own && broken.cluster.as_ref() == Some(&group.cluster));
+                @let broken: Vec<_> = broken.filter(|_| !self.outcome.inserted).collect();
+                @let is_broken = |Field { rules: (rules, column), .. }: &Field| {
+                    broken.iter().any(|broken| rules.contains(&broken.rule) && broken.column == *column)
+                };
+                tr.away[!are_own] data-node=(node) data-colour=(self.colours[node]) {
+                    (self.name_cell(are_own.then_some(index)))
+                    @for field in &sizes { (cell(field, index, is_broken(field))) }
+                    td.gauge { (self.gauge(group, length)) }
+                    @for field in &measures { (cell(field, index, is_broken(field))) }
+                }
+            }
+        }
+    }
+
+    /// A group's colour and name, with the number that stands for a name in a crowded picture.
+    pub(super) fn name_cell(&self, group: Option<usize>) -> Markup {
+        let cluster = group.map(|group| (group + 1, &self.summary.groups[group].cluster));
+        html! {
+            th.words scope="row" {
+                i.swatch {}
+                @if let Some((number, Cluster::Name(_))) = cluster { span.key.final data-key=(number) {} }
+                span.name { @if let Some((_, cluster)) = cluster { (cluster) } }
+            }
+        }
+    }
+
+    /// The totals and averages of all rows.
+    fn last_line(&self, measures: &[Field]) -> Markup {
         let summary = &self.summary;
-        let traits = summary.traits.as_ref().filter(|_| summary.columns.len() <= MOST_CENTRE_COLUMNS);
-        let averages = traits.map_or(&[][..], |traits| &traits.average);
-        let in_line = |column: usize| aligned(&self.centres_and(column, averages[column]), 4).pop();
+        let sum = |value: &dyn Fn(&GroupSummary) -> f64| figure(summary.groups.iter().map(value).sum());
+        let centres = summary.centre_headings().len();
+        let averages = (0..centres).map(|column| {
+            let centres = summary.groups.iter().map(|group| group.center[column]);
+            aligned(&centres.chain([summary.traits.as_ref()?.average[column]]).collect::<Vec<_>>(), 4).pop()
+        });
         html! {
             tfoot { tr {
                 th.words scope="row" { "All" }
                 td { (count(summary.placed())) }
-                @if summary.weighted {
-                    td { (figure(summary.groups.iter().map(|group| group.weight).sum())) }
+                @if summary.weighted { td { (sum(&|group| group.weight)) } }
+                td.gauge {}
+                @for field in &measures[..measures.len() - centres] {
+                    td { @if let Some(name) = &field.rules.1 { (sum(&|group| *group.totals.get(name).unwrap_or(&0.0))) } }
                 }
-                td colspan=(cells - averages.len()) {}
-                @for average in (0..averages.len()).filter_map(in_line) { td { (average) } }
+                @for average in averages { td { (average.unwrap_or_default()) } }
             } }
         }
     }
 
-    /// One column of the groups' centres and then its average, so that they can share their decimals.
-    pub(super) fn centres_and(&self, column: usize, average: f64) -> Vec<f64> {
-        self.summary.groups.iter().map(|group| group.center[column]).chain([average]).collect()
+    /// What a group's bar shows, and the limits on that.
+    fn gauged(&self, group: &GroupSummary) -> (f64, crate::group::Limits) {
+        (group.weight, group.limits())
     }
 
-    pub(super) fn moves(&self, row_name: &dyn Fn(usize) -> String) -> Markup {
-        let (outcome, summary) = (self.outcome, &self.summary);
-        let (Some(moves), Some(moved), Some(upheaval)) = (&summary.moves, summary.moved, summary.upheaval())
-        else {
-            return html! {};
-        };
-        let rows = (0..outcome.data.rows()).filter_map(|row| Some((row, outcome.left(row)?)));
-        let pair = |from: &Cluster, to: &Cluster| html! { td.words { (from) } td.words { (to) } };
+    /// What a bar of full length stands for.
+    pub(super) fn gauge_length(&self) -> f64 {
+        let gauged = || self.summary.groups.iter().map(|group| self.gauged(group));
+        let heaviest = gauged().map(|(value, _)| value).fold(f64::MIN_POSITIVE, f64::max);
+        // A limit far above every group would shrink the bars to nothing.
+        let limits = gauged().filter_map(|(_, limits)| limits.max).filter(|&max| max <= 3.0 * heaviest);
+        1.02 * limits.fold(heaviest, f64::max)
+    }
+
+    fn gauge(&self, group: &GroupSummary, length: f64) -> Markup {
+        let (value, limits) = self.gauged(group);
+        let share = |value: f64| format!("--at:{:.1}%", 100.0 * value / length);
         html! {
-            section #moves {
-                h2 { "Who moved" }
-                p.lead { "Changed group: " (upheaval) "." }
-                @if moved > 0 {
-                    table.narrow {
-                        thead { tr { th.words { "From" } th.words { "To" } th { "Rows" } } }
-                        tbody { @for step in moves.iter().take(MOST_MOVES) {
-                            tr { (pair(&step.from, &step.to)) td { (count(step.rows)) } }
-                        } }
-                    }
-                    (cut_short(MOST_MOVES, moves.len(), "pairs of groups"))
-                    details open[moved <= 20] {
-                        summary { "The " (counted(moved, "row")) " that moved" }
-                        table.narrow {
-                            thead { tr { th.words { "Row" } th.words { "From" } th.words { "To" } } }
-                            tbody { @for (row, from) in rows.take(MOST_MOVED_ROWS) {
-                                tr {
-                                    td.words { (row_name(row)) }
-                                    @let to = outcome.labels[row] as usize;
-                                    (pair(&outcome.cluster(from), &outcome.cluster(to)))
-                                }
-                            } }
-                        }
-                        (cut_short(MOST_MOVED_ROWS, moved as usize, "rows"))
-                    }
+            div.track {
+                i.bar style=(share(value)) {}
+                @for limit in [limits.min, limits.max].into_iter().flatten().filter(|&limit| limit > 0.0 && limit <= length) {
+                    i.limit.final style=(share(limit)) {}
                 }
             }
         }
     }
 }
 
-/// A bar for a group's weight, with marks at its limits.
-fn gauge(group: &GroupSummary, longest: f64) -> Markup {
-    let share = |value: f64| format!("--at:{:.1}%", 100.0 * value / longest.max(f64::MIN_POSITIVE));
-    let limits = [group.min_size, group.max_size].into_iter().flatten();
-    html! {
-        div.track {
-            i.bar style=(share(group.weight)) {}
-            @for limit in limits.filter(|&limit| limit > 0.0 && limit <= longest) {
-                i.limit style=(share(limit)) {}
-            }
-        }
-    }
+pub(super) fn heading(field: &Field) -> Markup {
+    html! { th.words[!field.numeric] { @if field.is_ours { (capitalised(&field.heading)) } @else { (field.heading) } } }
+}
+
+pub(super) fn cell(field: &Field, index: usize, is_broken: bool) -> Markup {
+    let class = if is_broken { Some("broken") } else { (!field.numeric).then_some("words") };
+    html! { td class=[class] { (field.cells[index]) } }
 }

@@ -1,19 +1,17 @@
-//! The projection, frame and coasts of a map.
+//! The projection and frame of a map.
 
 use kleave::{EARTH_RADIUS, Metric};
+use serde_json::{Value, json};
 
 use super::frame::{Frame, WIDTH};
 use crate::areas::chart::{Chart, Values};
-use crate::areas::polygons::{self, Bounds, Point, Ring};
+use crate::areas::polygons::{Bounds, Point};
 use crate::numbers::ends;
 
-/// Natural Earth's coasts and large lakes. `assets/make_land.py` describes the form.
-const LAND: &str = include_str!("../../assets/land.json");
-const LAND_UNITS: f64 = 100.0;
-/// The coasts are good to a few km. On a smaller map they would put streets in the sea.
-const LEAST_KM_FOR_LAND: f64 = 120.0;
-/// Points of a coast that are closer than this on the drawing add nothing but bytes.
-const COAST_STEP: i64 = 7;
+/// No one scale holds on a map of much of the world.
+pub(super) const MOST_KM_FOR_SCALE: f64 = 10_000.0;
+/// A phone shows a map at least this tall: see `picture.css`.
+const LEAST_HEIGHT_SHOWN: i64 = WIDTH * 100 / 115;
 const MERCATOR_LIMIT: f64 = 86.0;
 
 /// A map whose x is the longitude.
@@ -25,10 +23,11 @@ pub(super) struct Map {
 }
 
 impl Map {
-    pub fn new(rows: &[Values]) -> Self {
+    /// Tiles come in Mercator's projection, so they leave no choice.
+    pub fn new(rows: &[Values], has_tiles: bool) -> Self {
         let (south, north) = ends(rows.iter().map(|row| row[0]));
         let (nearest, farthest) = (0f64.clamp(south, north), south.abs().max(north.abs()));
-        let mercator = farthest < MERCATOR_LIMIT - 3.0 && cos(nearest) < 2.5 * cos(farthest);
+        let mercator = has_tiles || farthest < MERCATOR_LIMIT - 3.0 && cos(nearest) < 2.5 * cos(farthest);
         Self {
             chart: Chart::new(Metric::Geographic, None, rows),
             mercator,
@@ -53,36 +52,31 @@ impl Map {
         Frame::around(points, 0.025, WIDTH).undistorted(y_unit).within(low, high)
     }
 
-    /// The width of the frame along its middle parallel.
+    /// The width of the frame along the parallel through its middle.
     pub fn km_across(&self, frame: &Frame) -> f64 {
-        frame.extent(0).to_radians() * EARTH_RADIUS * cos(self.middle_latitude).max(0.01)
+        let y = ((frame.low[1] + frame.high[1]) / 2.0).to_radians();
+        let latitude = if self.mercator { libm::atan(libm::sinh(y)) } else { y };
+        frame.extent(0).to_radians() * EARTH_RADIUS * libm::cos(latitude).max(0.01)
     }
 
-    /// The sea within the frame, as rings of the drawing.
-    pub fn sea(&self, frame: &Frame) -> Vec<Ring> {
-        if self.km_across(frame) < LEAST_KM_FOR_LAND {
-            return Vec::new();
-        }
-        let Bounds { low, high } = frame.bounds();
-        // A little larger, so that the cut edges are not drawn as coast.
-        let window =
-            Bounds { low: Point::new(low.x - 50, low.y - 50), high: Point::new(high.x + 50, high.y + 50) };
-        let mut rings = Vec::new();
-        for steps in serde_json::from_str::<Vec<Vec<i32>>>(LAND).expect("land.json lists rings") {
-            let coast = steps.as_chunks().0.iter().scan([0, 0], |at, [dx, dy]| {
-                *at = [at[0] + dx, at[1] + dy];
-                Some(self.project(at.map(|units| f64::from(units) / LAND_UNITS)))
-            });
-            let coast: Vec<_> = coast.collect();
-            for turn in [-360.0, 0.0, 360.0] {
-                let mut ring: Ring = coast.iter().map(|&[x, y]| frame.point([x + turn, y])).collect();
-                ring.dedup_by(|a, b| (a.x - b.x).abs().max((a.y - b.y).abs()) < COAST_STEP);
-                if ring.len() > 2 && Bounds::of(&ring).meets(window) {
-                    rings.push(ring);
-                }
-            }
-        }
-        polygons::difference(&[window.corners().into()], &rings).concat()
+    /// All of the drawing that can come into view, and a little more so that no cut edge shows.
+    pub fn window(frame: &Frame) -> Bounds {
+        let side = WIDTH / 200;
+        let above = side + (LEAST_HEIGHT_SHOWN - frame.height).max(0) / 2;
+        Bounds { low: Point::new(-side, -above), high: Point::new(WIDTH + side, frame.height + above) }
+    }
+
+    /// What the script needs to tell where on Earth a point of the drawing is.
+    pub fn facts(&self, frame: &Frame) -> Value {
+        json!({
+            "west": frame.low[0],
+            "south": frame.low[1],
+            "east": frame.high[0],
+            "north": frame.high[1],
+            "mercator": self.mercator,
+            "radius": EARTH_RADIUS,
+            "mostKmForScale": MOST_KM_FOR_SCALE,
+        })
     }
 }
 

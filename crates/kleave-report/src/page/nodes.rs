@@ -12,8 +12,6 @@ pub(super) struct Nodes {
     pub splits: Vec<usize>,
     /// Each node's centre, in the units of the fit.
     pub centres: Vec<Vec<f64>>,
-    pub sizes: Vec<u64>,
-    pub weights: Vec<f64>,
     /// The fit's groups, in an order that keeps those of each node together.
     order: Vec<usize>,
     spans: Vec<Range<usize>>,
@@ -32,10 +30,7 @@ impl Nodes {
         };
         let centres = centres.chunks_exact(model.dims()).map(<[f64]>::to_vec).collect();
         let (order, spans) = (Vec::new(), Vec::new());
-        let mut nodes =
-            Self { leaves, splits, centres, sizes: Vec::new(), weights: Vec::new(), order, spans };
-        nodes.sizes = nodes.roll_up(outcome.groups.iter().map(|group| group.size), |a, b| a + b);
-        nodes.weights = nodes.roll_up(outcome.groups.iter().map(|group| group.weight), |a, b| a + b);
+        let mut nodes = Self { leaves, splits, centres, order, spans };
         nodes.arrange();
         nodes
     }

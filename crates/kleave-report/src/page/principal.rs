@@ -1,6 +1,6 @@
 //! The two directions in which many columns vary most.
 
-use kleave::Data;
+use kleave::{Data, principal_axis};
 
 /// The directions are found on about this many values, which bounds the time for wide tables.
 const MOST_VALUES: usize = 500_000;
@@ -42,18 +42,11 @@ impl PrincipalAxes {
     }
 }
 
-/// Finds the direction of most variance by power iteration, and removes it from the rows.
+/// Finds the direction of most variance, and removes it from the rows.
 fn take_widest(rows: &mut [Vec<f64>], dims: usize) -> Vec<f64> {
     // Uneven, so that no symmetry of the data can make it a lesser axis.
-    let mut direction = unit((1..=dims).map(|column| libm::sin(column as f64) + 1.5).collect());
-    for _ in 0..MOST_STEPS {
-        let mut next = vec![0.0; dims];
-        rows.iter().for_each(|row| add(&mut next, dot(row, &direction), row));
-        let last = std::mem::replace(&mut direction, unit(next));
-        if dot(&last, &direction) > 1.0 - 1e-10 {
-            break;
-        }
-    }
+    let start = (1..=dims).map(|column| libm::sin(column as f64) + 1.5).collect();
+    let mut direction = principal_axis(rows.iter().map(|row| (&row[..], 1.0)), start, MOST_STEPS);
     if direction.iter().max_by(|a, b| a.abs().total_cmp(&b.abs())) < Some(&0.0) {
         direction.iter_mut().for_each(|x| *x = -*x);
     }
@@ -62,12 +55,6 @@ fn take_widest(rows: &mut [Vec<f64>], dims: usize) -> Vec<f64> {
         add(row, -along, &direction);
     }
     direction
-}
-
-fn unit(mut vector: Vec<f64>) -> Vec<f64> {
-    let length = vector.iter().fold(0.0, |length, &x| libm::hypot(length, x));
-    vector.iter_mut().for_each(|x| *x /= length.max(f64::MIN_POSITIVE));
-    vector
 }
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {

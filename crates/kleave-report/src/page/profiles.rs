@@ -3,8 +3,8 @@
 use maud::{Markup, html};
 
 use super::{Page, cut_short};
+use crate::fields::MOST_CENTRE_COLUMNS;
 use crate::numbers::{aligned, counted};
-use crate::text::MOST_CENTRE_COLUMNS;
 use crate::traits::Traits;
 
 const MOST_CARDS: usize = 200;
@@ -19,8 +19,9 @@ impl Page<'_> {
         // A few unscaled columns are a position, which the picture and the centres already give.
         let telling = summary.k > 1 && (wide || summary.preparation.scaling.is_some());
         let Some(traits) = summary.traits.as_ref().filter(|_| telling) else { return html! {} };
-        let widest =
-            traits.gaps.iter().flatten().fold(f64::MIN_POSITIVE, |widest, gap| gap.abs().max(widest));
+        let gaps = summary.groups.iter().flat_map(|group| &group.gaps);
+        let widest = gaps.fold(f64::MIN_POSITIVE, |widest, gap| gap.abs().max(widest));
+        let [own, others] = self.levels.listed(MOST_CARDS);
         let logs =
             self.outcome.model.columns().is_some_and(|columns| columns.iter().any(|column| column.log));
         html! {
@@ -33,9 +34,11 @@ impl Page<'_> {
                         " Both are averaged on the logarithmic scale, so a few large values count for little."
                     }
                 }
-                div.cards {
-                    @for group in 0..summary.k.min(MOST_CARDS) { (self.card(traits, group, widest)) }
+                div.cards data-groups {
+                    @for (group, &node) in own.iter().enumerate() { (self.card(traits, node, Some(group), widest)) }
+                    @for &node in &others { (self.card(traits, node, None, widest)) }
                 }
+                @if summary.k > MOST_CARDS { p.lead.coarse { "Levels of up to " (MOST_CARDS) " groups have a card for each." } }
                 (cut_short(MOST_CARDS, summary.k, "groups"))
                 @if wide && summary.k <= LARGEST_TABLE[0] && summary.columns.len() <= LARGEST_TABLE[1] {
                     h3 { "Every column" }
@@ -46,15 +49,21 @@ impl Page<'_> {
         }
     }
 
-    fn card(&self, traits: &Traits, index: usize, widest: f64) -> Markup {
-        let (group, node) = (&self.summary.groups[index], self.nodes.leaves[index]);
+    /// `own` is the node's place among the fit's groups. Other cards wait for the slider.
+    fn card(&self, traits: &Traits, node: usize, own: Option<usize>, widest: f64) -> Markup {
+        let Some(group) = self.levels.figures(node) else { return html! {} };
         html! {
-            article.card data-node=(node) data-colour=(self.colours[node]) {
-                h3 { i.swatch {} (self.title_of(index)) " " small { (counted(group.size, "row")) } }
+            article.card.away[own.is_none()] data-node=(node) data-colour=(self.colours[node]) {
+                h3 {
+                    i.swatch {}
+                    @if self.outcome.model.names().is_none() { "Group " }
+                    span.name { @if own.is_some() { (group.cluster) } }
+                    " " small { (counted(group.size, "row")) }
+                }
                 table {
                     thead { tr { td colspan="2" {} th { "Group" } th { "All" } } }
-                    tbody { @for column in traits.leading(index, TRAITS_ON_A_CARD) {
-                        @let gap = traits.gaps[index][column];
+                    tbody { @for column in group.leading(TRAITS_ON_A_CARD) {
+                        @let gap = group.gaps[column];
                         @let pair = aligned(&[group.center[column], traits.average[column]], 3);
                         tr {
                             th.words scope="row" { (self.summary.headings[column]) }
@@ -69,23 +78,28 @@ impl Page<'_> {
     }
 
     fn centre_table(&self, traits: &Traits, widest: f64) -> Markup {
-        let groups = &self.summary.groups;
+        let nodes = self.levels.listed(LARGEST_TABLE[0]).concat();
+        let (groups, k) = (self.levels.of(&nodes), self.summary.k);
         html! {
             table.heat {
-                thead { tr {
+                thead { tr data-groups {
                     th.words { "Column" }
                     th { "All" }
-                    @for (group, &node) in groups.iter().zip(&self.nodes.leaves) {
-                        th data-node=(node) data-colour=(self.colours[node]) { i.swatch {} (group.cluster) }
+                    @for (index, (group, &node)) in groups.iter().zip(&nodes).enumerate() {
+                        th.away[index >= k] data-node=(node) data-colour=(self.colours[node]) {
+                            i.swatch {} span.name { @if index < k { (group.cluster) } }
+                        }
                     }
                 } }
                 tbody { @for (column, name) in self.summary.headings.iter().enumerate() {
-                    @let cells = aligned(&self.centres_and(column, traits.average[column]), 3);
-                    tr {
+                    @let centres = groups.iter().map(|group| group.center[column]);
+                    @let cells = aligned(&centres.chain([traits.average[column]]).collect::<Vec<_>>(), 3);
+                    tr data-groups {
                         th.words scope="row" { (name) }
                         td.quiet { (cells[groups.len()]) }
-                        @for (gaps, cell) in traits.gaps.iter().zip(&cells) {
-                            td.(side(gaps[column])) style=(strength(gaps[column], widest)) { (cell) }
+                        @for (index, (group, node)) in groups.iter().zip(&nodes).enumerate() {
+                            @let gap = group.gaps[column];
+                            td.(side(gap)).away[index >= k] data-node=(node) style=(strength(gap, widest)) { (cells[index]) }
                         }
                     }
                 } }
@@ -99,5 +113,5 @@ fn side(gap: f64) -> &'static str {
 }
 
 fn strength(gap: f64, widest: f64) -> String {
-    format!("--by:{:.2}", gap.abs() / widest)
+    format!("--by:{:.2}", (gap.abs() / widest).min(1.0))
 }

@@ -9,11 +9,14 @@ use crate::preparation::Fact;
 /// Longer lists of columns are cut short.
 pub(super) const MOST_NAMES: usize = 500;
 
-pub(super) fn record(facts: &[Fact]) -> Markup {
+/// `findings` change with the level of a tree.
+pub(super) fn record(facts: &[Fact], findings: &[Fact]) -> Markup {
+    let list = |facts: &[Fact]| html! { @for (heading, text) in facts { dt { (heading) } dd { (text) } } };
     html! {
         section #record {
             h2 { "What was done" }
-            dl { @for (heading, text) in facts { dt { (heading) } dd { (text) } } }
+            dl { (list(facts)) }
+            dl #findings { (list(findings)) }
         }
     }
 }
@@ -47,11 +50,13 @@ pub(super) fn choices(options: &Options, assigned: bool) -> [Fact; 2] {
         }),
     ];
     let settings = [options.k.map(|k| format!("k = {k}"))].into_iter().chain(own).chain(shared).flatten();
-    let before = if assigned { "rows placed in the groups of an earlier " } else { "" };
-    [
-        ("Method", format!("{before}{}: {aim}", options.method.name())),
-        ("Options", settings.collect::<Vec<_>>().join(", ")),
-    ]
+    let name = options.method.name();
+    let method = if assigned {
+        format!("rows placed in the groups of an earlier {name}")
+    } else {
+        format!("{name}: {aim}")
+    };
+    [("Method", method), ("Options", settings.collect::<Vec<_>>().join(", "))]
 }
 
 fn of_bisect(bisect: &Bisect) -> Vec<Option<String>> {

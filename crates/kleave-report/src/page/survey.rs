@@ -2,9 +2,10 @@
 
 use maud::html;
 
+use super::capitalised;
 use super::curves::curves;
+use super::document::Document;
 use super::record::{MOST_NAMES, record};
-use super::{capitalised, document};
 use crate::Survey;
 use kleave::Level;
 
@@ -44,8 +45,9 @@ impl Survey {
                     } }
                 }
             }
-            (record(&facts))
+            (record(&facts, &[]))
         };
-        document("How many groups?", self.preparation.source.as_deref(), &self.headline(), body)
+        let (source, subtitle) = (self.preparation.source.as_deref(), &self.headline());
+        Document { title: "How many groups?", source, subtitle, tiles: None }.around(body)
     }
 }

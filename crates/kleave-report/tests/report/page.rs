@@ -57,7 +57,8 @@ fn every_row_is_in_the_picture_however_awkward_the_data() {
             let page = page(&fit, data);
             assert_eq!(dots(&page).len(), data.rows());
             assert!(dots(&page).concat().iter().all(|share| (0.0..=1.0).contains(share)), "{values:?}");
-            assert!(!page.contains("NaN") && !page.contains(">inf"), "{values:?}");
+            let (content, _scripts) = page.split_once("<script type").unwrap();
+            assert!(!content.contains("NaN") && !content.contains(">inf"), "{values:?}");
         }
     }
 }

@@ -35,12 +35,13 @@ balance: 4 rows in 2 groups of 2
   Scaling  standard scores
   Filled   1 cell of spend with 120
   Unplaced 1 row with a missing value
-  Limits   2 a group
+  Holds    rows 2 a group: 2
+  Distance mean 1.5, largest 2
   SSE      10
 
-  cluster  size  radius  spend
-  1           2       1    110
-  2           2       2    220
+  cluster  size  mean distance  radius  spend
+  1           2              1       1    110
+  2           2              2       2    220
 ";
     assert_eq!(summary.to_string(), text);
 }
@@ -69,12 +70,14 @@ fn moves_are_counted_between_named_groups_and_newcomers_are_not_moves() {
 }
 
 #[test]
-fn an_assignment_counts_its_own_rows_and_drops_the_limits() {
+fn an_assignment_counts_its_own_rows_against_the_limits_of_the_fit() {
     let model = Options::balance(2).fit(&Data::new(&PAIRS, 1).unwrap()).unwrap().model;
     let data = Data::new(&[1.0, 4.0, 13.0], 1).unwrap();
     let summary = Outcome::of_assignment(&model, data, &[0, 0, 0], Preparation::default()).unwrap().summary();
     let groups: Vec<_> = summary.groups.iter().map(|group| (group.size, group.max_size)).collect();
-    assert_eq!((groups, summary.off_boundary, summary.sse), (vec![(3, None), (0, None)], 1, 153.0));
+    assert_eq!((groups, summary.off_boundary, summary.sse), (vec![(3, Some(2.0)), (0, Some(2.0))], 1, 153.0));
+    let broken: Vec<_> = summary.violations.iter().map(|broken| (broken.rule, broken.value)).collect();
+    assert_eq!(broken, [("max_size", 3.0), ("min_size", 0.0)]);
 }
 
 #[test]

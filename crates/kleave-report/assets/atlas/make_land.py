@@ -45,6 +45,11 @@ def rings(path: str, layer: str) -> Iterator[Ring]:
             yield ring
 
 
+def steps(points: Ring) -> list[int]:
+    """The first point, and then the step to each next one."""
+    return [v for a, b in pairwise([(0, 0), *points]) for v in (b[0] - a[0], b[1] - a[1])]
+
+
 def main() -> None:
     """Thin the coasts and the large lakes, and print their steps."""
     lakes = [ring[::-1] for ring in rings(sys.argv[2], "lakes") if len(ring) > 3]
@@ -53,7 +58,7 @@ def main() -> None:
     for ring in [*rings(sys.argv[1], "land"), *lakes]:
         thin = [(int(x), int(y)) for x, y in LineString(ring).simplify(TOLERANCE).coords][:-1]
         if len({y for _, y in thin}) > 1 and len(thin) > 2:
-            result.append([v for a, b in pairwise([(0, 0), *thin]) for v in (b[0] - a[0], b[1] - a[1])])
+            result.append(steps(thin))
     print(json.dumps(result, separators=(",", ":")))
 
 

@@ -1,0 +1,1 @@
+"""The report, as a reader meets it: in headless Chromium."""
