@@ -29,7 +29,7 @@ from kleave._inputs import (
     expect_latitude_first,
     headers,
     is_plain,
-    model_columns,
+    model_rows,
 )
 from kleave._numbering import completed, kept_numbers, positions
 from kleave._report import Fitted, Report
@@ -37,7 +37,7 @@ from kleave._report import Fitted, Report
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-Metric: TypeAlias = Literal["euclidean", "geographic"]
+Metric: TypeAlias = Literal["euclidean", "geographic", "cosine"]
 Init: TypeAlias = "Literal['auto', 'k-means++', 'random'] | ArrayLike"
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 Rule: TypeAlias = Literal["boundary", "nearest"]
@@ -282,7 +282,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         """New rows as the model needs them."""
         self._require_fit()
         if self._columns is not None:
-            return self._model.scale(as_rows(model_columns(X, self._model)).astype(np.float64, copy=False))
+            return model_rows(X, self._model)
         rows = as_rows(X)
         if not is_plain(X) or rows.shape[1] != self.n_features_in_ or hasattr(self, "feature_names_in_"):
             self._expect_fitted_columns(X)

@@ -23,8 +23,9 @@ class KMeans(Estimator):
     ----------
     n_clusters : int or None, default=8
         The number of groups. None takes it from an array given as ``init``.
-    metric : {"euclidean", "geographic"}, default="euclidean"
+    metric : {"euclidean", "geographic", "cosine"}, default="euclidean"
         "geographic" takes (latitude, longitude) in degrees, and measures in km on the sphere.
+        "cosine" compares rows by direction, and its centres have length 1.
     init : {"auto", "k-means++", "random"} or array of shape (n_clusters, n_features), default="auto"
         Where centres start. From an array the fit iterates on all rows with no search, and the
         groups keep its order. Otherwise they are numbered in lexicographic order of their centres.

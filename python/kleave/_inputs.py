@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
 
 from kleave._engine import DataError, Model, OptionError
+from kleave._frames import as_table
 
 Rows: TypeAlias = NDArray[np.floating[Any]]
 Labels: TypeAlias = NDArray[np.int32]
@@ -120,12 +121,14 @@ def expect_latitude_first(X: Table) -> None:
         raise DataError(f"metric='geographic' takes (latitude, longitude), but the columns are {names}")
 
 
-def model_columns(X: Table, model: Model) -> Table:
-    """The columns of ``X`` that a saved model uses, found as ``kleave assign`` finds them."""
+def model_rows(X: Table, model: Model) -> Rows:
+    """The columns of ``X`` that a saved model uses: found, filled and scaled as by ``kleave assign``."""
     if not hasattr(X, "shape"):
         X = np.asarray(X, dtype=object)
-    if len(X.shape) != 2:
-        return X
-    names = getattr(X, "columns", [None] * X.shape[1])
-    places = model.find_columns([name if isinstance(name, str) else "" for name in names])
-    return X.iloc[:, places] if hasattr(X, "iloc") else X[:, places]
+    if len(X.shape) == 2:
+        names = getattr(X, "columns", [None] * X.shape[1])
+        places = model.find_columns([name if isinstance(name, str) else "" for name in names])
+        if places is None:
+            return model.read(as_table("X", X))
+        X = X.iloc[:, places] if hasattr(X, "iloc") else X[:, places]
+    return model.scale(as_rows(X).astype(np.float64, copy=False))

@@ -117,7 +117,7 @@ def test_a_failed_fit_leaves_the_last_one(kind):
         *((KMeans, "init", value) for value in ("pca", None, len, [1, 2])),
         *((KMeans, "tol", value) for value in (-1, np.nan, "small")),
         (KMeans, "max_iter", 0),
-        (KMeans, "metric", "cosine"),
+        (KMeans, "metric", "manhattan"),
         (KMeans, "n_jobs", 0),
         (KMeans, "random_state", -1),
         (BisectingKMeans, "bisecting_strategy", "first"),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueHint};
-use kleave::Method;
+use kleave::{Method, Metric};
 use kleave_table::{Problem, Request, Scale, Source};
 
 use crate::failure::Usage;
@@ -20,6 +20,9 @@ use crate::progress::Bar;
 const SCALES: &[(&str, Scale)] =
     &[("auto", Scale::Auto), ("none", Scale::None), ("standard", Scale::Standard), ("log", Scale::Log)];
 
+const METRICS: &[(&str, Metric)] =
+    &[("euclidean", Metric::Euclidean), ("geographic", Metric::Geographic), ("cosine", Metric::Cosine)];
+
 #[derive(Args)]
 pub struct Fitting {
     /// The table: delimited text, xlsx, xls, ods, Parquet, .npy, GeoJSON or GraphML; - is standard input
@@ -27,6 +30,13 @@ pub struct Fitting {
     file: PathBuf,
     #[command(flatten)]
     selection: Selection,
+    /// Use these columns as features too: one indicator for each value, together weighing as one column
+    #[arg(long, value_name = "A,B")]
+    categories: Vec<String>,
+    /// geographic takes a position as longitude and latitude; cosine compares rows by direction
+    /// [default: geographic for coordinates, otherwise euclidean]
+    #[arg(long, value_parser = words(METRICS))]
+    metric: Option<Metric>,
     /// How columns are made comparable. auto is standard scores, but none for coordinates, for x
     /// and y, and for a bare matrix; log suits amounts with a long tail
     #[arg(long, value_name = "HOW", default_value = "auto", value_parser = words(SCALES))]
@@ -44,7 +54,9 @@ pub struct Fitting {
 impl Fitting {
     pub fn request(&self, method: impl Into<Method>, k: Option<&Count>) -> Request {
         let mut request = Request {
-            selection: self.selection.with(self.network.id.clone(), self.writing.label_column.clone()),
+            selection: self.selection.with_label(self.writing.label_column.clone()),
+            categories: self.categories.clone(),
+            metric: self.metric,
             scale: self.scale,
             links: self.network.links.clone().map(Source::File),
             reading: self.reading.options(),
@@ -58,19 +70,20 @@ impl Fitting {
         request
     }
 
-    pub fn run(&self, request: &Request) -> Result<()> {
+    pub fn run(&self, request: Request) -> Result<()> {
         request.check()?;
         if request.range.is_some() {
             self.check_range()?;
         }
         let inputs = [("the links", &request.links), ("the groups", &request.groups)]
             .map(|(name, source)| (name, source.as_ref().and_then(Source::path)));
+        let range = request.range.clone();
         let outputs = Outputs::check(&self.writing, &self.file, &inputs)?;
         self.search.threads.install(|| {
             let bar = Bar::start(self.writing.quiet);
             let problem = Problem::new(self.reading.table(&self.file)?, request)?;
             outputs.check_table(problem.table(), problem.features())?;
-            if let Some(range) = request.range.clone() {
+            if let Some(range) = range {
                 let survey = problem.compare(range, &bar)?;
                 drop(bar);
                 return outputs.write_survey(&survey);

@@ -13,6 +13,7 @@ mod verbs;
 use std::ffi::OsString;
 
 use clap::{CommandFactory, Parser};
+use kleave_table::{Error, Request};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,4 +43,19 @@ pub fn run<T: Into<OsString> + Clone>(args: impl IntoIterator<Item = T>) -> u8 {
             if message.use_stderr() { failure::USAGE } else { 0 }
         }
     }
+}
+
+/// What a command line asks of its table, for a caller that has the table already.
+pub fn request<T: Into<OsString> + Clone>(args: impl IntoIterator<Item = T>) -> Result<Request, Error> {
+    // What follows the first paragraph is advice on using a shell.
+    let complaint = |message: clap::Error| {
+        let text = message.to_string();
+        let words = text.split("\n\n").next().unwrap_or_default().split_whitespace().skip(1);
+        Error::Usage(words.collect::<Vec<_>>().join(" "))
+    };
+    Cli::try_parse_from(args)
+        .map_err(complaint)?
+        .verb
+        .request()
+        .ok_or_else(|| Error::Usage("this verb makes no fit".into()))
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use kleave_io::{Export, Format, Output, Staged, Table};
 use kleave_report::Survey;
-use kleave_table::{Features, Grouping};
+use kleave_table::{Features, Grouping, groups_sheet};
 
 use crate::failure::{Usage, tell};
 use crate::flags::writing::Writing;
@@ -21,7 +21,7 @@ pub struct Outputs<'a> {
     claimed: Vec<(String, PathBuf)>,
     replaces_table: bool,
     model: Option<Output>,
-    pictures: Pictures<'a>,
+    pictures: Pictures,
 }
 
 enum Destination<'a> {
@@ -139,7 +139,7 @@ impl<'a> Outputs<'a> {
                 .as_deref()
                 .map(|path| claim("--regions", path, ""))
                 .transpose()?,
-            row_name: writing.pictures.row_name.as_deref(),
+            page: writing.pictures.page(),
         };
         if rows.is_none() && on_stdout.is_none() && !io::stdout().is_terminal() {
             rows = Some((Destination::One(Output::stdout()), Format::Text));
@@ -175,8 +175,11 @@ impl<'a> Outputs<'a> {
     }
 
     pub fn write(&self, grouping: &Grouping) -> Result<()> {
-        let outcome = grouping.outcome()?;
-        let summary = (self.writing.json || !self.writing.quiet).then(|| outcome.summary());
+        let outcome = grouping.outcome(self.pictures.report.as_ref().map(|_| &self.pictures.page))?;
+        // A rep's own file does not tell of the other groups.
+        let has_sheet = matches!(self.rows, Some((Destination::One(_), Format::Xlsx)));
+        let summary = (self.writing.json || !self.writing.quiet || has_sheet).then(|| outcome.summary());
+        let sheet = summary.as_ref().filter(|_| has_sheet).map(groups_sheet).transpose()?;
         // Files are staged before anything is printed, so that a failure among them prints nothing.
         let mut staging = Staging::default();
         if let Some(output) = &self.model {
@@ -185,14 +188,14 @@ impl<'a> Outputs<'a> {
         for (output, text) in self.pictures.draw(grouping, &outcome)? {
             staging.add_text(output, &text)?;
         }
-        let closing = self.stage_rows(grouping, &mut staging)?;
+        let closing = self.stage_rows(grouping, sheet.as_ref(), &mut staging)?;
         if let Some(summary) = summary.as_ref().filter(|_| self.writing.json) {
             staging.add_text(&Output::stdout(), &summary.to_json())?;
         }
         let (pipe_closed, losses) = (staging.pipe_closed, std::mem::take(&mut staging.losses));
         staging.commit()?;
 
-        if let Some(summary) = summary.filter(|_| !self.writing.json && !pipe_closed) {
+        if let Some(summary) = summary.filter(|_| !self.writing.json && !self.writing.quiet && !pipe_closed) {
             tell(summary);
             closing.iter().for_each(|line| tell(format_args!("\n{line}\n")));
         }
@@ -202,13 +205,18 @@ impl<'a> Outputs<'a> {
     }
 
     /// Writes the rows, and returns what the summary should end with.
-    fn stage_rows(&self, grouping: &Grouping, staging: &mut Staging) -> Result<Vec<String>> {
+    fn stage_rows(
+        &self,
+        grouping: &Grouping,
+        second_sheet: Option<&Table>,
+        staging: &mut Staging,
+    ) -> Result<Vec<String>> {
         let Some((destination, format)) = &self.rows else {
             return Ok(vec!["Add -o FILE to write the rows with their groups.".to_owned()]);
         };
         let (table, labels) = (grouping.table(), grouping.label_column());
         let format = positioned(*format, table, grouping.features());
-        let export = Export { raw_text: self.writing.raw_text, ..Export::from(&labels) };
+        let export = Export { raw_text: self.writing.raw_text, second_sheet, ..Export::from(&labels) };
         let mut marked = 0;
         let mut stage = |staging: &mut Staging, output: &Output, rows: Option<&[usize]>| {
             marked += staging.add_table(output, table, Export { rows, ..export.clone() }, format)?;

@@ -3,19 +3,19 @@
 use anyhow::Result;
 use kleave_io::{Output, Table};
 use kleave_report::{NoRegions, Outcome};
-use kleave_table::{Features, Grouping};
+use kleave_table::{Features, Grouping, Page};
 
 /// The files that those flags ask for.
-pub struct Pictures<'a> {
+pub struct Pictures {
     pub report: Option<Output>,
     pub regions: Option<Output>,
-    pub row_name: Option<&'a str>,
+    pub page: Page,
 }
 
-impl Pictures<'_> {
+impl Pictures {
     /// Refuses, before the fit, what could not be drawn after it.
     pub fn check(&self, table: &Table, features: &Features) -> Result<()> {
-        self.row_name.map(|name| table.column(name)).transpose()?;
+        self.page.check(table, features)?;
         if self.regions.is_some() {
             NoRegions::check(features.columns().len())?;
         }
@@ -26,7 +26,7 @@ impl Pictures<'_> {
     pub fn draw(&self, grouping: &Grouping, outcome: &Outcome) -> Result<Vec<(&Output, String)>> {
         let mut files = Vec::new();
         if let Some(output) = &self.report {
-            files.push((output, grouping.page(outcome, self.row_name)?));
+            files.push((output, grouping.html(outcome, &self.page)?));
         }
         if let Some(output) = &self.regions {
             files.push((output, outcome.regions()?));

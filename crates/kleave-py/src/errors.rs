@@ -35,11 +35,23 @@ pub(crate) fn raise_io(error: kleave_io::Error) -> PyErr {
     }
 }
 
-/// Converts a failure of work on a table.
+/// Converts a failure of work on a table, naming flags as keywords.
 pub(crate) fn raise_table(error: kleave_table::Error) -> PyErr {
+    let message = error.to_string().split(' ').map(keyword).collect::<Vec<_>>().join(" ");
     match error {
-        kleave_table::Error::Usage(message) => OptionError::new_err(message),
-        error => DataError::new_err(error.to_string()),
+        kleave_table::Error::Usage(_) => OptionError::new_err(message),
+        kleave_table::Error::File(error @ kleave_io::Error::Read { .. }) => raise_io(error),
+        _ => DataError::new_err(message),
+    }
+}
+
+/// `max_size` for `--max-size`. Any other word stays as it is.
+fn keyword(word: &str) -> String {
+    let (quote, flag) = word.split_at(usize::from(word.starts_with('\'')));
+    match flag.strip_prefix("--").filter(|name| name.starts_with(|c: char| c.is_ascii_lowercase())) {
+        Some(name) => quote.to_owned() + &name.replace('-', "_"),
+        None if flag == "-k" => quote.to_owned() + "k",
+        None => word.to_owned(),
     }
 }
 

@@ -1,6 +1,8 @@
 //! The extension module `kleave._engine`. It converts between Python's values and the engine's.
 
 mod errors;
+mod frames;
+mod grouping;
 mod model;
 mod params;
 mod plan;
@@ -21,6 +23,10 @@ mod _engine {
 
     #[pymodule_export]
     use crate::errors::{DataError, KleaveError, ModelError, OptionError};
+    #[pymodule_export]
+    use crate::frames::Table;
+    #[pymodule_export]
+    use crate::grouping::{Grouping, Survey, fit_table};
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]

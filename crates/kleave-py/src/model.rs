@@ -11,6 +11,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyType};
 
 use crate::errors::{raise, raise_io, raise_table};
+use crate::frames::Table;
 use crate::params::{Param, from_model, unscaled};
 use crate::rows::{Labels, Rows, Weights, labels, matrix};
 
@@ -112,9 +113,19 @@ impl Model {
         Ok(Self(model))
     }
 
-    /// Where the model's columns are among these headers, which are empty for an array.
-    fn find_columns(&self, headers: Vec<String>) -> PyResult<Vec<usize>> {
+    /// Where the model's columns are among these headers, which are empty for an array. `None` if
+    /// it takes [`Model::read`] to make them.
+    fn find_columns(&self, headers: Vec<String>) -> PyResult<Option<Vec<usize>>> {
         kleave_table::find_columns(&self.0, "X", headers).map_err(raise_table)
+    }
+
+    /// The model's features, made from a frame's cells as `kleave assign` makes them.
+    fn read<'py>(&self, py: Python<'py>, table: &Table) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let table = table.take()?;
+        let values = py.detach(|| {
+            kleave_table::on_threads(None, || kleave_table::read_features(&self.0, &table)).flatten()
+        });
+        matrix(py, values.map_err(raise_table)?, self.0.dims())
     }
 
     /// The rows filled and scaled as the command line did for the fit.

@@ -15,7 +15,8 @@ use crate::rows::matrix;
 /// The words that a parameter takes.
 type Words<T> = &'static [(&'static str, T)];
 
-const METRICS: Words<Metric> = &[("euclidean", Metric::Euclidean), ("geographic", Metric::Geographic)];
+const METRICS: Words<Metric> =
+    &[("euclidean", Metric::Euclidean), ("geographic", Metric::Geographic), ("cosine", Metric::Cosine)];
 const INITS: Words<Init> = &[("auto", Init::Auto), ("k-means++", Init::Spread), ("random", Init::Random)];
 const TEXTBOOK: Words<bool> = &[("auto", false), ("textbook", true)];
 const RULES: Words<Rule> = &[("boundary", Rule::Boundary), ("nearest", Rule::Nearest)];

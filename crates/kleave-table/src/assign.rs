@@ -7,6 +7,7 @@ use crate::error::{Result, bail};
 use crate::features::Features;
 use crate::grouping::{Grouping, Origin};
 use crate::request::Selection;
+use crate::shown::Descriptions;
 
 /// How a new row finds its group.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,6 +28,7 @@ pub enum Placement {
 pub struct Newcomers {
     table: Table,
     features: Features,
+    descriptions: Descriptions,
     selection: Selection,
     model: Model,
     placement: Placement,
@@ -46,7 +48,8 @@ impl Newcomers {
             selection.weight = Some(name.to_owned());
         }
         let features = Features::for_model(&table, &selection, &model)?;
-        Ok(Self { table, features, selection, model, placement })
+        let descriptions = Descriptions::read(&table, &selection, &features.placed)?;
+        Ok(Self { table, features, descriptions, selection, model, placement })
     }
 
     /// The table.
@@ -61,7 +64,7 @@ impl Newcomers {
 
     /// Gives each row its group.
     pub fn assign(self) -> Result<Grouping> {
-        let Self { table, mut features, selection, mut model, placement } = self;
+        let Self { table, mut features, descriptions, selection, mut model, placement } = self;
         let data = features.data()?;
         let labels = match placement {
             Placement::Boundary => model.predict(&data, Rule::Boundary),
@@ -69,11 +72,25 @@ impl Newcomers {
             Placement::Room { .. } => model.place(&data),
         };
         let labels = labels.map_err(|cause| features.explain(&table, cause))?;
-        if let Placement::Room { is_saved } = placement {
+        let origin = if let Placement::Room { is_saved } = placement {
             features.preparation.notes.push(growth(&model, is_saved));
-        }
-        Ok(Grouping { table, features, selection, origin: Origin::Assignment { model, labels } })
+            Origin::Insertion { model, labels }
+        } else {
+            Origin::Assignment { model, labels }
+        };
+        Ok(Grouping { table, features, descriptions, selection, origin })
     }
+}
+
+/// A model's features for each row of a table, row after row, with NaN for a row that lacks some.
+pub fn read_features(model: &Model, table: &Table) -> Result<Vec<f64>> {
+    let features = Features::for_model(table, &Selection::default(), model)?;
+    let (data, mut values) = (features.data()?, vec![f64::NAN; table.len() * model.dims()]);
+    for (row, table_row) in features.placed.table_rows().enumerate() {
+        let slots = values[table_row * model.dims()..][..model.dims()].iter_mut();
+        slots.enumerate().for_each(|(column, slot)| *slot = data.get(row, column));
+    }
+    Ok(values)
 }
 
 /// The summary describes the newcomers alone, so this tells what the whole plan has come to.

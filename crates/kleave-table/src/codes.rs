@@ -1,7 +1,5 @@
 //! A column of names or codes, as numbers.
 
-use std::collections::HashMap;
-
 use kleave_io::Table;
 
 use crate::error::Result;
@@ -15,25 +13,43 @@ pub struct Codes {
 }
 
 impl Codes {
-    /// Reads some `rows` of a column.
+    /// Reads some `rows` of a column. Where all cells are numbers, 3.0 is the code 3 and NA is none, since
+    /// that is how data frames write whole numbers with gaps. Among words, NA may be a name.
     pub fn read(table: &Table, column: usize, rows: impl Iterator<Item = usize>) -> Result<Self> {
-        let texts = texts(table, column)?;
-        Ok(Self::of(rows.map(|row| texts[row].as_str())))
+        let (texts, codes) = table.codes(column)?;
+        let numbers = table.numbers(&[column]).remove(0).into_values().ok();
+        let is_filled = |row: usize| numbers.as_ref().is_none_or(|numbers| !numbers[row].is_nan());
+        let mut rows: Vec<_> = rows.map(|row| codes[row].filter(|_| is_filled(row))).collect();
+
+        let mut is_seen = vec![false; texts.len()];
+        rows.iter().flatten().for_each(|&code| is_seen[code as usize] = true);
+        let whole = |text: &'_ str| {
+            text.strip_suffix(".0")
+                .or(text.strip_suffix(",0"))
+                .filter(|_| numbers.is_some())
+                .unwrap_or(text)
+                .to_owned()
+        };
+        let mut seen: Vec<_> =
+            (0..texts.len()).filter(|&code| is_seen[code]).map(|code| (whole(&texts[code]), code)).collect();
+        seen.sort_unstable();
+        let (mut values, mut ranks) = (Vec::new(), vec![0; texts.len()]);
+        for (text, code) in seen {
+            if values.last() != Some(&text) {
+                values.push(text);
+            }
+            ranks[code] = values.len() as u32 - 1;
+        }
+        rows.iter_mut().flatten().for_each(|code| *code = ranks[*code as usize]);
+        Ok(Self { values, rows })
     }
 
-    fn of<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
-        let mut seen = HashMap::new();
-        let mut code = |text| {
-            let next = seen.len() as u32;
-            *seen.entry(text).or_insert(next)
-        };
-        let mut rows: Vec<_> = texts.map(|text| (!text.is_empty()).then(|| code(text))).collect();
-        let mut values: Vec<_> = seen.into_iter().collect();
-        values.sort_unstable();
-        let mut ranks = vec![0; values.len()];
-        values.iter().zip(0..).for_each(|(&(_, code), rank)| ranks[code as usize] = rank);
-        rows.iter_mut().flatten().for_each(|code| *code = ranks[*code as usize]);
-        Self { values: values.into_iter().map(|(text, _)| text.to_owned()).collect(), rows }
+    /// Each row's value, or an empty text.
+    pub fn texts(&self) -> Vec<String> {
+        self.rows
+            .iter()
+            .map(|code| code.map(|code| self.values[code as usize].clone()).unwrap_or_default())
+            .collect()
     }
 
     /// How many rows have each value.
@@ -42,19 +58,4 @@ impl Codes {
         self.rows.iter().flatten().for_each(|&code| counts[code as usize] += 1);
         counts
     }
-}
-
-/// A column's cells as codes. Where all are numbers, 3.0 is the code 3 and NA is none, since that is how
-/// data frames write whole numbers with gaps. Among words, NA may be a name.
-pub fn texts(table: &Table, column: usize) -> Result<Vec<String>> {
-    let mut texts = table.texts(column)?;
-    let Ok(numbers) = table.numbers(&[column]).remove(0).into_values() else { return Ok(texts) };
-    for (text, number) in texts.iter_mut().zip(numbers) {
-        if number.is_nan() {
-            text.clear();
-        } else if text.ends_with(".0") || text.ends_with(",0") {
-            text.truncate(text.len() - 2);
-        }
-    }
-    Ok(texts)
 }

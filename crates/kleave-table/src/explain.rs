@@ -1,14 +1,11 @@
 //! The engine's errors, with its rows and columns turned into places in the file.
 
 use kleave::Error as Cause;
-use kleave_io::Table;
+use kleave_io::{Table, quoted};
 
 use crate::error::Error;
 use crate::features::Features;
-
-/// A row's name is looked for among this many columns, and cut to this many characters.
-const NAME_COLUMNS: usize = 16;
-const NAME_LENGTH: usize = 60;
+use crate::shown::name_column;
 
 impl Features {
     pub(crate) fn explain(&self, table: &Table, cause: Cause) -> Error {
@@ -19,6 +16,11 @@ impl Features {
             Cause::BadValue { row, column, .. } => {
                 at(row, column, "is too large: values must lie within ±1e140")
             }
+            Cause::NoDirection { row } => Error::Data(format!(
+                "{}, {}: all its values are 0, so it has no direction for --metric cosine",
+                table.file(),
+                table.place(self.table_row(row))
+            )),
             Cause::NotWhole { row, column, .. } => {
                 at(row, column, "is not a whole number within ±2^63, which the textbook balance needs")
             }
@@ -27,9 +29,9 @@ impl Features {
             {
                 Error::Data(format!("{}: {cause}", self.heaviest_row(table).unwrap_or_default()))
             }
-            _ if self.rows() < table.len() && !cause.is_usage() => Error::Data(format!(
+            _ if self.placed.others() > 0 && !cause.is_usage() => Error::Data(format!(
                 "{cause} ({} of the {} rows have empty cells and are not counted)",
-                table.len() - self.rows(),
+                self.placed.others(),
                 table.len()
             )),
             _ => cause.into(),
@@ -41,14 +43,8 @@ impl Features {
         let weights = self.weights.as_ref()?;
         let row =
             self.table_row((0..weights.len()).rev().max_by(|&a, &b| weights[a].total_cmp(&weights[b]))?);
-        let mut columns: Vec<_> = (0..table.width()).collect();
-        columns.sort_by_key(|&column| !table.names()[column].to_lowercase().contains("name"));
-        let mut cells = columns
-            .into_iter()
-            .take(NAME_COLUMNS)
-            .filter_map(|column| Some(table.texts(column).ok()?.swap_remove(row)));
-        let name = cells.find(|cell| cell.contains(char::is_alphabetic));
-        let name = name.map(|name| format!(" ({:?})", name.chars().take(NAME_LENGTH).collect::<String>()));
+        let name = name_column(table).and_then(|column| Some(table.texts(column).ok()?.swap_remove(row)));
+        let name = name.map(|name| format!(" ({})", quoted(&name)));
         Some(format!("{}, {}{}", table.file(), table.place(row), name.unwrap_or_default()))
     }
 }

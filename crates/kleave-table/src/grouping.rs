@@ -6,12 +6,15 @@ use kleave_report::Outcome;
 
 use crate::error::Result;
 use crate::features::Features;
-use crate::request::{LABEL, Selection};
+use crate::page::Page;
+use crate::request::{LABEL, Selection, column_of};
+use crate::shown::{Descriptions, name_column};
 
 /// The result of a fit, or of placing new rows.
 pub struct Grouping {
     pub(crate) table: Table,
     pub(crate) features: Features,
+    pub(crate) descriptions: Descriptions,
     pub(crate) selection: Selection,
     pub(crate) origin: Origin,
 }
@@ -19,7 +22,15 @@ pub struct Grouping {
 /// Where the groups came from.
 pub(crate) enum Origin {
     Fit(Fit),
-    Assignment { model: Model, labels: Vec<u32> },
+    Assignment {
+        model: Model,
+        labels: Vec<u32>,
+    },
+    /// New rows that the model now counts.
+    Insertion {
+        model: Model,
+        labels: Vec<u32>,
+    },
 }
 
 impl Grouping {
@@ -36,32 +47,48 @@ impl Grouping {
     /// The model, which knows the table's columns and the groups' names.
     pub fn model(&self) -> &Model {
         match &self.origin {
-            Origin::Fit(Fit { model, .. }) | Origin::Assignment { model, .. } => model,
+            Origin::Fit(Fit { model, .. })
+            | Origin::Assignment { model, .. }
+            | Origin::Insertion { model, .. } => model,
         }
     }
 
     /// The group of each row of the features.
     fn labels(&self) -> &[u32] {
         match &self.origin {
-            Origin::Fit(Fit { labels, .. }) | Origin::Assignment { labels, .. } => labels,
+            Origin::Fit(Fit { labels, .. })
+            | Origin::Assignment { labels, .. }
+            | Origin::Insertion { labels, .. } => labels,
         }
     }
 
-    /// What the summary, the page and the regions are made from.
-    pub fn outcome(&self) -> Result<Outcome<'_>> {
-        let (data, preparation) = (self.features.data()?, self.features.preparation.clone());
-        Ok(match &self.origin {
+    /// What the summary, the regions and the `page`, if there is one, are made from.
+    pub fn outcome(&self, page: Option<&Page>) -> Result<Outcome<'_>> {
+        let (data, mut preparation) = (self.features.data()?, self.features.preparation.clone());
+        if let Some(page) = page {
+            page.check(&self.table, &self.features)?;
+            if page.row_name.is_none() && self.descriptions.id.is_none() {
+                preparation.name_column =
+                    name_column(&self.table).map(|column| self.table.names()[column].clone());
+            }
+        }
+        let outcome = match &self.origin {
             Origin::Fit(fit) => Outcome::of_fit(fit, data, preparation)?,
             Origin::Assignment { model, labels } => Outcome::of_assignment(model, data, labels, preparation)?,
+            Origin::Insertion { model, labels } => {
+                Outcome::of_assignment(model, data, labels, preparation)?.as_insertion()
+            }
+        };
+        let outcome = outcome.with_ids(&*self.descriptions.id_of).with_shown(&self.descriptions.shown)?;
+        Ok(match page.and_then(|page| page.tiles.clone()) {
+            Some(tiles) => outcome.with_tiles(tiles),
+            None => outcome,
         })
     }
 
     /// The group of each row of the table, as the column to add to it.
     pub fn label_column(&self) -> NewColumn {
-        let mut rows = vec![None; self.table.len()];
-        for (row, &label) in self.labels().iter().enumerate() {
-            rows[self.features.table_row(row)] = Some(label);
-        }
+        let rows = self.features.placed.spread(self.labels().iter().copied().map(Some), None);
         let numbered = || (1..=self.model().k()).map(|group| group.to_string()).collect();
         NewColumn {
             name: self.table.unused_name(self.selection.label_column.as_deref().unwrap_or(LABEL)),
@@ -70,9 +97,10 @@ impl Grouping {
         }
     }
 
-    /// The page of `outcome`, on which the column `row_name` names the rows.
-    pub fn page(&self, outcome: &Outcome, row_name: Option<&str>) -> Result<String> {
-        let names = row_name.map(|name| self.table.texts(self.table.column(name)?)).transpose()?;
+    /// The HTML of an outcome that was made for this `page`.
+    pub fn html(&self, outcome: &Outcome, page: &Page) -> Result<String> {
+        let column = column_of(&self.table, &page.row_name)?.or(self.descriptions.id);
+        let names = column.map(|column| self.table.texts(column)).transpose()?;
         Ok(outcome.to_html(&|row| {
             let row = self.features.table_row(row);
             let name = names.as_ref().map(|names| &names[row]).filter(|name| !name.is_empty());

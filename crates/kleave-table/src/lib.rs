@@ -12,7 +12,7 @@
 //! let text = "shop,x,y,rep\nA,0,0,Ann\nB,1,0,Ann\nC,8,0,Bo\nD,9,1,\n";
 //! let table = Input::new("shops.csv", text.into())?.into_table(&ReadOptions::default())?;
 //! let request = Request { previous: Some("rep".into()), ..Request::new(kleave::Options::balance(2)) };
-//! let labels = Problem::new(table, &request)?.fit(&())?.label_column();
+//! let labels = Problem::new(table, request)?.fit(&())?.label_column();
 //! assert_eq!(labels.values, ["Ann", "Bo"]);
 //! assert_eq!(labels.rows, [Some(0), Some(0), Some(1), Some(1)]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -29,13 +29,21 @@ mod grouping;
 mod groups;
 mod links;
 mod outliers;
+mod page;
+mod placed;
+mod pool;
 mod problem;
 mod request;
+mod sheet;
+mod shown;
 
-pub use assign::{Newcomers, Placement};
+pub use assign::{Newcomers, Placement, read_features};
 pub use columns::recall::find_columns;
 pub use error::{Error, Result};
 pub use features::Features;
 pub use grouping::Grouping;
+pub use page::Page;
+pub use pool::on_threads;
 pub use problem::Problem;
 pub use request::{Missing, Request, Scale, Selection, Source};
+pub use sheet::groups_sheet;

@@ -1,7 +1,12 @@
 //! Positions that are probably mistakes: a failed geocode at 0, 0, and rows far from all the rest.
 
 use kleave::{Data, Metric, Model};
+use kleave_io::{Table, listed};
 use rayon::prelude::*;
+
+use crate::columns::choice::{Choice, Space, Used};
+use crate::error::{Result, bail};
+use crate::request::Missing;
 
 /// 0° N, 0° E is open sea, 570 km from land. Rows nearer to it than this many km may be at sea too.
 const OPEN_SEA: f64 = 500.0;
@@ -20,6 +25,31 @@ fn km(from: [f64; 2], to: [f64; 2]) -> f64 {
     let haversine = |angle: f64| (angle / 2.0).sin().powi(2);
     let half_chord = (haversine(to_lat - lat) + lat.cos() * to_lat.cos() * haversine(to_lon - lon)).sqrt();
     2.0 * kleave::EARTH_RADIUS * half_chord.min(1.0).asin()
+}
+
+/// Empties the positions at exactly 0, 0, if `is_apart` finds that no real row would be there.
+pub fn drop_failed_geocodes(
+    table: &Table,
+    choice: &mut Choice,
+    missing: Missing,
+    is_apart: impl FnOnce(&[f64], &[f64]) -> bool,
+) -> Result<()> {
+    let (Space::Sphere, [Used { source, values: lats, .. }, Used { values: lons, .. }]) =
+        (choice.space, &mut choice.used[..])
+    else {
+        return Ok(());
+    };
+    let failed: Vec<_> = (0..lats.len()).filter(|&row| lats[row] == 0.0 && lons[row] == 0.0).collect();
+    if failed.is_empty() || !is_apart(lats, lons) {
+        return Ok(());
+    } else if missing == Missing::Error {
+        let problem = "with a longitude of 0 is a failed geocode, which --missing error forbids";
+        bail!(table.cell_error(failed[0], *source, problem));
+    }
+    failed.iter().for_each(|&row| (lats[row], lons[row]) = (f64::NAN, f64::NAN));
+    let places = listed(failed.iter().map(|&row| table.place(row).to_string()));
+    choice.notes.push(format!("0, 0 is taken for a failed geocode, and so for no position: {places}"));
+    Ok(())
 }
 
 /// Whether 0, 0 stands apart from these positions, as what geocoders give when they fail. On a grid

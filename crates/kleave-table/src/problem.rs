@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::features::Features;
 use crate::grouping::{Grouping, Origin};
 use crate::request::{Request, Selection, column_of};
+use crate::shown::Descriptions;
 use crate::{groups, links};
 
 /// A table, the numbers that the engine gets from it, and checked options.
@@ -14,6 +15,7 @@ pub struct Problem {
     pub(crate) table: Table,
     pub(crate) features: Features,
     pub(crate) plan: Plan,
+    descriptions: Descriptions,
     selection: Selection,
     /// The names of the first groups.
     names: Vec<String>,
@@ -21,15 +23,24 @@ pub struct Problem {
 
 impl Problem {
     /// Reads all that the request names. Work is shared among the threads of the current `rayon` pool.
-    pub fn new(mut table: Table, request: &Request) -> Result<Self> {
+    pub fn new(mut table: Table, mut request: Request) -> Result<Self> {
         request.check()?;
-        links::attach(&mut table, request)?;
+        links::attach(&mut table, &mut request)?;
+        let listed = request.groups.take().map(|source| source.read(&request.reading, true)).transpose()?;
         let taken = column_of(&table, &request.previous)?;
-        let mut features = Features::choose(&table, request, taken.as_slice())?;
+        let mut features = Features::choose(&table, &request, taken.as_slice())?;
         let mut options =
             Options { k: request.largest_k(), metric: features.metric, ..request.options.clone() };
-        let names = groups::inherit(&table, request, &mut features, &mut options)?;
-        Ok(Self { table, features, plan: options.check()?, selection: request.selection.clone(), names })
+        let names = groups::inherit(&table, &request, listed.as_ref(), &mut features, &mut options)?;
+        let descriptions = Descriptions::read(&table, &request.selection, &features.placed)?;
+        Ok(Self {
+            table,
+            features,
+            plan: options.check()?,
+            descriptions,
+            selection: request.selection,
+            names,
+        })
     }
 
     /// The table.
@@ -44,7 +55,7 @@ impl Problem {
 
     /// Makes the groups.
     pub fn fit(self, monitor: &dyn Monitor) -> Result<Grouping> {
-        let Self { table, features, plan, selection, names } = self;
+        let Self { table, features, plan, descriptions, selection, names } = self;
         let mut fit =
             plan.fit_watched(&features.data()?, monitor).map_err(|cause| features.explain(&table, cause))?;
         if let Some(too_few) = fit.model.shortfall() {
@@ -53,6 +64,6 @@ impl Problem {
         fit.model.set_columns(features.columns.clone())?;
         fit.model.set_weight_column(features.preparation.weight.clone());
         groups::name(&mut fit.model, names)?;
-        Ok(Grouping { table, features, selection, origin: Origin::Fit(fit) })
+        Ok(Grouping { table, features, descriptions, selection, origin: Origin::Fit(fit) })
     }
 }

@@ -2,9 +2,8 @@
 
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use kleave::Options;
+use kleave::{Metric, Options};
 use kleave_io::{ReadOptions, Table};
 
 use crate::error::{Result, bail_usage};
@@ -13,7 +12,6 @@ use crate::error::{Result, bail_usage};
 pub(crate) const LABEL: &str = "cluster";
 
 /// A fit of a table. Columns go by their header in any case, or by their position from 1.
-#[derive(Clone)]
 pub struct Request {
     /// The method and its limits. The table supplies the metric, and may supply `k` and the centres.
     pub options: Options,
@@ -21,7 +19,11 @@ pub struct Request {
     pub range: Option<RangeInclusive<usize>>,
     /// The columns to use.
     pub selection: Selection,
-    /// How they are made comparable.
+    /// Further features, as in [`Selection::columns`], whose values are kinds and not amounts.
+    pub categories: Vec<String>,
+    /// How distance is measured, if not as the columns suggest.
+    pub metric: Option<Metric>,
+    /// How columns are made comparable.
     pub scale: Scale,
     /// Pairs of ids that link the rows.
     pub links: Option<Source>,
@@ -48,6 +50,8 @@ pub struct Selection {
     pub weight: Option<String>,
     /// The column that names the rows.
     pub id: Option<String>,
+    /// The columns to sum up for each group, in the same form as the features.
+    pub show: Vec<String>,
     /// The name of the new column, if not `cluster`. One left by an earlier run is no feature.
     pub label_column: Option<String>,
     /// What an empty cell does.
@@ -81,12 +85,11 @@ pub enum Scale {
 }
 
 /// A second table that a request needs.
-#[derive(Clone)]
 pub enum Source {
     /// A file in any format that is read.
     File(PathBuf),
     /// A table in memory.
-    Table(Arc<Table>),
+    Table(Box<Table>),
 }
 
 impl Source {
@@ -99,12 +102,12 @@ impl Source {
     }
 
     /// Of the main table's `reading`, only the encoding and the decimal mark carry over.
-    pub(crate) fn read(&self, reading: &ReadOptions, header: bool) -> Result<Arc<Table>> {
+    pub(crate) fn read(self, reading: &ReadOptions, header: bool) -> Result<Table> {
         let (encoding, decimal) = (reading.encoding, reading.decimal);
         let options = ReadOptions { encoding, decimal, header: Some(header), ..ReadOptions::default() };
         match self {
-            Self::File(path) => Ok(Arc::new(Table::read(path, &options)?)),
-            Self::Table(table) => Ok(Arc::clone(table)),
+            Self::File(path) => Ok(Table::read(&path, &options)?),
+            Self::Table(table) => Ok(*table),
         }
     }
 }
@@ -123,6 +126,8 @@ impl Request {
             options,
             range: None,
             selection: Selection::default(),
+            categories: Vec::new(),
+            metric: None,
             scale: Scale::default(),
             links: None,
             groups: None,
@@ -154,4 +159,16 @@ impl Request {
 /// The column that an optional wish names.
 pub(crate) fn column_of(table: &Table, name: &Option<String>) -> Result<Option<usize>> {
     Ok(name.as_deref().map(|name| table.column(name)).transpose()?)
+}
+
+/// The columns that some lists name. A header may itself hold a comma.
+pub(crate) fn columns_of(table: &Table, lists: &[String]) -> Result<Vec<usize>> {
+    let mut columns = Vec::new();
+    for list in lists {
+        let names = if table.named(list).is_some() { vec![list.as_str()] } else { list.split(',').collect() };
+        for name in names {
+            columns.push(table.column(name)?);
+        }
+    }
+    Ok(columns)
 }

@@ -10,7 +10,4 @@ pub struct Network {
     /// A table of links, whose source and target columns, or else its first two, name their ends
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub links: Option<PathBuf>,
-    /// The column that holds the names used by --links [default: id]
-    #[arg(long, value_name = "COLUMN", requires = "links")]
-    pub id: Option<String>,
 }

@@ -47,10 +47,7 @@ impl Threads {
         self.threads.map(NonZeroUsize::get)
     }
 
-    /// Runs `work` in a pool of its own, since the global one does not survive a fork in Python.
     pub fn install(&self, work: impl FnOnce() -> Result<()> + Send) -> Result<()> {
-        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.count().unwrap_or(cores).min(cores));
-        pool.build()?.install(work)
+        kleave_table::on_threads(self.count(), work)?
     }
 }

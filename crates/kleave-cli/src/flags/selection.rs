@@ -24,6 +24,12 @@ pub struct Selection {
     /// Count each row as this many in centres, squared error and size limits
     #[arg(long, value_name = "COLUMN")]
     weight: Option<String>,
+    /// The column that names the rows, in --links, in messages and in the report [default for --links: id]
+    #[arg(long, value_name = "COLUMN")]
+    id: Option<String>,
+    /// For each group, give the total and mean of these numeric columns, or the shares of text ones
+    #[arg(long, value_name = "A,B")]
+    show: Vec<String>,
     /// What an empty cell does: take its column's median, leave its row without a group, or fail
     #[arg(long, value_name = "RULE", default_value = "fill", value_parser = words(MISSING))]
     missing: Missing,
@@ -33,13 +39,14 @@ const MISSING: &[(&str, Missing)] =
     &[("fill", Missing::Fill), ("skip", Missing::Skip), ("error", Missing::Error)];
 
 impl Selection {
-    pub fn with(&self, id: Option<String>, label_column: Option<String>) -> kleave_table::Selection {
+    pub fn with_label(&self, label_column: Option<String>) -> kleave_table::Selection {
         kleave_table::Selection {
             columns: self.columns.clone(),
             exclude: self.exclude.clone(),
             position: self.lat.clone().zip(self.lon.clone()).map(Into::into),
             weight: self.weight.clone(),
-            id,
+            id: self.id.clone(),
+            show: self.show.clone(),
             label_column,
             missing: self.missing,
         }

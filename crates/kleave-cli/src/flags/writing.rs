@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
+use kleave_report::Tiles;
+use kleave_table::Page;
 
 /// Where the results go.
 #[derive(Args)]
@@ -36,12 +38,25 @@ pub struct Drawing {
     /// Write a page with a map or plot of the groups, their figures and what was done
     #[arg(long, value_name = "FILE.html", value_hint = ValueHint::FilePath)]
     pub report: Option<PathBuf>,
-    /// The column that names rows on that page [default: their numbers, so that it holds no names]
+    /// The column that names rows on that page [default: --id, or else their numbers, so that it holds no names]
     #[arg(long, value_name = "COLUMN", requires = "report")]
-    pub row_name: Option<String>,
+    row_name: Option<String>,
+    /// Put a street map behind that page, from this {z}/{x}/{y} address. Only then does it make requests
+    #[arg(long, value_name = "URL", requires = "report")]
+    tiles: Option<Tiles>,
+    /// The words with which that map's makers ask to be credited
+    #[arg(long, value_name = "TEXT", requires = "tiles")]
+    tiles_credit: Option<String>,
     /// Write one area for each group as GeoJSON, for places or two columns
     #[arg(long, value_name = "FILE.geojson", value_hint = ValueHint::FilePath)]
     pub regions: Option<PathBuf>,
+}
+
+impl Drawing {
+    pub fn page(&self) -> Page {
+        let credited = |tiles| self.tiles_credit.iter().fold(tiles, Tiles::with_credit);
+        Page { row_name: self.row_name.clone(), tiles: self.tiles.clone().map(credited) }
+    }
 }
 
 fn label(name: &str) -> Result<String, &'static str> {

@@ -81,7 +81,7 @@ impl Args {
             Rule::Nearest => Placement::Nearest,
             Rule::Room => Placement::Room { is_saved: self.writing.save.is_some() },
         };
-        let selection = self.selection.with(None, self.writing.label_column.clone());
+        let selection = self.selection.with_label(self.writing.label_column.clone());
         self.threads.install(|| {
             let newcomers = Newcomers::new(self.reading.table(&self.file)?, selection, model, placement)?;
             outputs.check_table(newcomers.table(), newcomers.features())?;

@@ -7,6 +7,8 @@ mod completions;
 mod judge;
 mod kmeans;
 
+use kleave_table::Request;
+
 #[derive(clap::Subcommand)]
 pub enum Verb {
     Bisect(bisect::Args),
@@ -18,12 +20,22 @@ pub enum Verb {
 }
 
 impl Verb {
+    /// What a verb that fits asks of its table.
+    pub fn request(&self) -> Option<Request> {
+        match self {
+            Self::Bisect(args) => Some(args.request()),
+            Self::Balance(args) => Some(args.request()),
+            Self::Kmeans(args) => Some(args.request()),
+            _ => None,
+        }
+    }
+
     /// `command` describes the whole command line, for completions.
     pub fn run(&self, command: fn() -> clap::Command) -> anyhow::Result<()> {
         match self {
-            Self::Bisect(args) => args.fitting.run(&args.request()),
-            Self::Balance(args) => args.fitting.run(&args.request()),
-            Self::Kmeans(args) => args.fitting.run(&args.request()),
+            Self::Bisect(args) => args.fitting.run(args.request()),
+            Self::Balance(args) => args.fitting.run(args.request()),
+            Self::Kmeans(args) => args.fitting.run(args.request()),
             Self::Assign(args) => args.run(),
             Self::Judge(args) => args.run(),
             Self::Completions(args) => args.run(command()),

@@ -168,3 +168,54 @@ fn a_bad_cell_is_named() {
         );
     }
 }
+
+#[test]
+fn categories_weigh_as_one_column_and_reach_new_rows() {
+    let desk = Desk::with("spend,channel\n10,web\n20,shop\n30,phone\n11,web\n21,shop\n31,phone\n");
+    let summary = desk.json("kmeans t.csv -k 1 --categories channel");
+    assert_eq!(summary["columns"], json!(["spend", "channel=phone", "channel=shop", "channel=web"]));
+    assert_near(&summary["sse"], 12.0);
+    assert_near(&summary["groups"][0]["center"][1], 1.0 / 3.0);
+    let labels = desk.labels("kmeans t.csv -k 3 --exclude spend --categories channel --save m.json");
+    assert_eq!(labels, ["1", "2", "3", "1", "2", "3"]);
+    desk.put("new.csv", "n,Channel\n1,phone\n2,web\n3,\n4,post\n");
+    assert_eq!(desk.labels("assign m.json new.csv")[..2], ["3", "1"]);
+    assert_eq!(desk.json("assign m.json new.csv")["unplaced"], 0);
+    desk.fails("kmeans customers.csv -k 2 --categories customer_id", 1, &["400 different values"]);
+    desk.put("t.csv", "lat,lon,kind\n1,2,a\n3,4,b\n");
+    desk.fails("kmeans t.csv -k 2 --categories kind", 2, &["used alone"]);
+}
+
+#[test]
+fn cosine_compares_directions() {
+    let desk = Desk::with("a,b,c\n1,0,1\n0,9,1\n90,1,1\n1,70,1\n");
+    let summary = desk.json("kmeans t.csv -k 2 --metric cosine");
+    assert_eq!(json!([summary["columns"], summary["scaling"]]), json!([["a", "b", "c"], null]));
+    assert_eq!(desk.labels("kmeans t.csv -k 2 --metric cosine"), ["2", "1", "2", "1"]);
+    Desk::with("a,b\n1,2\n0,0\n").fails("kmeans t.csv -k 1 --metric cosine", 1, &["line 3", "no direction"]);
+}
+
+#[test]
+fn shown_columns_are_summed_up_and_an_id_is_no_feature() {
+    let desk =
+        Desk::with("serial,x,sales,tier\n17,0,5,gold\n4,1,,gold\n9,,99,gold\n2,8,2,gold\n30,9,4,basic\n");
+    let summary = desk.json("kmeans t.csv -k 2 --id serial --exclude sales --missing skip --show sales,tier");
+    assert_eq!(summary["columns"], json!(["x"]));
+    assert_eq!(of_groups(&summary, "totals"), json!([{"sales": 5.0}, {"sales": 6.0}]));
+    assert_eq!(summary["groups"][1]["shares"], json!({"tier": {"basic": 0.5, "gold": 0.5}}));
+    desk.fails("kmeans t.csv -k 2 --show sale", 1, &["did you mean \"sales\""]);
+}
+
+#[test]
+fn a_page_names_rows_only_when_asked() {
+    let desk = Desk::with("shop,x,y\nAlba,0,0\nBrixen,1,0\nComo,9,1\n");
+    assert!(desk.ok("kmeans t.csv -k 2 --report r.html").err.contains("shop"));
+    assert!(!desk.get("r.html").contains("Brixen"));
+    desk.ok("kmeans t.csv -k 2 --report r.html --id shop");
+    assert!(desk.get("r.html").contains("Brixen"));
+    desk.fails(
+        "kmeans t.csv -k 2 --report s.html --tiles https://tiles.example.org/{z}/{x}/{y}.png",
+        2,
+        &["latitude"],
+    );
+}

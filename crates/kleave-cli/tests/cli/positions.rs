@@ -86,3 +86,45 @@ fn a_row_far_from_all_others_is_pointed_out() {
         assert_eq!(notes, json!(["far from all other rows, so check the position: line 2, line 63"]));
     }
 }
+
+#[test]
+fn a_position_may_be_typed_in_one_column() {
+    let plain = Desk::with("lat,lon\n40.5,-74.25\n,\n-33.75,151.5\n").json("kmeans t.csv -k 2");
+    let files = [
+        "\"lat, lon\",n\n\"40.5, -74.25\",7\n,8\n\"-33.75,151.5\",3\n",
+        "LngLat,n\n(-74.25 40.5),7\nNA,8\n151.5;-33.75,3\n",
+        "location\tn\n40°30'N 74°15'W\t7\n\t8\n33°45′0″S, 151°30′0″E\t3\n",
+        "gps|n\n40,5; -74,25|7\n|8\n-33,75; 151,5|3\n",
+    ];
+    for (file, flags) in files.into_iter().zip(["", "--columns 1", "", "--delimiter bar --lat gps --lon gps"])
+    {
+        let desk = Desk::with(file);
+        assert_eq!(
+            desk.json(&format!("kmeans t.csv -k 2 --save m.json {flags}"))["groups"],
+            plain["groups"],
+            "{file}"
+        );
+        assert_eq!(of_groups(&desk.json(&format!("assign m.json t.csv {flags}")), "size"), json!([1, 1]));
+    }
+    Desk::with("latlon;n\n1.5 2.5;1\n3.5 4.5;7\n5.5;3\n").fails(
+        "kmeans t.csv -k 1",
+        1,
+        &["line 4", "not a latitude and"],
+    );
+    assert_eq!(Desk::with("location,n\nOslo,5\nRome,9\n").json("kmeans t.csv -k 1")["columns"], json!(["n"]));
+}
+
+#[test]
+fn the_metric_says_what_a_position_is() {
+    let desk = Desk::with("x,y,n\n10,60,5\n20,61,9\n");
+    assert_eq!(
+        space(&desk.json("kmeans t.csv -k 1 --metric geographic")),
+        json!([["y", "x"], "geographic", null])
+    );
+    desk.put("t.csv", "lat,lon,n\n10,60,5\n20,61,9\n");
+    assert_eq!(
+        space(&desk.json("kmeans t.csv -k 1 --metric euclidean")),
+        json!([["lon", "lat"], "euclidean", null])
+    );
+    desk.fails("kmeans customers.csv -k 2 --metric geographic", 1, &["needs a position", "--lat"]);
+}

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use kleave_io::{Numbers, Table, listed};
+use kleave_io::{Numbers, Table, listed, quoted};
 
 use super::names::{Axis, axis, plane_axis};
-use crate::error::{Result, bail};
+use super::pair;
+use crate::error::{Error, Result, bail};
 use crate::request::Selection;
 
 /// The columns that `--lat` and `--lon` name.
@@ -13,14 +14,15 @@ pub fn given(table: &Table, selection: &Selection) -> Result<Option<[usize; 2]>>
     let Some([lat, lon]) = &selection.position else {
         return Ok(None);
     };
-    let pair = [table.column(lat)?, table.column(lon)?];
-    if pair[0] == pair[1] {
-        bail!("--lat and --lon both name column {}", table.names()[pair[0]]);
+    let columns = [table.column(lat)?, table.column(lon)?];
+    if columns[0] == columns[1] && table.numbers(&columns[..1])[0].is_numeric() {
+        bail!("--lat and --lon both name column {}, which holds one number a row", table.names()[columns[0]]);
     }
-    Ok(Some(pair))
+    Ok(Some(columns))
 }
 
-/// The one pair among `columns` that is named like latitude and longitude. Values never decide.
+/// The one pair among `columns` that is named like latitude and longitude, or twice a column that holds both.
+/// Values alone never decide.
 pub fn named(table: &Table, columns: &[usize]) -> Result<Option<[usize; 2]>> {
     if let Some(pair) = table.position().filter(|pair| pair.iter().all(|column| columns.contains(column))) {
         return Ok(Some(pair));
@@ -32,7 +34,7 @@ pub fn named(table: &Table, columns: &[usize]) -> Result<Option<[usize; 2]>> {
         }
     }
     if found.iter().any(Vec::is_empty) {
-        return Ok(None);
+        return in_one_column(table, columns);
     }
     if found.iter().any(|named| named.len() > 1) {
         // A second pair in words, such as 40°26'46"N, is no rival to one in numbers.
@@ -69,8 +71,30 @@ pub fn named(table: &Table, columns: &[usize]) -> Result<Option<[usize; 2]>> {
     }
 }
 
+fn in_one_column(table: &Table, columns: &[usize]) -> Result<Option<[usize; 2]>> {
+    match columns.iter().copied().filter(|&column| pair::holds_positions(table, column)).collect::<Vec<_>>()[..]
+    {
+        [] => Ok(None),
+        [column] => Ok(Some([column; 2])),
+        ref several => Err(ambiguous(table, several)),
+    }
+}
+
+fn ambiguous(table: &Table, columns: &[usize]) -> Error {
+    Error::Data(format!(
+        "{}: several columns look like coordinates ({}); choose with --columns",
+        table.file(),
+        listed(columns.iter().map(|&column| &table.names()[column]))
+    ))
+}
+
 /// The one pair of numeric columns among `columns` that is named like x and y on a projected map.
 pub fn projected(table: &Table, columns: &[usize]) -> Result<Option<[usize; 2]>> {
+    if let Some(pair) =
+        table.plane_position().filter(|pair| pair.iter().all(|column| columns.contains(column)))
+    {
+        return Ok(Some(pair));
+    }
     let mut by_rest: BTreeMap<String, [Option<usize>; 2]> = BTreeMap::new();
     for &column in columns {
         if let Some((axis, rest)) = table.header(column).and_then(plane_axis) {
@@ -80,11 +104,7 @@ pub fn projected(table: &Table, columns: &[usize]) -> Result<Option<[usize; 2]>>
     let mut pairs: Vec<_> = by_rest.into_values().filter_map(|[x, y]| Some([x?, y?])).collect();
     pairs.retain(|pair| table.numbers(pair).iter().all(Numbers::is_numeric));
     if pairs.len() > 1 {
-        bail!(
-            "{}: several columns look like coordinates ({}); choose a pair with --columns",
-            table.file(),
-            listed(pairs.as_flattened().iter().map(|&column| &table.names()[column]))
-        );
+        return Err(ambiguous(table, pairs.as_flattened()));
     }
     Ok(pairs.pop())
 }
@@ -100,7 +120,14 @@ pub fn check(table: &Table, pair: [usize; 2], [lats, lons]: [&[f64]; 2]) -> Resu
     let [lat, lon] = pair.map(|column| &table.names()[column]);
     let beyond = |values: &[f64], limit: f64| values.iter().position(|value| value.abs() > limit);
     let swap_fits = || beyond(lons, 90.0).is_none() && beyond(lats, 360.0).is_none();
-    let swap = format!("latitude and longitude look swapped: try --lat {lon:?} --lon {lat:?}");
+    let swap = match pair[0] == pair[1] {
+        true => {
+            "latitude and longitude look swapped: name the column for their order, lat_lon or lon_lat".into()
+        }
+        false => {
+            format!("latitude and longitude look swapped: try --lat {} --lon {}", quoted(lon), quoted(lat))
+        }
+    };
     for (values, column, limit, what) in
         [(lats, pair[0], 90.0, "latitude"), (lons, pair[1], 360.0, "longitude")]
     {
@@ -108,10 +135,10 @@ pub fn check(table: &Table, pair: [usize; 2], [lats, lons]: [&[f64]; 2]) -> Resu
             let hint =
                 if limit == 90.0 && lons[row].abs() <= 90.0 && values[row].abs() <= 360.0 && swap_fits() {
                     format!("; {swap}")
-                } else if values[row].abs() > 360.0 {
+                } else if values[row].abs() > 360.0 && pair[0] != pair[1] {
                     format!(
-                        "; for projected coordinates, give --columns {:?} --scale none",
-                        format!("{lon},{lat}")
+                        "; for projected coordinates, give --columns {} --scale none",
+                        quoted(format!("{lon},{lat}"))
                     )
                 } else {
                     String::new()

@@ -1,5 +1,9 @@
 //! What a column's header says about it.
 
+/// The stems of the columns that `--details` adds.
+pub const DISTANCE: &str = "distance";
+pub const NEAREST: &str = "nearest";
+
 const LATITUDE: [&str; 8] = ["lat", "lats", "intptlat", "latitude", "latitud", "breitengrad", "纬度", "緯度"];
 const LONGITUDE: [&str; 13] = [
     "lon",
@@ -21,6 +25,8 @@ const NORTHING: [&str; 5] = ["northing", "northings", "hochwert", "ycoord", "yco
 /// What makes an `x` or a `y` beside it a coordinate. Alone they may be anything: pandas adds them
 /// to the names that two merged frames share.
 const ON_A_MAP: [&str; 7] = ["point", "coord", "coords", "coordinate", "coordinates", "centroid", "utm"];
+const POSITIONS: [&str; 7] =
+    ["coordinates", "coords", "geolocation", "geopoint", "gps", "location", "position"];
 const IDENTIFIERS: [&str; 17] = [
     "id", "key", "code", "no", "nr", "number", "zip", "zipcode", "postcode", "postal", "plz", "uuid", "guid",
     "sku", "fips", "phone", "fid",
@@ -99,6 +105,30 @@ pub fn axis(header: &str) -> Option<(Axis, String)> {
         (None, Some(rest)) => Some((Axis::Longitude, rest)),
         _ => None,
     }
+}
+
+/// Which angle comes first in a column that is named for both, as `lat_lon` and `LngLat` are.
+pub fn first_of_pair(header: &str) -> Option<Axis> {
+    let words = words(header);
+    let find = |names: &[&str], others: &[&str]| {
+        let is_joined = |word: &str| {
+            names.iter().filter_map(|name| word.strip_prefix(name)).any(|rest| others.contains(&rest))
+        };
+        let is_apart = |at: usize| {
+            names.contains(&&*words[at]) && words[at..].iter().any(|word| others.contains(&&**word))
+        };
+        (0..words.len()).any(|at| is_joined(&words[at]) || is_apart(at))
+    };
+    match (find(&LATITUDE, &LONGITUDE), find(&LONGITUDE, &LATITUDE)) {
+        (true, _) => Some(Axis::Latitude),
+        (_, true) => Some(Axis::Longitude),
+        _ => None,
+    }
+}
+
+/// Whether a column of this name may hold whole positions.
+pub fn is_position(header: &str) -> bool {
+    words(header).last().is_some_and(|word| POSITIONS.contains(&word.as_str()))
 }
 
 /// The axis of a projected map that a header names, 0 for x and 1 for y, and the rest of it.

@@ -1,10 +1,10 @@
 //! Finding the data's own columns in a table of groups.
 
 use kleave::Metric;
-use kleave_io::{Table, listed};
+use kleave_io::{Floats, Table, listed};
 
-use crate::columns::choose::Choice;
-use crate::columns::coordinates;
+use crate::columns::choice::{Choice, Used};
+use crate::columns::{coordinates, recall};
 use crate::error::{Result, bail};
 use crate::features::Features;
 use crate::outliers;
@@ -21,7 +21,17 @@ impl Features {
         if is_geographic && found.len() < 2 {
             found = coordinates::named(groups, &open)?.map_or(found, Vec::from);
         }
+        let list = self.columns[0].name.strip_suffix("[0]").and_then(find);
+        if let Some(block) = list.and_then(|column| groups.vectors(column)).transpose()? {
+            used.extend(list);
+            return Ok(Some(match block.values {
+                Floats::Single(values) => values.iter().map(|&value| value.into()).collect(),
+                Floats::Double(values) => values.to_vec(),
+            }));
+        }
+        let derived = recall::with_indicators(groups, &self.columns)?;
         let choice = match found[..] {
+            _ if derived.is_some() => derived.unwrap_or_default(),
             [] => return Ok(None),
             [lat, lon] if is_geographic => Choice::position(groups, [lat, lon])?,
             _ if found.len() == self.columns.len() => Choice::exactly(groups, &found)?,
@@ -35,17 +45,18 @@ impl Features {
                 );
             }
         };
-        if let (true, [(column, lats), (_, lons)]) = (is_geographic, &choice.used[..])
+        if let (true, [Used { source, values: lats, .. }, Used { values: lons, .. }], Floats::Double(rows)) =
+            (is_geographic, &choice.used[..], &self.values)
             && let Some(row) = (0..groups.len()).find(|&row| lats[row] == 0.0 && lons[row] == 0.0)
-            && outliers::origin_is_apart(self.values.as_chunks().0.iter().copied())
+            && outliers::origin_is_apart(rows.as_chunks().0.iter().copied())
         {
             let problem = "with a longitude of 0 is a failed geocode, but every group needs its centre";
-            bail!(groups.cell_error(row, *column, problem));
+            bail!(groups.cell_error(row, *source, problem));
         }
-        used.extend(found);
+        used.extend(choice.sources());
         let mut centres = Vec::new();
         for row in 0..groups.len() {
-            for (column, (source, values)) in self.columns.iter().zip(&choice.used) {
+            for (column, Used { source, values, .. }) in self.columns.iter().zip(&choice.used) {
                 if values[row].is_nan() {
                     bail!(groups.cell_error(
                         row,

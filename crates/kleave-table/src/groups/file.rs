@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use kleave::{Bound, Init, Method, Options};
 use kleave_io::{Table, listed};
 
-use crate::codes;
+use crate::codes::Codes;
 use crate::error::{Result, bail};
 use crate::features::Features;
 
@@ -27,7 +27,7 @@ impl GroupsFile {
         let Some(name_column) = find(table, &["name"])? else {
             bail!("{file}: a groups file needs a column called name, but it has {}", listed(table.names()));
         };
-        let (names, mut seen) = (codes::texts(table, name_column)?, HashSet::new());
+        let (names, mut seen) = (Codes::read(table, name_column, 0..table.len())?.texts(), HashSet::new());
         if let Some(row) = names.iter().position(|name| name.is_empty() || !seen.insert(name)) {
             bail!(table.cell_error(row, name_column, "cannot name a group: each needs a name of its own"));
         }

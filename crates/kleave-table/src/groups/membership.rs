@@ -23,7 +23,7 @@ fn folded(name: &str) -> String {
 impl Membership {
     /// A group is spelt as among the `known` names, or else as most rows spell it.
     pub fn read(table: &Table, column: usize, known: &[String], features: &mut Features) -> Result<Self> {
-        let codes = Codes::read(table, column, features.table_rows())?;
+        let codes = Codes::read(table, column, features.placed.table_rows())?;
         let mut by_count: Vec<_> = codes.values.iter().zip(codes.counts()).collect();
         by_count.sort_by_key(|&(_, rows)| Reverse(rows));
         let mut spellings = HashMap::new();

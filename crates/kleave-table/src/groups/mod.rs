@@ -15,16 +15,17 @@ use crate::error::{Result, bail};
 use crate::features::Features;
 use crate::request::{Request, column_of};
 
-/// Reads the existing groups into `options` and `features`. Returns the names of the first groups.
+/// Reads the `listed` and the earlier groups into `options` and `features`. Returns the names of the first groups.
 pub fn inherit(
     table: &Table,
     request: &Request,
+    listed: Option<&Table>,
     features: &mut Features,
     options: &mut Options,
 ) -> Result<Vec<String>> {
     let mut names = Vec::new();
-    if let Some(source) = &request.groups {
-        let file = GroupsFile::read(&*source.read(&request.reading, true)?, features)?;
+    if let Some(listed) = listed {
+        let file = GroupsFile::read(listed, features)?;
         file.apply(options, request.fixed)?;
         features.preparation.notes.extend(file.notes);
         names = file.names;
@@ -33,7 +34,7 @@ pub fn inherit(
     let previous = Membership::read(table, column, &names, features)?;
     let (mut earlier, file, header) = (previous.names(), table.file(), &table.names()[column]);
     let limit_decides = matches!(&options.method, Method::Balance(balance) if balance.max_size.is_some());
-    if request.groups.is_some() {
+    if listed.is_some() {
         if !earlier.is_empty() && !earlier.iter().any(|name| names.contains(name)) {
             bail!(
                 "{file}: no group in column {header} is named in the groups file, which has {} where the column has {}",

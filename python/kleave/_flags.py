@@ -1,0 +1,106 @@
+"""The command line's flags as keywords. Its own parser reads them, so both know the same ones."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal, TypeAlias, TypedDict
+
+import numpy as np
+
+from kleave._engine import OptionError, Table
+from kleave._frames import Frame, as_table
+
+Columns: TypeAlias = str | Sequence[str]
+Share: TypeAlias = float | str
+"""A fraction such as 0.05, or a percentage such as "5%"."""
+Source: TypeAlias = "Frame | str | os.PathLike[str]"
+
+
+class Flags(TypedDict, total=False):
+    """What every verb takes."""
+
+    columns: Columns
+    exclude: Columns
+    categories: Columns
+    lat: str
+    lon: str
+    weight: str
+    id: str
+    show: Columns
+    label_column: str
+    missing: Literal["fill", "skip", "error"]
+    scale: Literal["auto", "none", "standard", "log"]
+    metric: Literal["euclidean", "geographic", "cosine"]
+    decimal: Literal["point", "comma"]
+    encoding: str
+    links: Source
+    tries: int
+    seed: int
+    max_iter: int
+    threads: int
+
+
+class BisectFlags(Flags, total=False):
+    """What `bisect` takes."""
+
+    max_size: float
+    max_radius: float
+    split_by: Literal["gain", "sse", "size"]
+    refine: bool
+    connected: bool
+    method: Literal["auto", "textbook"]
+
+
+class BalanceFlags(Flags, total=False):
+    """What `balance` takes."""
+
+    min_size: float
+    max_size: float
+    tolerance: Share
+    connected: bool
+    method: Literal["auto", "textbook"]
+    groups: Source
+    fixed: bool
+    previous: str
+    max_moves: int | Share
+
+
+_SOURCES = ("groups", "links")
+
+
+def command_line(
+    verb: str, known: Iterable[str], k: object, flags: Mapping[str, Any]
+) -> tuple[list[str], dict[str, Table]]:
+    """The words of the command, and the frames that stand in for its files. None is as if not given."""
+    if unknown := flags.keys() - set(known):
+        raise TypeError(f"{verb}() got an unexpected keyword argument {min(unknown)!r}")
+    words, tables = ["kleave", verb, "-"], {}
+    if isinstance(k, range):
+        if k.step != 1:
+            raise OptionError(f"k must be a range in steps of 1, not {k}")
+        k = f"{k.start}..{k.stop - 1}"
+    if k is not None:
+        words.append(f"-k={k}")
+    for name, value in flags.items():
+        if name in _SOURCES and not isinstance(value, str | os.PathLike | None):
+            tables[name], value = as_table(name, value), name
+        words.extend(_words(name, value))
+    return words, tables
+
+
+def _words(name: str, value: object) -> Iterator[str]:
+    flag = "--" + name.replace("_", "-")
+    if isinstance(value, bool | np.bool_):
+        yield from [flag] if value else []
+    elif isinstance(value, Mapping):
+        yield from (f"{flag}={column}={limit}" for column, limit in value.items() if limit is not None)
+    elif isinstance(value, os.PathLike):
+        yield f"{flag}={os.fspath(value)}"
+    elif isinstance(value, Iterable) and not isinstance(value, str):
+        items = list(value)
+        if not items and name == "columns":
+            raise OptionError("columns must name at least one column")
+        yield from (f"{flag}={item}" for item in items)
+    elif value is not None:
+        yield f"{flag}={value}"
