@@ -126,6 +126,32 @@ def _backbone(rng: random.Random) -> str:
     return "\n".join([*lines, "  </graph>", "</graphml>", ""])
 
 
+def _wards(rng: random.Random) -> Iterable[Sequence[object]]:
+    """A town of 12 by 9 wards with a lake in it and two islands off it, in metres of UTM zone 33N."""
+    corners = {
+        (i, j): (500_000 + 800 * i + rng.randint(-260, 260), 5_400_000 + 800 * j + rng.randint(-260, 260))
+        for i in range(16)
+        for j in range(10)
+    }
+    lake = {(3, 5), (4, 5), (4, 6)}
+    cells = [(i, j) for j in range(9) for i in range(12) if (i, j) not in lake] + [(13, 2), (14, 6)]
+    for number, (i, j) in enumerate(cells, 1):
+        ring = [corners[corner] for corner in [(i, j), (i + 1, j), (i + 1, j + 1), (i, j + 1), (i, j)]]
+        people = rng.randint(300, 900) + round(2500 * math.exp(-((i - 8) ** 2 + (j - 3) ** 2) / 9))
+        yield f"Ward {number}", people, ring
+
+
+def _write_shapefile(name: str, wards: Iterable[Sequence[object]]) -> None:
+    """Writes by way of GeoPandas, so that the example is a file as another program saves it."""
+    import geopandas
+    import shapely
+
+    names, people, rings = zip(*wards, strict=True)
+    columns = {"ward": names, "people": people, "geometry": [shapely.Polygon(ring) for ring in rings]}
+    frame = geopandas.GeoDataFrame(columns, crs="EPSG:32633")
+    frame.to_file(Path(__file__).with_name(name), DBF_DATE_LAST_UPDATE="2000-01-01")
+
+
 def _main() -> None:
     rng = random.Random(1)
     sites = ["store", "lat", "lon", "revenue"]
@@ -137,6 +163,7 @@ def _main() -> None:
     _write("customers.csv", traits, (_customer(rng, number) for number in range(1, 401)))
     _write("routers.csv", ["router", "x", "y"], (_router(rng, number) for number in range(1, 121)))
     Path(__file__).with_name("backbone.graphml").write_text(_backbone(random.Random(2)), encoding="utf-8")
+    _write_shapefile("wards.shp", _wards(random.Random(4)))
 
 
 if __name__ == "__main__":

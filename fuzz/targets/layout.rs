@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(
         let column = NewColumn { name: "cluster".into(), values: vec!["1".into()], rows: vec![Some(0); table.len()] };
         let mut out = Vec::new();
         table.write(&column, Format::Text, &mut out).unwrap();
-        let is_text = bytes.is_ascii() && table.position().is_none() && !bytes.windows(3).any(|key| key.eq_ignore_ascii_case(b"ep="));
+        let is_text = bytes.is_ascii() && table.position().or(table.plane_position()).is_none() && !bytes.windows(3).any(|key| key.eq_ignore_ascii_case(b"ep="));
         if is_text {
             let mut written = out.iter();
             let mut content = bytes.iter().filter(|byte| byte.is_ascii_alphanumeric());
