@@ -21,8 +21,15 @@ from libpysal.weights import Rook
 from bench.checks import Check, report
 
 COUNTIES = "us-counties.json"
-# The files whose areas meet vertex for vertex, which is what libpysal needs.
-CLEAN = ["IA_county.shp", "NY8_utm18.gpkg", "PA.geojson", "PA.kml", "boston_tracts.gpkg", COUNTIES]
+FILES = [
+    "IA_county.shp",
+    "NY8_utm18.gpkg",
+    "NY8_bna_utm18.gpkg",
+    "PA.geojson",
+    "PA.kml",
+    "boston_tracts.gpkg",
+    COUNTIES,
+]
 RUNS = 5
 
 
@@ -54,23 +61,27 @@ def _links(kleave: Path, path: Path, folder: Path) -> set[frozenset[int]]:
 
 
 def _neighbours(kleave: Path, data: Path, folder: Path) -> Iterator[Check]:
-    for name in CLEAN:
+    for name in FILES:
         theirs = {frozenset((a, b)) for a, others in _rook(data / name).neighbors.items() for b in others}
         ours = _links(kleave, data / name, folder)
-        # libpysal misses a border on which the two areas have no edge in common.
+        # GEOS settles any dispute. libpysal takes a corner for an edge if both areas repeat that vertex.
         areas = geopandas.read_file(data / name).geometry.make_valid()
-        borders = [areas[a].intersection(areas[b]).length > 0 for a, b in ours - theirs]
-        text = f"{name}: {len(ours)} links, {len(theirs - ours)} only in libpysal, {len(borders)} only here"
-        yield theirs <= ours and all(borders), f"{text}, of which GEOS finds a border for {sum(borders)}"
-    copies = [_links(kleave, data / name, folder) for name in ("NY8_utm18.gpkg", "NY8_bna_utm18.gpkg")]
-    yield copies[0] == copies[1], f"the two copies of NY8 differ in {len(copies[0] ^ copies[1])} links"
+        has_border = {pair: shapely.intersection_all(areas[list(pair)]).length > 0 for pair in ours ^ theirs}
+        wrong = sum(border != (pair in ours) for pair, border in has_border.items())
+        yield (
+            not wrong,
+            f"{name}: {len(ours)} links; {len(has_border)} differ from libpysal's, {wrong} wrongly",
+        )
 
 
 def _speed(kleave: Path, data: Path) -> Check:
     # One group leaves only the reading, the centroids and the neighbours, with the process's start.
     ours = partial(_run, kleave, "bisect", data / COUNTIES, "-k", 1)
     own, peer = _medians(ours, partial(_rook, data / COUNTIES))
-    return peer >= 2 * own, f"reading the counties and their neighbours: {own:.3f} s, {peer / own:.1f}× the peer"
+    return (
+        peer >= 2 * own,
+        f"reading the counties and their neighbours: {own:.3f} s, {peer / own:.1f}× the peer",
+    )
 
 
 def _cells(count: int, path: Path) -> None:
@@ -87,12 +98,17 @@ def _growth(kleave: Path, folder: Path) -> Iterator[Check]:
     outputs = ["-o", folder / "out.shp", "--regions", folder / "regions.gpkg"]
     for job, words in [("neighbours", ["bisect", "-k", 1]), ("districts", ["balance", "-k", 25, *outputs])]:
         few, many = _medians(*(partial(_run, kleave, *words, file) for file in files))
-        yield many <= 12 * few, f"{job} of 25,000 areas: {few:.2f} s; of 250,000: {many:.2f} s, {many / few:.1f}×"
+        yield (
+            many <= 12 * few,
+            f"{job} of 25,000 areas: {few:.2f} s; of 250,000: {many:.2f} s, {many / few:.1f}×",
+        )
 
 
 def _checks(kleave: Path, data: Path, folder: Path) -> Iterator[Check]:
     yield from _neighbours(kleave, data, folder)
-    sizes = [group["size"] for group in json.loads(_run(kleave, "balance", data / COUNTIES, "-k", 25))["groups"]]
+    sizes = [
+        group["size"] for group in json.loads(_run(kleave, "balance", data / COUNTIES, "-k", 25))["groups"]
+    ]
     yield max(sizes) - min(sizes) <= 1, f"25 groups of counties have {min(sizes)} to {max(sizes)} each"
     yield _speed(kleave, data)
     yield from _growth(kleave, folder)

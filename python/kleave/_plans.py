@@ -55,7 +55,10 @@ class Plan:
         return Report(self._grouping.report(path, row_name, tiles, tiles_credit))
 
     def regions(self, path: str | PathLike[str] | None = None) -> dict[str, Any]:
-        """Return the GeoJSON of ``--regions``, with one area a group, and write it to ``path``."""
+        """Return the GeoJSON of ``--regions``, with one area a group.
+
+        They are also written to ``path``, in the format of its extension.
+        """
         areas: dict[str, Any] = json.loads(self._grouping.regions(path))
         return areas
 

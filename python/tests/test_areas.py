@@ -83,7 +83,9 @@ def test_kml_there_and_back(command, tmp_path, wards, target):
 
 @pytest.mark.parametrize("code", [4269, 4258, 4283, 27700, 2263, 2154, 3035, 3857, 5070, 25832, 28992, 31467])
 def test_a_system_survives_from_a_prj_file_and_from_a_code(command, tmp_path, code):
-    frame = geopandas.GeoDataFrame({"n": [1, 2, 3]}, geometry=shapely.points([[1, 2], [3, 4], [9, 9]]), crs=code)
+    frame = geopandas.GeoDataFrame(
+        {"n": [1, 2, 3]}, geometry=shapely.points([[1, 2], [3, 4], [9, 9]]), crs=code
+    )
     for source, targets in [("shp", ["geojson", "parquet"]), ("geojson", ["shp", "gpkg"])]:
         write(frame, tmp_path / f"in.{source}")
         for target in targets:
@@ -97,7 +99,9 @@ def test_a_geopackage_keeps_its_other_layers_and_its_index(command, tmp_path, wa
         wards.to_file(tmp_path / "city.gpkg", layer=layer)
     command("balance", "city.gpkg", "--layer", "wards", "-k", 2, "-o", "city.gpkg")
     assert [name for name, _ in pyogrio.list_layers(tmp_path / "city.gpkg")] == ["wards", "other"]
-    corner = geopandas.read_file(tmp_path / "city.gpkg", layer="wards", bbox=(498_000, 5_400_000, 498_050, 5_400_050))
+    corner = geopandas.read_file(
+        tmp_path / "city.gpkg", layer="wards", bbox=(498_000, 5_400_000, 498_050, 5_400_050)
+    )
     assert (list(corner.ward), "cluster" in corner) == (["Ward 1 – Süd"], True)
 
 
@@ -111,7 +115,8 @@ def test_groups_of_areas_are_connected_and_islands_join_them():
     mainland = plan.labels[list(graph)]
     assert mainland.nunique() == 5
     assert all(networkx.is_connected(graph.subgraph(rows.index)) for _, rows in mainland.groupby(mainland))
-    assert "Ward 106" in str(plan) and "Ward 107" in str(plan)
+    assert "Ward 106" in str(plan)
+    assert "Ward 107" in str(plan)
     assert_dissolved(
         geopandas.GeoDataFrame.from_features(plan.regions(), frame.crs), frame.assign(cluster=plan.labels)
     )
@@ -131,7 +136,9 @@ def test_a_frame_gives_what_its_file_gives(command, tmp_path, wards):
 def test_outlines_of_ragged_areas_are_valid(command, tmp_path):
     frame = geopandas.read_file(WARDS).to_crs(4326)
     rng = np.random.default_rng(0)
-    ragged = [shapely.Polygon(ring + rng.normal(0, 2e-6, ring.shape)) for ring in frame.geometry.map(_corners)]
+    ragged = [
+        shapely.Polygon(ring + rng.normal(0, 2e-6, ring.shape)) for ring in frame.geometry.map(_corners)
+    ]
     write(frame.assign(geometry=ragged), tmp_path / "ragged.gpkg")
     write(frame, tmp_path / "clean.gpkg")
     words = ["-k", 3, "--json", "--regions", "regions.gpkg", "-o", "out.gpkg"]

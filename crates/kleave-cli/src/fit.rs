@@ -25,7 +25,7 @@ const METRICS: &[(&str, Metric)] =
 
 #[derive(Args)]
 pub struct Fitting {
-    /// The table: delimited text, xlsx, xls, ods, Parquet, .npy, GeoJSON or GraphML; - is standard input
+    /// The table: delimited text, xlsx, xls, ods, Parquet, .npy, GraphML, GeoJSON, a Shapefile, a GeoPackage or KML; - is standard input
     #[arg(value_hint = ValueHint::FilePath, help_heading = None::<&str>)]
     file: PathBuf,
     #[command(flatten)]
@@ -59,6 +59,8 @@ impl Fitting {
             metric: self.metric,
             scale: self.scale,
             links: self.network.links.clone().map(Source::File),
+            no_connected: self.network.no_connected,
+            join_pieces: self.network.join_pieces,
             reading: self.reading.options(),
             ..Request::new(self.search.options(method))
         };

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use kleave_io::{Export, Format, Output, Staged, Table};
 use kleave_report::Survey;
-use kleave_table::{Features, Grouping, groups_sheet};
+use kleave_table::{Features, Grouping, Regions, groups_sheet};
 
 use crate::failure::{Usage, tell};
 use crate::flags::writing::Writing;
@@ -185,8 +185,13 @@ impl<'a> Outputs<'a> {
         if let Some(output) = &self.model {
             staging.add_text(output, &grouping.model().to_json())?;
         }
-        for (output, text) in self.pictures.draw(grouping, &outcome)? {
-            staging.add_text(output, &text)?;
+        if let Some(output) = &self.pictures.report {
+            staging.add_text(output, &grouping.html(&outcome, &self.pictures.page)?)?;
+        }
+        if let Some(output) = &self.pictures.regions {
+            let format = Regions::format(output);
+            let export = Export { raw_text: self.writing.raw_text, ..Export::default() };
+            staging.add_table(output, &grouping.regions(&outcome)?.table(format)?, export, format)?;
         }
         let closing = self.stage_rows(grouping, sheet.as_ref(), &mut staging)?;
         if let Some(summary) = summary.as_ref().filter(|_| self.writing.json) {

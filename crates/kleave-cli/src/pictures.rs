@@ -2,8 +2,7 @@
 
 use anyhow::Result;
 use kleave_io::{Output, Table};
-use kleave_report::{NoRegions, Outcome};
-use kleave_table::{Features, Grouping, Page};
+use kleave_table::{Features, Page, Regions};
 
 /// The files that those flags ask for.
 pub struct Pictures {
@@ -16,21 +15,6 @@ impl Pictures {
     /// Refuses, before the fit, what could not be drawn after it.
     pub fn check(&self, table: &Table, features: &Features) -> Result<()> {
         self.page.check(table, features)?;
-        if self.regions.is_some() {
-            NoRegions::check(features.columns().len())?;
-        }
-        Ok(())
-    }
-
-    /// Each file and its text.
-    pub fn draw(&self, grouping: &Grouping, outcome: &Outcome) -> Result<Vec<(&Output, String)>> {
-        let mut files = Vec::new();
-        if let Some(output) = &self.report {
-            files.push((output, grouping.html(outcome, &self.page)?));
-        }
-        if let Some(output) = &self.regions {
-            files.push((output, outcome.regions()?));
-        }
-        Ok(files)
+        Ok(self.regions.iter().try_for_each(|output| Regions::check(table, features, output))?)
     }
 }

@@ -11,9 +11,10 @@ use numpy::PyArray1;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
-use crate::errors::{DataError, OptionError, raise_table};
+use crate::errors::{OptionError, raise_table};
 use crate::frames::Table;
 use crate::model::{Model, write_text};
+use crate::report::saved;
 use crate::rows::Labels;
 use crate::watch::watched;
 
@@ -95,8 +96,7 @@ impl Grouping {
     }
 
     fn regions(&self, py: Python<'_>, path: Option<PathBuf>) -> PyResult<String> {
-        let regions = self.work(py, |grouping| Ok(grouping.outcome(None)?.regions()))?;
-        written(regions.map_err(|why| DataError::new_err(why.to_string()))?, path)
+        self.work(py, |grouping| saved(grouping.regions(&grouping.outcome(None)?)?, path.as_deref()))
     }
 }
 

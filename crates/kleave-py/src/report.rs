@@ -1,13 +1,14 @@
 //! The report and the regions of a model and some rows.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use kleave::{Data, Error, Fit, Rule};
 use kleave_report::{Outcome, Preparation};
+use kleave_table::Regions;
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use crate::errors::{DataError, raise};
+use crate::errors::{raise, raise_table};
 use crate::model::{Model, write_text};
 use crate::rows::{Relations, Rows, Weights};
 
@@ -47,9 +48,14 @@ pub(crate) fn regions<'py>(
     fitted: Option<Fitted<'py>>,
     path: Option<PathBuf>,
 ) -> PyResult<String> {
-    draw(model, &rows, fitted, path, |outcome| {
-        outcome.regions().map_err(|why| DataError::new_err(why.to_string()))
-    })
+    let render = |outcome: Outcome| saved(Regions::of_model(&outcome)?, path.as_deref());
+    draw(model, &rows, fitted, None, |outcome| render(outcome).map_err(raise_table))
+}
+
+/// The regions as GeoJSON, once they are written to `path` in the format of its extension.
+pub(crate) fn saved(regions: Regions, path: Option<&Path>) -> kleave_table::Result<String> {
+    path.map(|path| regions.save(path)).transpose()?;
+    regions.to_geojson()
 }
 
 /// Renders the fit if these are its rows, and otherwise the rows as `predict` places them.

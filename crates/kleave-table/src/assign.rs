@@ -1,8 +1,9 @@
 //! New rows for a saved model.
 
-use kleave::{Model, Rule};
+use kleave::{Metric, Model, Rule};
 use kleave_io::Table;
 
+use crate::areas;
 use crate::error::{Result, bail};
 use crate::features::Features;
 use crate::grouping::{Grouping, Origin};
@@ -37,6 +38,7 @@ pub struct Newcomers {
 impl Newcomers {
     /// Finds the model's columns in the table.
     pub fn new(table: Table, mut selection: Selection, model: Model, placement: Placement) -> Result<Self> {
+        let table = areas::locate(table, &selection, model.metric() == Metric::Geographic)?;
         if matches!(placement, Placement::Room { .. }) && model.is_weighted() && selection.weight.is_none() {
             let Some(name) = model.weight_column().filter(|name| table.named(name).is_some()) else {
                 let hint = model.weight_column().map(|name| format!(", as {name} did")).unwrap_or_default();

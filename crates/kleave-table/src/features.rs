@@ -25,7 +25,7 @@ pub struct Features {
     /// Whether the columns say where a row is.
     pub(crate) is_position: bool,
     /// The table's latitude and longitude columns, if they are what is used.
-    angles: Option<[usize; 2]>,
+    pub(crate) angles: Option<[usize; 2]>,
     /// Scaled values, row after row.
     pub(crate) values: Floats,
     pub(crate) weights: Option<Vec<f64>>,
@@ -33,6 +33,8 @@ pub struct Features {
     pub(crate) previous: Option<Vec<Option<u32>>>,
     /// Pairs of rows of `values`.
     pub(crate) links: Option<Vec<[u32; 2]>>,
+    /// What to add to a failure, if the links may be its cause.
+    pub(crate) advice: Option<String>,
     pub(crate) placed: Placed,
     /// What was skipped, filled and scaled, for the summary.
     pub(crate) preparation: Preparation,
@@ -149,6 +151,7 @@ impl Features {
             weights: weights.map(|weights| placed.keep(weights)),
             previous: None,
             links: None,
+            advice: None,
             placed,
             preparation,
         })

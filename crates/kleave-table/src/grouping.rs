@@ -54,7 +54,7 @@ impl Grouping {
     }
 
     /// The group of each row of the features.
-    fn labels(&self) -> &[u32] {
+    pub(crate) fn labels(&self) -> &[u32] {
         match &self.origin {
             Origin::Fit(Fit { labels, .. })
             | Origin::Assignment { labels, .. }
@@ -80,6 +80,11 @@ impl Grouping {
             }
         };
         let outcome = outcome.with_ids(&*self.descriptions.id_of).with_shown(&self.descriptions.shown)?;
+        let outcome =
+            match self.features.areas(&self.table).filter(|_| self.features.is_on_own_map(&self.table)) {
+                Some((areas, _)) => outcome.with_areas(areas)?,
+                None => outcome,
+            };
         Ok(match page.and_then(|page| page.tiles.clone()) {
             Some(tiles) => outcome.with_tiles(tiles),
             None => outcome,

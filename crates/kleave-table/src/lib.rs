@@ -18,6 +18,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod areas;
 mod assign;
 mod codes;
 mod columns;
@@ -30,9 +31,11 @@ mod groups;
 mod links;
 mod outliers;
 mod page;
+mod pieces;
 mod placed;
 mod pool;
 mod problem;
+mod regions;
 mod request;
 mod sheet;
 mod shown;
@@ -45,5 +48,6 @@ pub use grouping::Grouping;
 pub use page::Page;
 pub use pool::on_threads;
 pub use problem::Problem;
+pub use regions::Regions;
 pub use request::{Missing, Request, Scale, Selection, Source};
 pub use sheet::groups_sheet;

@@ -18,8 +18,8 @@ pub fn attach(table: &mut Table, request: &mut Request) -> Result<()> {
         // Ids can be any text, so only they can tell a header from a first link.
         table.set_links(source.read(&request.reading, false)?, id)?;
     }
-    if request.options.method.is_connected() && table.links().is_none() {
-        bail_usage!("--connected needs links: give --links FILE --id COLUMN, or a GraphML file");
+    if request.options.method.is_connected() && table.links().is_none() && table.areas().is_none() {
+        bail_usage!("--connected needs links: give --links FILE --id COLUMN, a GraphML file or areas");
     }
     Ok(())
 }

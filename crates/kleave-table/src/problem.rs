@@ -1,6 +1,6 @@
 //! A request resolved against its table, and its fit.
 
-use kleave::{Monitor, Options, Plan};
+use kleave::{Metric, Monitor, Options, Plan};
 use kleave_io::Table;
 
 use crate::error::Result;
@@ -8,7 +8,7 @@ use crate::features::Features;
 use crate::grouping::{Grouping, Origin};
 use crate::request::{Request, Selection, column_of};
 use crate::shown::Descriptions;
-use crate::{groups, links};
+use crate::{areas, groups, links};
 
 /// A table, the numbers that the engine gets from it, and checked options.
 pub struct Problem {
@@ -23,20 +23,22 @@ pub struct Problem {
 
 impl Problem {
     /// Reads all that the request names. Work is shared among the threads of the current `rayon` pool.
-    pub fn new(mut table: Table, mut request: Request) -> Result<Self> {
+    pub fn new(table: Table, mut request: Request) -> Result<Self> {
         request.check()?;
+        let mut table = areas::locate(table, &request.selection, request.metric == Some(Metric::Geographic))?;
         links::attach(&mut table, &mut request)?;
         let listed = request.groups.take().map(|source| source.read(&request.reading, true)).transpose()?;
         let taken = column_of(&table, &request.previous)?;
         let mut features = Features::choose(&table, &request, taken.as_slice())?;
+        areas::link(&table, &mut request, &mut features)?;
         let mut options =
             Options { k: request.largest_k(), metric: features.metric, ..request.options.clone() };
         let names = groups::inherit(&table, &request, listed.as_ref(), &mut features, &mut options)?;
         let descriptions = Descriptions::read(&table, &request.selection, &features.placed)?;
         Ok(Self {
+            plan: options.check().map_err(|cause| features.advise(cause.into()))?,
             table,
             features,
-            plan: options.check()?,
             descriptions,
             selection: request.selection,
             names,
@@ -56,8 +58,9 @@ impl Problem {
     /// Makes the groups.
     pub fn fit(self, monitor: &dyn Monitor) -> Result<Grouping> {
         let Self { table, features, plan, descriptions, selection, names } = self;
-        let mut fit =
-            plan.fit_watched(&features.data()?, monitor).map_err(|cause| features.explain(&table, cause))?;
+        let mut fit = plan
+            .fit_watched(&features.data()?, monitor)
+            .map_err(|cause| features.advise(features.explain(&table, cause)))?;
         if let Some(too_few) = fit.model.shortfall() {
             return Err(too_few.into());
         }

@@ -27,6 +27,10 @@ pub struct Request {
     pub scale: Scale,
     /// Pairs of ids that link the rows.
     pub links: Option<Source>,
+    /// Whether groups of areas may be in several pieces.
+    pub no_connected: bool,
+    /// Whether each separate piece of the links is linked to the nearest other, as islands always are.
+    pub join_pieces: bool,
     /// One row a group: its name, and optionally its limits and centre.
     pub groups: Option<Source>,
     /// Whether the centres of `groups` stay where they are.
@@ -130,6 +134,8 @@ impl Request {
             metric: None,
             scale: Scale::default(),
             links: None,
+            no_connected: false,
+            join_pieces: false,
             groups: None,
             fixed: false,
             previous: None,

@@ -47,8 +47,8 @@ pub struct Drawing {
     /// The words with which that map's makers ask to be credited
     #[arg(long, value_name = "TEXT", requires = "tiles")]
     tiles_credit: Option<String>,
-    /// Write one area for each group as GeoJSON, for places or two columns
-    #[arg(long, value_name = "FILE.geojson", value_hint = ValueHint::FilePath)]
+    /// Write each group's outline, for areas, places or two columns: .geojson, .gpkg, .shp, .kml or .parquet
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub regions: Option<PathBuf>,
 }
 

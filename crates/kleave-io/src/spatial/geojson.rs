@@ -218,7 +218,7 @@ fn system_member(crs: Option<&Crs>) -> Option<Value> {
 }
 
 fn geometry(shape: &Shape) -> String {
-    if shape.is_missing() {
+    if shape.is_missing() && !shape.is_multi {
         return "null".into();
     }
     let extra = [shape.has_heights(), false];

@@ -13,6 +13,7 @@ mod geopackage;
 mod geoparquet;
 pub(crate) mod kml;
 mod layer;
+mod plain;
 pub(crate) mod read;
 mod shape;
 mod shapefile;
@@ -258,6 +259,11 @@ impl Table {
             _ if options.layer.is_none() => Ok(()),
             _ => read::choose_layer(self.file(), &[], options).map(drop),
         }
+    }
+
+    /// Whether the rows are points or areas.
+    pub fn has_geometry(&self) -> bool {
+        self.features().is_some()
     }
 
     /// The coordinate system of the rows' points or areas, if the file states one.

@@ -41,13 +41,13 @@ pub(crate) struct Shape {
 
 impl Default for Shape {
     fn default() -> Self {
-        MultiPolygon::empty().into()
+        Self { is_multi: false, ..MultiPolygon::empty().into() }
     }
 }
 
 impl From<MultiPolygon> for Shape {
     fn from(area: MultiPolygon) -> Self {
-        Self { point: None, is_multi: area.0.len() > 1, area, is_partial: false, extra: Box::default() }
+        Self { point: None, is_multi: area.0.len() != 1, area, is_partial: false, extra: Box::default() }
     }
 }
 

@@ -2,13 +2,11 @@
 
 use std::io::Write;
 
-use rayon::prelude::*;
-
 use super::layer::Layer;
 use super::shape::Shape;
-use super::{Features, Source, archive, geojson, geopackage, geoparquet, kml, shapefile, well_known};
+use super::{Features, Source, archive, geojson, geopackage, geoparquet, kml, shapefile};
 use crate::extended::{Extended, Failure};
-use crate::{Cell, Export, Format, Result, Table, Written};
+use crate::{Export, Format, Result, Table, Written};
 
 /// A format that holds points or areas.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +59,8 @@ pub(crate) enum Route<'a> {
     Attributes(&'a Table, Format),
     /// As plain rows, with a point's coordinates or an area's well-known text.
     Rows(&'a Features, Format),
+    /// As nodes, linked by their borders and by any links that the table was given.
+    Graph(&'a Features),
     /// As features. A table without any has its points in these latitude and longitude columns.
     Gis(Gis, Option<[usize; 2]>),
 }
@@ -77,6 +77,7 @@ impl<'a> Route<'a> {
         };
         let attributes = &features.found.attributes;
         Some(match (format, &features.found.source) {
+            (Format::GraphMl, _) if features.has_areas => Self::Graph(features),
             (Format::GraphMl | Format::Npy, _) => return None,
             (Format::Parquet | Format::Gis(Gis::GeoParquet, _), Source::Arrow(_)) => {
                 Self::Attributes(attributes, Format::Parquet)
@@ -92,6 +93,7 @@ impl<'a> Route<'a> {
         let (gis, position) = match self {
             Self::Attributes(attributes, format) => return attributes.check_format(format),
             Self::Rows(features, format) => return features.plain(format)?.check_format(format),
+            Self::Graph(features) => return features.graph(table)?.check_format(Format::GraphMl),
             Self::Gis(gis, position) => (gis, position),
         };
         let rows = Extended::new(table, &Export::default());
@@ -120,6 +122,9 @@ impl<'a> Route<'a> {
                 let mut written = features.plain(format)?.write(export, format, out)?;
                 written.notes.extend(features.loss_as_rows(format));
                 return Ok(written);
+            }
+            Self::Graph(features) => {
+                return Ok(features.graph(table)?.write(export, Format::GraphMl, out)?);
             }
             Self::Gis(gis, position) => (gis, position),
         };
@@ -193,57 +198,4 @@ fn losses(layer: &Layer, gis: Gis) -> impl Iterator<Item = String> + use<> {
         format!("only the polygons are written of areas that also have points or lines ({partial})")
     });
     measures.into_iter().chain(partial)
-}
-
-fn owned(cell: Cell<'_>) -> Cell<'static> {
-    match cell {
-        Cell::Text(bytes) => Cell::Text(bytes.into_owned().into()),
-        Cell::Empty => Cell::Empty,
-        Cell::Number(value) => Cell::Number(value),
-        Cell::Single(value) => Cell::Single(value),
-        Cell::Integer(value) => Cell::Integer(value),
-        Cell::Digits(digits) => Cell::Digits(digits),
-        Cell::Bool(value) => Cell::Bool(value),
-        Cell::Date(date) => Cell::Date(date),
-    }
-}
-
-impl Features {
-    /// The attributes as a plain table, followed by a point's coordinates or an area's well-known text.
-    fn plain(&self, format: Format) -> Result<Table> {
-        let table = &self.found.attributes;
-        let encoded = if let Source::Arrow(column) = self.found.source { Some(column) } else { None };
-        let has_text = self.has_areas && format != Format::Xlsx;
-        let coordinates = if self.has_areas { &[] } else { &self.derived[..] };
-        let mut headers = table.headers.clone().unwrap_or_else(|| table.names().to_vec());
-        encoded.map(|column| headers.remove(column));
-        headers.extend(coordinates.iter().map(|column| column.name.clone()));
-        headers.extend(has_text.then(|| table.unused_name("WKT")));
-
-        let cells = |row: usize| {
-            let mut cells: Vec<Cell> = table.utf8_cells(table.record(row))?.into_iter().map(owned).collect();
-            cells.resize(table.width(), Cell::Empty);
-            encoded.map(|column| cells.remove(column));
-            cells.extend(coordinates.iter().map(|column| super::number(column.values[row])));
-            let shape = &self.found.shapes[row];
-            cells.extend(
-                has_text.then(|| {
-                    if shape.is_missing() { Cell::Empty } else { Cell::text(well_known::text(shape)) }
-                }),
-            );
-            Ok(cells)
-        };
-        let rows: Vec<Result<_>> = (0..table.len()).into_par_iter().map(cells).collect();
-        Table::from_rows(table.file(), headers, rows.into_iter().collect::<Result<_>>()?)
-    }
-
-    fn loss_as_rows(&self, format: Format) -> Option<String> {
-        if self.has_areas && format == Format::Xlsx {
-            return Some(
-                "a workbook's cells are too short for the areas' outlines, so those are left out".into(),
-            );
-        }
-        let system = self.found.crs.as_ref().filter(|crs| !crs.is_wgs84())?.name();
-        Some(format!("a plain table does not record the coordinate system, which is {system}"))
-    }
 }

@@ -1,8 +1,8 @@
+use geo_types::{LineString, MultiPolygon, Polygon};
 use kleave::{Column, Data, Fit, Metric, Options, Rule};
 use kleave_report::NoRegions;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use serde_json::Value;
 
 use crate::{geographic, outcome, scatter};
 
@@ -10,13 +10,12 @@ type Ring = Vec<[f64; 2]>;
 
 /// Each group's rings, checked for closure and winding.
 fn regions(fit: &Fit, data: Data) -> Vec<Vec<Ring>> {
-    let collection: Value = serde_json::from_str(&outcome(fit, data).regions().unwrap()).unwrap();
-    let rings = |feature: &Value| {
-        let coordinates = feature["geometry"]["coordinates"].clone();
-        let polygons: Vec<Vec<Ring>> = match feature["geometry"]["type"].as_str() {
-            Some("Polygon") => vec![serde_json::from_value(coordinates).unwrap()],
-            _ => serde_json::from_value(coordinates).unwrap(),
+    let rings = |area: &MultiPolygon| {
+        let points = |ring: &LineString| ring.coords().map(|point| [point.x, point.y]).collect();
+        let rings = |polygon: &Polygon| {
+            [polygon.exterior()].into_iter().chain(polygon.interiors()).map(points).collect()
         };
+        let polygons: Vec<Vec<Ring>> = area.iter().map(rings).collect();
         for (index, ring) in polygons.iter().flat_map(|polygon| polygon.iter().enumerate()) {
             let [x, y] = ring[0];
             let area: f64 =
@@ -28,7 +27,7 @@ fn regions(fit: &Fit, data: Data) -> Vec<Vec<Ring>> {
         }
         polygons.concat()
     };
-    collection["features"].as_array().unwrap().iter().map(rings).collect()
+    outcome(fit, data).outlines().unwrap().iter().map(rings).collect()
 }
 
 /// The groups whose region holds a point, by counting crossings.
@@ -149,5 +148,5 @@ fn rows_that_kept_an_earlier_group_across_a_boundary_are_outlined_with_it() {
 fn three_columns_have_no_regions() {
     let data = Data::new(&[0.0, 1.0, 2.0], 3).unwrap();
     let fit = Options::kmeans(1).fit(&data).unwrap();
-    assert_eq!(outcome(&fit, data).regions(), Err(NoRegions { columns: 3 }));
+    assert_eq!(outcome(&fit, data).outlines(), Err(NoRegions { columns: 3 }));
 }

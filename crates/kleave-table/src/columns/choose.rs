@@ -107,6 +107,12 @@ fn position(table: &Table, request: &Request, open: &[usize]) -> Result<Option<C
         _ if given.is_some() => given,
         Some(Metric::Cosine) => return Ok(None),
         _ if is_asked && (open.len() > 2 || rescales) => return Ok(None),
+        // A file's own geometry comes before columns that are only named like a position.
+        _ if table.has_geometry()
+            && table.plane_position().is_some_and(|pair| pair.iter().all(|at| open.contains(at))) =>
+        {
+            None
+        }
         _ => coordinates::named(table, open)?
             .filter(|pair| !is_asked || open.iter().all(|column| pair.contains(column))),
     };
