@@ -26,9 +26,10 @@ impl Numbers {
         self.values.len() - self.tally.numbers - self.tally.texts.count
     }
 
-    /// Whether the column has numbers, and no fewer of them than texts.
+    /// Whether the column has finite numbers, and no fewer of them than texts. Databases also write
+    /// `infinity` among dates.
     pub fn is_numeric(&self) -> bool {
-        self.tally.numbers >= self.tally.texts.count.max(1)
+        self.tally.numbers - self.tally.infinite.count >= self.tally.texts.count.max(1)
     }
 
     /// Whether any cell is a number.

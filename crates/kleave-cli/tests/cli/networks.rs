@@ -113,7 +113,7 @@ fn faults_of_a_network_are_named() {
 
     let faults = [
         ("<node id='a'/>\n<edge source='a' target='b'/>", "line 7: a link names the node \"b\""),
-        ("<node id='a'/><node id='a'/>", "\"a\" is already on line 6"),
+        ("<node id='a'/><node id='a'/>", "\"a\" is already the id of line 6"),
         ("<node/>", "a <node> has no id"),
         ("<node id='a'><data key='z'/></node>", "\"z\" is not declared"),
         ("<hyperedge/>", "hyperedge"),

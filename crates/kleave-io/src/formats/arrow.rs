@@ -141,7 +141,7 @@ impl Records for Columns {
             _ if is_disguised(field) => Class::NoNumbers,
             DataType::Float16 | DataType::Float32 => Class::Singles,
             kind if kind.is_numeric() => Class::Numbers,
-            kind if kind.is_nested() => Class::NoNumbers,
+            kind if kind.is_nested() || kind.is_temporal() => Class::NoNumbers,
             DataType::Binary | DataType::LargeBinary | DataType::BinaryView => Class::NoNumbers,
             _ => Class::Any,
         }

@@ -98,6 +98,12 @@ fn add_sheet(book: &mut Workbook, name: &str, rows: &Extended) -> Result<(), Fai
     let mut widths = vec![0; table.width() + rows.added.len()];
     for (line, (record, role)) in (0..).zip(apart.into_iter().chain(rows.lines(0..rows.line_count()))) {
         let cells = match role {
+            // A sheet's own header may have years or dates in it.
+            Role::Header if matches!(table.body, Body::Sheet { .. }) => {
+                let mut cells = table.layout.header_cells(table.records(), record);
+                cells.extend(rows.added.iter().map(|column| Cell::text(column.name)));
+                cells
+            }
             Role::Header => headers.iter().map(|&header| Cell::text(header)).collect(),
             Role::Row(row) => {
                 let mut cells = typed.row(row)?;
@@ -108,7 +114,7 @@ fn add_sheet(book: &mut Workbook, name: &str, rows: &Extended) -> Result<(), Fai
         };
         for (column, cell) in (0..).zip(&cells) {
             match role {
-                Role::Header => {
+                Role::Header if matches!(cell, Cell::Text(_)) => {
                     writer.sheet.write_string_with_format(line, column, cell.utf8(), &bold)?;
                 }
                 _ => writer.cell(line, column, cell)?,

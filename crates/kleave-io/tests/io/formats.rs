@@ -19,7 +19,7 @@ fn batch(parquet: Vec<u8>) -> RecordBatch {
     builder.build().unwrap().next().unwrap().unwrap()
 }
 
-fn npy(description: &str, order: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+pub fn npy(description: &str, order: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let header = format!("{{'descr': {description}, 'fortran_order': {order}, 'shape': {shape}, }}\n");
     [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
 }

@@ -1,12 +1,16 @@
 //! Tables through the crate's public interface.
 
+mod export;
 mod formats;
+mod graphs;
 mod layout;
 mod limits;
 mod numbers;
 mod output;
 mod spatial;
 mod text;
+mod vectors;
+mod writers;
 
 use kleave_io::{Format, Input, NewColumn, ReadOptions, Result, Table};
 use proptest::test_runner::{Config, RngSeed};

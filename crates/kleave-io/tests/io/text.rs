@@ -116,6 +116,22 @@ proptest! {
     }
 
     #[test]
+    fn well_formed_text_is_split_as_simd_csv_splits_it(
+        rows in prop::collection::vec(["[ab]{0,3}", "\"([ab,\n]|\"\"|\r\n){0,5}\"", "[0-9]"], 1..9),
+        end in prop::sample::select(&["\n", "\r\n"][..]),
+    ) {
+        let text = rows.iter().fold(format!("p,q,x{end}"), |text, row| text + &row.join(",") + end);
+        let options = ReadOptions { delimiter: Some(b','), header: Some(true), ..ReadOptions::default() };
+        let table = open_with(&text, &options).unwrap();
+        let mut reader = simd_csv::Reader::from_reader(text.as_bytes());
+        let records: Vec<_> = reader.byte_records().map(Result::unwrap).collect();
+        for column in 0..3 {
+            let cells = records.iter().map(|record| String::from_utf8_lossy(&record[column]).trim().to_owned());
+            prop_assert_eq!(table.texts(column).unwrap(), cells.collect::<Vec<_>>());
+        }
+    }
+
+    #[test]
     fn any_text_is_refused_or_loses_nothing(text in "([0-9a.,;\t \"\r\n]|Total|\n1,2){0,40}") {
         if let Ok(table) = open_with(&text, &ReadOptions::default()) {
             table.numbers(&Vec::from_iter(0..table.width()));
