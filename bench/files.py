@@ -1,6 +1,6 @@
 """Holds the command line to its limits on files, and to its growth from 1M to 10M rows. Linux only.
 
-Run ``python -m bench.files target/release/kleave [limits|growth]``. It fails if anything misses.
+Run ``python -m bench.files target/release/kleave [limits|growth|workbook]``. It fails if anything misses.
 """
 
 import argparse
@@ -96,6 +96,8 @@ def _past_limits() -> Iterator[tuple[str, bytes]]:
     yield "nesting.geojson", b'{"features":' + b"[" * 10 * MB
     keys = (f'{{"geometry":null,"properties":{{"p{key}":1}}}}' for key in range(90_000))
     yield "keys.geojson", f'{{"features":[{",".join(keys)}]}}'.encode()
+    yield "nesting.gml", b"graph [ " * MB
+    yield "keys.gml", f"graph [ {''.join(f'node [ id {key} p{key} 1 ]' for key in range(90_000))} ]".encode()
     yield "expansion.csv.gz", gzip.compress(b"1,2\n" * MB) * 500
     yield "expansion.xlsx", _xlsx([" " * MB] * 1000)
     yield "corner.xlsx", _xlsx(['<row><c r="A1"><v>1</v></c><c r="XFD1048576"><v>1</v></c></row>'])
@@ -120,16 +122,37 @@ def limits(kleave: Path, folder: Path) -> Iterator[tuple[str, bool]]:
     yield refused("k", "kmeans", folder / "cell.csv", "-k", 10**12)
 
 
+def _places(folder: Path, rows: int) -> Path:
+    rng, path = np.random.default_rng(0), folder / f"{rows}.csv"
+    with path.open("w") as file:
+        file.write("name,lat,lon\n")
+        for first in range(0, rows, 100_000):
+            points = enumerate(rng.uniform([25, -125], [49, -67], (100_000, 2)).tolist(), first)
+            file.writelines(f"site {row},{lat:.5f},{lon:.5f}\n" for row, (lat, lon) in points)
+    return path
+
+
+def workbook(kleave: Path, folder: Path) -> Iterator[tuple[str, bool]]:
+    """A million rows go to xlsx in ten times the time of CSV, and in little more memory."""
+    path = _places(folder, MB)
+    text, book = (
+        _run(kleave, "balance", path, "-k", 100, "-o", folder / name) for name in ("a.csv", "a.xlsx")
+    )
+    is_done = text.status == book.status == 0
+    yield (
+        f"xlsx {book.seconds:6.2f} s, CSV {text.seconds:.2f} s",
+        is_done and book.seconds <= 10 * text.seconds,
+    )
+    allowed = 2 * path.stat().st_size + 64 * MB + 100 * MB
+    yield (
+        f"xlsx peak {book.peak / MB:.0f} MB of {allowed / MB:.0f}, CSV {text.peak / MB:.0f}",
+        book.peak <= allowed,
+    )
+
+
 def growth(kleave: Path, folder: Path) -> Iterator[tuple[str, bool]]:
     """Ten times the rows take at most 12 times as long, in twice the file beyond the engine's bound."""
-    rng = np.random.default_rng(0)
-    tables = {rows: folder / f"{rows}.csv" for rows in (MB, 10 * MB)}
-    for rows, path in tables.items():
-        with path.open("w") as file:
-            file.write("name,lat,lon\n")
-            for first in range(0, rows, 100_000):
-                points = enumerate(rng.uniform([25, -125], [49, -67], (100_000, 2)).tolist(), first)
-                file.writelines(f"site {row},{lat:.5f},{lon:.5f}\n" for row, (lat, lon) in points)
+    tables = {rows: _places(folder, rows) for rows in (MB, 10 * MB)}
     for verb in ("bisect", "balance", "kmeans"):
         seconds = []
         for rows, path in tables.items():
@@ -147,7 +170,7 @@ def growth(kleave: Path, folder: Path) -> Iterator[tuple[str, bool]]:
 
 def main() -> int:
     """Print one line a check, and return 1 if any missed."""
-    sections = {"limits": limits, "growth": growth}
+    sections = {"limits": limits, "growth": growth, "workbook": workbook}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kleave", type=Path, help="the binary")
     parser.add_argument("section", nargs="?", choices=sections)

@@ -257,7 +257,7 @@ def test_names_of_groups_are_an_array_of_text(points, twin, groups):
 
 CELLS = [
     *["=1+1", "007", "12E1", True, datetime.datetime(2024, 1, 31, 8, 30, 15, 250000)],
-    *[datetime.time(8, 30), datetime.timedelta(hours=36)],
+    *[datetime.time(8, 30), datetime.timedelta(hours=36), datetime.timedelta(hours=2)],
 ]
 
 
@@ -267,7 +267,7 @@ def cells(name):
 
 def test_openpyxl(points, twin, through):
     book = openpyxl.Workbook()
-    book.active.append(["a", "b", *"pqrstuv"])
+    book.active.append(["a", "b", *"pqrstuvw"])
     for row in points.itertuples(index=False):
         book.active.append([*row, *CELLS])
     for cell in book.active["C"]:

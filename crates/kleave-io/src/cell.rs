@@ -29,6 +29,8 @@ pub enum Cell<'a> {
     Bool(bool),
     /// A date, a time or both, in ISO 8601.
     Date(Box<str>),
+    /// A length of time, as `36:00:00`.
+    Duration(Box<str>),
 }
 
 impl Cell<'_> {
@@ -89,7 +91,7 @@ impl Cell<'_> {
             Self::Number(value) => Cow::Owned(format!("{value:e}").into_bytes()),
             Self::Single(value) => Cow::Owned(value.to_string().into_bytes()),
             Self::Integer(value) => Cow::Owned(value.to_string().into_bytes()),
-            Self::Digits(text) | Self::Date(text) => Cow::Borrowed(text.as_bytes()),
+            Self::Digits(text) | Self::Date(text) | Self::Duration(text) => Cow::Borrowed(text.as_bytes()),
             Self::Bool(value) => Cow::Borrowed(if *value { b"true" } else { b"false" }),
         }
     }

@@ -112,7 +112,7 @@ pub(crate) fn read(cell: &Cell<'_>, encoding: &'static Encoding, degrees: bool) 
         Cell::Single(value) => certain(f64::from(*value)),
         Cell::Integer(value) => certain(*value as f64),
         Cell::Digits(digits) => fast_float2::parse(&**digits).map_or(Reading::Text, certain),
-        Cell::Bool(_) | Cell::Date(_) => Reading::Text,
+        Cell::Bool(_) | Cell::Date(_) | Cell::Duration(_) => Reading::Text,
     }
 }
 

@@ -118,7 +118,12 @@ pub(crate) fn cell(array: &dyn Array, row: usize) -> Cell<'_> {
                 TimeUnit::Microsecond => 1_000,
                 TimeUnit::Nanosecond => 1,
             };
-            Cell::Date(clock(i128::from(stored(array, row)) * nanoseconds).into())
+            let text = clock(i128::from(stored(array, row)) * nanoseconds).into();
+            if matches!(array.data_type(), DataType::Duration(_)) {
+                Cell::Duration(text)
+            } else {
+                Cell::Date(text)
+            }
         }
         kind => match shown(array, row, false) {
             Some(text) if kind.is_numeric() => Cell::digits(&text),

@@ -54,8 +54,8 @@ pub(crate) fn check(table: &Table) -> Result<()> {
 
 struct Writer<'a> {
     sheet: &'a mut Worksheet,
-    /// For a date, a date with a time, and a time.
-    moments: [Format; 3],
+    /// For a date, a date with a time, a time and a duration.
+    moments: [Format; 4],
 }
 
 pub(crate) fn write(
@@ -88,8 +88,8 @@ fn add_sheet(book: &mut Workbook, name: &str, rows: &Extended) -> Result<(), Fai
     } else {
         book.add_worksheet_with_constant_memory()?
     };
-    let moments =
-        ["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "[h]:mm:ss"].map(|format| Format::new().set_num_format(format));
+    let moments = ["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "hh:mm:ss", "[h]:mm:ss"]
+        .map(|format| Format::new().set_num_format(format));
     let mut writer = Writer { sheet: sheet.set_name(name)?, moments };
     let own = table.headers.iter().flatten().map(String::as_str);
     let headers: Vec<&str> = own.chain(rows.added.iter().map(|column| column.name)).collect();
@@ -134,27 +134,32 @@ fn add_sheet(book: &mut Workbook, name: &str, rows: &Extended) -> Result<(), Fai
 
 impl Writer<'_> {
     fn cell(&mut self, row: u32, column: u16, cell: &Cell<'_>) -> Result<(), XlsxError> {
-        let text = cell.utf8();
-        let number = match cell {
-            Cell::Number(_) | Cell::Single(_) => text.parse::<f64>().ok(),
-            Cell::Integer(_) | Cell::Digits(_) => {
-                let whole_digits =
-                    text.trim_start_matches('-').bytes().take_while(u8::is_ascii_digit).count();
-                text.parse().ok().filter(|_| whole_digits <= MOST_DIGITS)
-            }
-            _ => None,
+        let is_short = |digits: &str| {
+            digits.trim_start_matches('-').bytes().take_while(u8::is_ascii_digit).count() <= MOST_DIGITS
         };
-        let serial = if matches!(cell, Cell::Date(_)) { serial(&text) } else { None };
-        match (cell, number) {
-            _ if text.is_empty() => return Ok(()),
-            (_, Some(number)) if number.is_finite() => self.sheet.write_number(row, column, number)?,
-            (Cell::Bool(value), _) => self.sheet.write_boolean(row, column, *value)?,
-            (Cell::Date(_), _) if serial.is_some() => {
-                let format =
-                    &self.moments[usize::from(text.contains(':')) + usize::from(!text.contains('-'))];
-                self.sheet.write_number_with_format(row, column, serial.unwrap_or_default(), format)?
+        let (number, format) = match cell {
+            Cell::Empty => return Ok(()),
+            Cell::Text(text) if text.is_empty() => return Ok(()),
+            Cell::Text(_) => (None, None),
+            Cell::Bool(value) => return self.sheet.write_boolean(row, column, *value).map(drop),
+            Cell::Number(value) => (Some(*value), None),
+            // By way of its digits, so that 0.1 is not shown as 0.100000001.
+            Cell::Single(_) => (cell.utf8().parse().ok(), None),
+            Cell::Integer(value) => {
+                ((value.unsigned_abs() < 10u64.pow(MOST_DIGITS as u32)).then_some(*value as f64), None)
             }
-            _ => self.sheet.write_string(row, column, text)?,
+            Cell::Digits(digits) => (digits.parse().ok().filter(|_| is_short(digits)), None),
+            Cell::Date(text) => {
+                (serial(text), Some(usize::from(text.contains(':')) + usize::from(!text.contains('-'))))
+            }
+            Cell::Duration(text) => (serial(text), Some(3)),
+        };
+        match (number.filter(|number| number.is_finite()), format) {
+            (Some(number), None) => self.sheet.write_number(row, column, number)?,
+            (Some(days), Some(format)) => {
+                self.sheet.write_number_with_format(row, column, days, &self.moments[format])?
+            }
+            (None, _) => self.sheet.write_string(row, column, cell.utf8())?,
         };
         Ok(())
     }

@@ -86,7 +86,7 @@ impl Geometry<'_> {
             "MultiPolygon" => parts.polygons.extend(parse::<Vec<_>>(raw)?.into_iter().map(rings)),
             "LineString" | "MultiLineString" => parts.has_lines = true,
             "GeometryCollection" => self.geometries.iter().try_for_each(|member| member.gather(parts))?,
-            other => return Err(Unusable::damaged(format!("its type is {other:?}"))),
+            other => return Err(Unusable::damaged(format!("its type is {}", crate::quoted(other)))),
         }
         Ok(())
     }
@@ -176,7 +176,7 @@ fn cell_at(row: &Sparse, column: usize) -> &Cell<'static> {
 fn json(cell: &Cell<'_>) -> serde_json::Result<Box<RawValue>> {
     match cell {
         Cell::Empty => to_raw_value(&()),
-        Cell::Text(_) | Cell::Date(_) => to_raw_value(&cell.utf8()),
+        Cell::Text(_) | Cell::Date(_) | Cell::Duration(_) => to_raw_value(&cell.utf8()),
         // With its point, so that a reader does not take the column for whole numbers.
         Cell::Number(value) => to_raw_value(value),
         // JSON has no NaN and no infinity.

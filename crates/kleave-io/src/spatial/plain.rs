@@ -16,6 +16,7 @@ fn owned(cell: Cell<'_>) -> Cell<'static> {
         Cell::Digits(digits) => Cell::Digits(digits),
         Cell::Bool(value) => Cell::Bool(value),
         Cell::Date(date) => Cell::Date(date),
+        Cell::Duration(time) => Cell::Duration(time),
     }
 }
 

@@ -149,7 +149,7 @@ fn kind_of(cell: &Cell) -> Option<&'static str> {
         Cell::Number(_) | Cell::Single(_) => Some("double"),
         Cell::Digits(digits) if digits.contains(['.', 'e', 'E']) => Some("double"),
         Cell::Bool(_) => Some("boolean"),
-        Cell::Digits(_) | Cell::Text(_) | Cell::Date(_) => Some("string"),
+        Cell::Digits(_) | Cell::Text(_) | Cell::Date(_) | Cell::Duration(_) => Some("string"),
     }
 }
 

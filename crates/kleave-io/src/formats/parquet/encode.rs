@@ -38,7 +38,7 @@ fn type_of(cell: &Cell<'_>) -> Option<DataType> {
         Cell::Date(date) if date.contains('T') => DataType::Timestamp(TimeUnit::Microsecond, None),
         Cell::Date(date) if date.contains(':') => DataType::Time64(TimeUnit::Microsecond),
         Cell::Date(_) => DataType::Date32,
-        Cell::Text(_) | Cell::Digits(_) => DataType::Utf8,
+        Cell::Text(_) | Cell::Digits(_) | Cell::Duration(_) => DataType::Utf8,
     })
 }
 

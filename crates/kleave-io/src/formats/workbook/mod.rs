@@ -261,9 +261,7 @@ impl<'a> Sheet<'a> {
             Data::Bool(value) => Cell::Bool(value),
             Data::DateTime(moment) => date(&moment),
             Data::DateTimeIso(text) => Cell::Date(text.into()),
-            Data::DurationIso(text) => {
-                duration(&text).map_or_else(|| Cell::text(&text), |time| Cell::Date(time.into()))
-            }
+            Data::DurationIso(text) => time(&text).unwrap_or_else(|| Cell::text(text)),
             Data::Error(error) => Cell::text(error.to_string()),
             Data::String(text) => {
                 self.text_bytes += text.len();
@@ -290,7 +288,9 @@ impl<'a> Sheet<'a> {
 fn date(moment: &ExcelDateTime) -> Cell<'static> {
     let days = moment.as_f64();
     let text = match moment.as_datetime() {
-        Some(_) if moment.is_duration() => clock((days * 86_400_000.0).round() as i128 * 1_000_000),
+        Some(_) if moment.is_duration() => {
+            return Cell::Duration(clock((days * 86_400_000.0).round() as i128 * 1_000_000).into());
+        }
         Some(at) if (0.0..1.0).contains(&days) => at.time().to_string(),
         Some(at) if days.fract() == 0.0 => at.date().to_string(),
         Some(at) => format!("{}T{}", at.date(), at.time()),
@@ -299,8 +299,8 @@ fn date(moment: &ExcelDateTime) -> Cell<'static> {
     Cell::Date(text.into())
 }
 
-/// A time as ods stores it, `PT08H30M00S`, as a clock shows it.
-fn duration(iso: &str) -> Option<String> {
+/// A time of day or a duration, both of which ods stores like `PT08H30M00S`.
+fn time(iso: &str) -> Option<Cell<'static>> {
     let (sign, rest) = iso.strip_prefix('-').map_or((1.0, iso), |rest| (-1.0, rest));
     let (mut rest, mut seconds) = (rest.strip_prefix("PT")?, 0.0);
     for (letter, scale) in [('H', 3600.0), ('M', 60.0), ('S', 1.0)] {
@@ -308,5 +308,7 @@ fn duration(iso: &str) -> Option<String> {
             (rest, seconds) = (after, seconds + digits.parse::<f64>().ok()? * scale);
         }
     }
-    (rest.is_empty() && seconds.abs() < 1e15).then(|| clock((sign * seconds * 1e9).round() as i128))
+    let kind = if (0.0..86_400.0).contains(&(sign * seconds)) { Cell::Date } else { Cell::Duration };
+    (rest.is_empty() && seconds.abs() < 1e15)
+        .then(|| kind(clock((sign * seconds * 1e9).round() as i128).into()))
 }
