@@ -20,6 +20,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bench.checks import report
+
 MB = 1_000_000
 MEMORY_CAP = 2 << 30
 SECONDS_CAP = 10
@@ -175,13 +177,9 @@ def main() -> int:
     parser.add_argument("kleave", type=Path, help="the binary")
     parser.add_argument("section", nargs="?", choices=sections)
     args = parser.parse_args()
-    missed = False
+    chosen = [sections[args.section]] if args.section else sections.values()
     with tempfile.TemporaryDirectory() as folder:
-        for name in [args.section] if args.section else sections:
-            for line, met in sections[name](args.kleave, Path(folder)):
-                print("ok  " if met else "MISS", line, flush=True)
-                missed |= not met
-    return int(missed)
+        return report((met, line) for section in chosen for line, met in section(args.kleave, Path(folder)))
 
 
 if __name__ == "__main__":

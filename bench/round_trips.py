@@ -16,6 +16,8 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.checks import report
+
 POINTS = np.random.default_rng(0).uniform([59.9, 10.7], [60.0, 10.9], (60, 2)).round(6).tolist()
 
 
@@ -76,13 +78,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kleave", type=Path, help="the binary")
     kleave = parser.parse_args().kleave
-    missed = False
-    for program in (osmnx, spark):
-        with tempfile.TemporaryDirectory() as folder:
-            for line, met in program(kleave, Path(folder)):
-                print("ok  " if met else "MISS", line, flush=True)
-                missed |= not met
-    return int(missed)
+    with tempfile.TemporaryDirectory() as folder:
+        return report(
+            (met, line) for program in (osmnx, spark) for line, met in program(kleave, Path(folder))
+        )
 
 
 if __name__ == "__main__":

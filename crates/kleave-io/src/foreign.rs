@@ -38,7 +38,32 @@ pub(crate) fn refusal(bytes: &[u8]) -> Option<String> {
     let is_orc = bytes.starts_with(b"ORC") && bytes[..bytes.len() - 1].ends_with(b"\x03ORC");
     let signed =
         SIGNATURES.iter().find(|(at, mark, ..)| bytes.get(*at..).is_some_and(|rest| rest.starts_with(mark)));
+    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(1024)]);
+    let is_remark = |line: &&str| ["//", "/*", "```"].iter().any(|mark| line.starts_with(mark));
+    let opens_json = |line: &str| line.trim() == "{" || line.replace(' ', "").starts_with("{\"");
+    if is_remark(&&*head) && head.lines().find(|line| !is_remark(line)).is_some_and(opens_json) {
+        return Some("it is JSON below a comment or a code fence, which cannot be read; remove that".into());
+    }
     let (format, remedy) =
         signed.map(|found| (found.2, found.3)).or(is_orc.then_some(("an ORC file", EXPORT)))?;
     Some(format!("it is {format}, which cannot be read; {remedy}"))
+}
+
+/// Why a text that opens like JSON is none, if that is one of the usual reasons.
+pub(crate) fn not_quite_json(text: &str) -> Option<String> {
+    let may_be_lines =
+        text.trim_end().split_once('\n').is_some_and(|(first, _)| first.trim_end().ends_with('}'));
+    if !may_be_lines && !text.contains("NaN") && !text.contains("Infinity") {
+        return None;
+    }
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
+    let Err(cause) = values.next()? else {
+        return values.next()?.is_ok().then(|| format!("it is JSON Lines, which cannot be read; {EXPORT}"));
+    };
+    let rest = text.lines().nth(cause.line().checked_sub(1)?)?.get(cause.column().checked_sub(1)?..)?;
+    let word = ["NaN", "Infinity"].into_iter().find(|word| rest.starts_with(word))?;
+    Some(format!(
+        "the {word} on line {} is not JSON and cannot be read; write null for a missing value",
+        cause.line()
+    ))
 }

@@ -116,13 +116,8 @@ fn json(file: &str, text: String) -> Result<Table> {
     if let Some(graph) = node_link::Graph::parse(&text) {
         return graph.into_table(file, text.len());
     }
-    let mut values = serde_json::Deserializer::from_str(&text).into_iter::<serde::de::IgnoredAny>();
-    let is_one_line = text.lines().next().is_some_and(|line| line.trim_end().ends_with('}'));
-    if is_one_line && text.trim_end().contains('\n') && values.by_ref().take(2).flatten().count() == 2 {
-        return Err(Error::file(
-            file,
-            "it is JSON Lines, which cannot be read; save the table as CSV or Parquet",
-        ));
+    if let Some(problem) = foreign::not_quite_json(&text) {
+        return Err(Error::file(file, problem));
     }
     geojson::read(file, text)
 }

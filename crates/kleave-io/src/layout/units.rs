@@ -1,6 +1,5 @@
 //! A row of units right under the header.
 
-use crate::Cell;
 use crate::cell::Records;
 use crate::number::{self, Reading};
 
@@ -23,12 +22,19 @@ fn is_unit(text: &str) -> bool {
     is_bracketed || (has_substance && !is_gap && words.all(|word| WORDS.split(' ').any(|unit| unit == word)))
 }
 
-/// Whether a record has no number, and has units in most of the numeric columns that it fills.
+/// Whether a record has no number, and has units in most of the numeric columns that it fills. A
+/// dash stands for no unit, so dashes alone will do in a row without a name.
 pub(super) fn is_units_row(records: &dyn Records, record: usize, numeric: &[bool]) -> bool {
-    let (cells, encoding) = (records.cells(record), records.encoding());
-    let reading = |cell: &Cell<'_>| number::read(cell, encoding, false);
-    let filled =
-        cells.iter().zip(numeric).filter(|(cell, numeric)| **numeric && reading(cell) != Reading::Empty);
-    let units = filled.clone().filter(|(cell, _)| is_unit(cell.lossy(encoding).trim())).count();
-    units * 2 >= filled.count().max(1) && cells.iter().all(|cell| reading(cell).value().is_none())
+    let (mut units, mut dashes, mut others, mut is_named) = (0, 0, 0, false);
+    for (cell, &is_numeric) in records.cells(record).iter().zip(numeric) {
+        match (number::read(cell, records.encoding(), false), cell.lossy(records.encoding()).trim()) {
+            (reading, _) if reading.value().is_some() => return false,
+            (Reading::Empty, _) => {}
+            _ if !is_numeric => is_named = true,
+            (_, "-" | "–" | "—") => dashes += 1,
+            (_, text) if is_unit(text) => units += 1,
+            _ => others += 1,
+        }
+    }
+    units >= others.max(1) || (others == 0 && dashes > 1 && !is_named)
 }

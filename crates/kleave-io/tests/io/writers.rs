@@ -38,7 +38,7 @@ fn the_headers_of_numpy_pandas_and_r() {
 
 #[test]
 fn a_row_of_units_is_not_data() {
-    for units in [",kg,m/s", "UTC,degrees_north,°C", "(text),[Stück],(%)", ",$,"] {
+    for units in [",kg,m/s", "UTC,degrees_north,°C", "(text),[Stück],(%)", ",$,", ",-,$", ",-,-"] {
         let table = open(format!("name,x,y\n{units}\na,1,2\nb,3,4\n"));
         assert_eq!(
             (column(&table, "x").unwrap(), table.notes()),
@@ -46,7 +46,7 @@ fn a_row_of_units_is_not_data() {
         );
         assert_eq!(as_text(&table), format!("name,x,y,g\n{units},\na,1,2,1\nb,3,4,2\n"));
     }
-    for row in ["c,unknown,unknown", "c,n.d.,n.d.", "c,NA,N/A", "c,kg,5", "c,?,?"] {
+    for row in ["c,unknown,unknown", "c,n.d.,n.d.", "c,NA,N/A", "c,kg,5", "c,?,?", "c,-,-"] {
         assert_eq!(open(format!("name,x,y\n{row}\na,1,2\nb,3,4\n")).len(), 3, "{row}");
     }
 }
@@ -126,6 +126,9 @@ fn a_format_that_is_not_read_is_named() {
         (b"ARROW1\0\0", "Feather"),
         (b"\x80\x05\x95\x01", "pickle"),
         (b"{\"x\":1}\n{\"x\":2}\n", "JSON Lines"),
+        (b"// exported\n{\"features\": []}", "a comment"),
+        (b"```json\n{\"features\": []}", "a code fence"),
+        (b"{\"features\": [\n-Infinity, NaN]}", "Infinity on line 2"),
     ] {
         assert_mentions(refusal(start), &[name, "cannot be read"]);
     }
