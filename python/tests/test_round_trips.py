@@ -150,7 +150,8 @@ def test_polars(points, twin, through):
 
 DUCKDB_TYPES = """
     select a, b, '550e8400-e29b-41d4-a716-446655440000'::uuid as u, '{"a":1}'::json as j,
-        interval '14 months 3 days 1.5 seconds' as term, 'infinity'::date as due, '-infinity'::timestamp as since,
+        interval '14 months 3 days 1.5 seconds' as term, 'infinity'::date as due,
+        '-infinity'::timestamp as since,
         time '24:00:00' as closes, map {'k': [1, 2]} as m, '\\xAA'::blob as raw, null::varchar as blank
     from 'twin.csv'
 """

@@ -5,16 +5,13 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use arrow_array::{Array, ArrayRef, Int64Array, StringViewArray};
-use arrow_schema::{DataType, Field, Schema, TimeUnit};
-use bytes::Bytes;
+use arrow_schema::{DataType, Field, Schema};
 use indexmap::IndexMap;
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
-use parquet::basic::{ConvertedType, LogicalType, Type as Physical};
-use parquet::errors::ParquetError;
-use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
+use parquet::basic::LogicalType;
+use parquet::schema::types::TypePtr;
 
 use super::arrow_schema::{KEY, Stored};
-use super::source::{Part, Source};
+use super::source::{Part, Source, decoding, is_interval};
 use crate::cell::{Records, exact_integer};
 use crate::error::damaged;
 use crate::formats::arrow::{Columns, Origin, value_type};
@@ -24,7 +21,7 @@ use crate::table::Body;
 use crate::{Error, Result, Table, limits, listed};
 
 pub(crate) fn read(file: &str, bytes: Vec<u8>) -> Result<Table> {
-    table(file, vec![part(bytes.into()).map_err(damaged(file, "Parquet"))?], IndexMap::new())
+    table(file, vec![Part::new(bytes.into()).map_err(damaged(file, "Parquet"))?], IndexMap::new())
 }
 
 /// Reads the Parquet files in and below a folder as one table, as Spark, Dask and DuckDB write them.
@@ -43,8 +40,8 @@ pub(crate) fn read_folder(folder: &Path) -> Result<Table> {
                 format!("only a folder of Parquet files can be read, and it holds {}", listed([name]));
             return Err(Error::file(&file, problem));
         }
-        let part = part(bytes.into()).map_err(damaged(&name, "Parquet"))?;
-        if parts.first().is_some_and(|first| stored_fields(first) != stored_fields(&part)) {
+        let part = Part::new(bytes.into()).map_err(damaged(&name, "Parquet"))?;
+        if parts.first().is_some_and(|first| first.fields() != part.fields()) {
             return Err(Error::file(&name, format!("its columns are not those of {}", paths[0].display())));
         }
         for folder in path.strip_prefix(folder).ok().and_then(Path::parent).into_iter().flatten() {
@@ -93,51 +90,12 @@ fn natural_order(path: &Path) -> Vec<(usize, Vec<u8>)> {
     runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { 0 }, run.to_vec())).collect()
 }
 
-fn stored_fields(part: &Part) -> &[TypePtr] {
-    part.footer.file_metadata().schema().get_fields()
-}
-
-fn is_interval(stored: &Type) -> bool {
-    stored.is_primitive() && stored.get_basic_info().converted_type() == ConvertedType::INTERVAL
-}
-
-fn part(bytes: Bytes) -> Result<Part, ParquetError> {
-    // The stored Arrow schema may ask for types that cannot be decoded. It is applied afterwards.
-    let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
-    let mut plain = ArrowReaderMetadata::load(&bytes, options.clone())?;
-    let footer = plain.metadata().clone();
-    let root = footer.file_metadata().schema();
-    if root.get_fields().iter().any(|stored| is_interval(stored)) {
-        // Arrow's decoder drops the months of an interval, so it is asked for the bytes.
-        let as_bytes = |stored: &TypePtr| match is_interval(stored) {
-            true => Type::primitive_type_builder(stored.name(), Physical::FIXED_LEN_BYTE_ARRAY)
-                .with_repetition(stored.get_basic_info().repetition())
-                .with_length(12)
-                .build()
-                .map(Arc::new),
-            false => Ok(stored.clone()),
-        };
-        let fields = root.get_fields().iter().map(as_bytes).collect::<Result<_, _>>()?;
-        let root = Type::group_type_builder(root.name()).with_fields(fields).build()?;
-        let schema = Arc::new(SchemaDescriptor::new(Arc::new(root)));
-        plain = ArrowReaderMetadata::load(&bytes, options.clone().with_parquet_schema(schema))?;
-    }
-    let decoded = plain.schema().fields().iter().zip(root.get_fields()).map(|(field, stored)| {
-        Field::clone(field).with_data_type(match field.data_type() {
-            DataType::Utf8 => DataType::Utf8View,
-            // In nanoseconds, Spark's dates would wrap around after the year 2262.
-            DataType::Timestamp(..) if stored.get_physical_type() == Physical::INT96 => {
-                DataType::Timestamp(TimeUnit::Microsecond, None)
-            }
-            other => other.clone(),
-        })
-    });
-    let options = options.with_schema(Arc::new(Schema::new(decoded.collect::<Vec<_>>())));
-    Ok(Part { bytes, footer, decoding: ArrowReaderMetadata::try_new(plain.metadata().clone(), options)? })
-}
-
-/// A decoded field, with what only the Parquet type or the stored Arrow schema says about it.
-fn explained(decoded: &Field, stored: &Type, hint: Option<&Field>) -> Field {
+/// A column's field, with what only its Parquet type or the stored Arrow schema says about it.
+fn explained(stored: &TypePtr, hint: Option<&Field>) -> Field {
+    let Ok((_, decoded)) = decoding(stored) else {
+        // Its fault is reported if it is used.
+        return Field::new(stored.name(), DataType::Binary, true);
+    };
     let hint = hint.filter(|hint| hint.name() == decoded.name());
     let extension = match stored.get_basic_info().logical_type_ref() {
         Some(LogicalType::Uuid) => Some(UUID),
@@ -171,10 +129,8 @@ fn table(
         metadata.entry(key).or_insert(value);
     }
     let hints = stored.map_or(Vec::new(), |stored| stored.fields());
-    let decoded = parts[0].decoding.schema().fields().iter().zip(stored_fields(&parts[0])).enumerate();
-    let mut fields: Vec<Field> = decoded
-        .map(|(at, (field, stored))| explained(field, stored, hints.get(at).and_then(Option::as_ref)))
-        .collect();
+    let field = |(at, stored): (usize, &TypePtr)| explained(stored, hints.get(at).and_then(Option::as_ref));
+    let mut fields: Vec<Field> = parts[0].fields().iter().enumerate().map(field).collect();
 
     // Some writers store a partition's value in the files as well.
     partitions.retain(|name, _| fields.iter().all(|field| field.name() != name));
@@ -183,10 +139,10 @@ fn table(
         partitions.keys().zip(&arrays).map(|(name, array)| Field::new(name, array.data_type().clone(), true)),
     );
 
-    let size = parts.iter().map(|part| part.bytes.len()).sum();
-    let source = Source { parts, partitions: arrays, size, kept: 0.into() };
+    let source = Source::new(parts, arrays);
+    let size = source.size;
     let total = |count: fn(&parquet::file::metadata::RowGroupMetaData) -> i64| {
-        source.row_groups().map(|(.., group)| count(group) as usize).fold(0, usize::saturating_add)
+        source.row_groups().map(|(_, group)| count(group) as usize).fold(0, usize::saturating_add)
     };
     limits::check_shape(file, size, total(|group| group.num_rows()), fields.len().max(1))?;
     limits::check_expansion(file, size, total(|group| group.total_byte_size()))?;

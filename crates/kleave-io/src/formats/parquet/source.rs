@@ -5,11 +5,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use arrow_array::{Array, ArrayRef, UInt32Array};
-use arrow_schema::DataType;
+use arrow_schema::{DataType, Field, Schema, TimeUnit};
 use bytes::Bytes;
-use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
-use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
+};
+use parquet::basic::{ConvertedType, Type as Physical};
+use parquet::errors::ParquetError;
+use parquet::file::metadata::{FileMetaData, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
+use parquet::schema::types::{SchemaDescPtr, SchemaDescriptor, Type, TypePtr};
 
 use crate::limits;
 
@@ -19,10 +23,46 @@ const CHUNK_ROWS: usize = 1024;
 /// One file.
 pub(super) struct Part {
     pub bytes: Bytes,
-    /// Its footer as written.
-    pub footer: Arc<ParquetMetaData>,
-    /// The same, with the types in which its columns are decoded.
-    pub decoding: ArrowReaderMetadata,
+    pub footer: ParquetMetaData,
+}
+
+impl Part {
+    pub fn new(bytes: Bytes) -> Result<Self, ParquetError> {
+        Ok(Self { footer: ParquetMetaDataReader::new().parse_and_finish(&bytes)?, bytes })
+    }
+
+    pub fn fields(&self) -> &[TypePtr] {
+        self.footer.file_metadata().schema().get_fields()
+    }
+}
+
+pub(super) fn is_interval(stored: &Type) -> bool {
+    stored.is_primitive() && stored.get_basic_info().converted_type() == ConvertedType::INTERVAL
+}
+
+/// The schema of a file with this column alone, and the field that it is decoded as. The stored
+/// Arrow schema has no say here, since it may ask for types that cannot be decoded.
+pub(super) fn decoding(stored: &TypePtr) -> Result<(SchemaDescPtr, Field), ParquetError> {
+    let mut alone = stored.clone();
+    if is_interval(stored) {
+        // Arrow's decoder drops the months of an interval, so it is asked for the bytes.
+        let bytes = Type::primitive_type_builder(stored.name(), Physical::FIXED_LEN_BYTE_ARRAY);
+        alone =
+            Arc::new(bytes.with_repetition(stored.get_basic_info().repetition()).with_length(12).build()?);
+    }
+    let root = Type::group_type_builder("schema").with_fields(vec![alone]).build()?;
+    let schema = SchemaDescriptor::new(Arc::new(root));
+    let arrow = parquet::arrow::parquet_to_arrow_schema(&schema, None)?;
+    let field = arrow.fields().first().ok_or_else(|| ParquetError::General("it has no values".into()))?;
+    let kind = match field.data_type() {
+        DataType::Utf8 => DataType::Utf8View,
+        // In nanoseconds, Spark's dates would wrap around after the year 2262.
+        DataType::Timestamp(..) if stored.get_physical_type() == Physical::INT96 => {
+            DataType::Timestamp(TimeUnit::Microsecond, None)
+        }
+        other => other.clone(),
+    };
+    Ok((Arc::new(schema), Field::clone(field).with_data_type(kind)))
 }
 
 pub(crate) struct Source {
@@ -33,25 +73,64 @@ pub(crate) struct Source {
     /// The bytes of all parts.
     pub size: usize,
     /// The bytes that decoded columns take.
-    pub(super) kept: AtomicUsize,
+    kept: AtomicUsize,
+    /// For each leaf of the schema, the column that it belongs to.
+    roots: Vec<usize>,
 }
 
 impl Source {
-    /// How many columns the files themselves have.
-    pub(super) fn stored_width(&self) -> usize {
-        self.parts[0].decoding.schema().fields().len()
+    pub(super) fn new(parts: Vec<Part>, partitions: Vec<ArrayRef>) -> Self {
+        let schema = parts[0].footer.file_metadata().schema_descr();
+        let roots = (0..schema.num_columns()).map(|leaf| schema.get_column_root_idx(leaf)).collect();
+        Self {
+            size: parts.iter().map(|part| part.bytes.len()).sum(),
+            parts,
+            partitions,
+            kept: 0.into(),
+            roots,
+        }
     }
 
-    /// Each row group that has rows, with the index of its part and its index there.
-    pub(super) fn row_groups(&self) -> impl Iterator<Item = (usize, usize, &RowGroupMetaData)> {
-        let groups = self.parts.iter().enumerate().flat_map(|(index, part)| {
-            part.footer.row_groups().iter().enumerate().map(move |(at, group)| (index, at, group))
-        });
-        groups.filter(|(.., group)| group.num_rows() != 0)
+    /// Reads one column of a row group, through a footer that has nothing else. A projection of the
+    /// whole footer would take time for every other column.
+    fn reader(
+        &self,
+        part: &Part,
+        group: &RowGroupMetaData,
+        column: usize,
+    ) -> Result<ParquetRecordBatchReader, ParquetError> {
+        let (schema, field) = decoding(&part.fields()[column])?;
+        let [first, end] = [column, column + 1].map(|bound| self.roots.partition_point(|&root| root < bound));
+        let alone = RowGroupMetaData::builder(schema.clone())
+            .set_num_rows(group.num_rows())
+            .set_column_metadata(group.columns()[first..end].to_vec())
+            .build()?;
+        let footer = ParquetMetaData::new(
+            FileMetaData::new(1, group.num_rows(), None, None, schema, None),
+            vec![alone],
+        );
+        let options = ArrowReaderOptions::new().with_schema(Arc::new(Schema::new(vec![field])));
+        let footer = ArrowReaderMetadata::try_new(Arc::new(footer), options)?;
+        ParquetRecordBatchReaderBuilder::new_with_metadata(part.bytes.clone(), footer)
+            .with_batch_size(CHUNK_ROWS)
+            .build()
+    }
+
+    /// How many columns the files themselves have.
+    pub(super) fn stored_width(&self) -> usize {
+        self.parts[0].fields().len()
+    }
+
+    /// Each row group that has rows, with the index of its part.
+    pub(super) fn row_groups(&self) -> impl Iterator<Item = (usize, &RowGroupMetaData)> {
+        let parts = self.parts.iter().enumerate();
+        let groups =
+            parts.flat_map(|(index, part)| part.footer.row_groups().iter().map(move |group| (index, group)));
+        groups.filter(|(_, group)| group.num_rows() != 0)
     }
 
     pub fn chunk_lengths(&self) -> Vec<usize> {
-        self.row_groups().flat_map(|(.., group)| chunk_lengths(group)).collect()
+        self.row_groups().flat_map(|(_, group)| chunk_lengths(group)).collect()
     }
 
     /// A partition column's value in one part, `rows` times.
@@ -67,19 +146,13 @@ impl Source {
         take: &mut dyn FnMut(ArrayRef) -> Result<(), String>,
     ) -> Result<(), String> {
         let mut decode = || {
-            for (part, at, group) in self.row_groups() {
+            for (part, group) in self.row_groups() {
                 if let Some(index) = column.checked_sub(self.stored_width()) {
                     chunk_lengths(group).try_for_each(|rows| take(self.partition(index, part, rows)?))?;
                     continue;
                 }
-                let Part { bytes, decoding, .. } = &self.parts[part];
                 let mut batches =
-                    ParquetRecordBatchReaderBuilder::new_with_metadata(bytes.clone(), decoding.clone())
-                        .with_projection(ProjectionMask::roots(decoding.parquet_schema(), [column]))
-                        .with_row_groups(vec![at])
-                        .with_batch_size(CHUNK_ROWS)
-                        .build()
-                        .map_err(|cause| cause.to_string())?;
+                    self.reader(&self.parts[part], group, column).map_err(|cause| cause.to_string())?;
                 for rows in chunk_lengths(group) {
                     let batch = batches.next().transpose().map_err(|cause| cause.to_string())?;
                     let batch = batch.filter(|batch| batch.num_rows() == rows);

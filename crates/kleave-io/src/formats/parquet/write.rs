@@ -1,10 +1,12 @@
 //! From a table and its new columns to Parquet.
 
+use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions, UInt64Array};
-use arrow_schema::{Field, Fields, Schema};
+use arrow_schema::{DataType, Field, Fields, Schema};
 use arrow_select::take::{take, take_record_batch};
 use bytes::Bytes;
 use parquet::arrow::ArrowWriter;
@@ -36,7 +38,9 @@ pub(crate) fn write(rows: &Extended, extras: &Extras, out: &mut (dyn Write + Sen
     let job = Job { rows, extras, chosen: rows.rows().collect() };
     let written = match &rows.table.body {
         Body::Arrow(columns @ Columns { origin: Origin::Parquet(source), .. }) => {
-            job.splice(columns, source, out)
+            // As in reading, a damaged file may make the decoder panic.
+            let spliced = catch_unwind(AssertUnwindSafe(|| job.splice(columns, source, out)));
+            spliced.unwrap_or_else(|_| Err(format!("{} is damaged", rows.table.file()).into()))
         }
         Body::Arrow(columns @ Columns { origin: Origin::Memory(batches), .. }) => {
             let some = |(batch, span): (&RecordBatch, &[usize])| {
@@ -103,10 +107,7 @@ impl Job<'_> {
     fn metadata(&self, old: &Schema, change: &Change) -> Vec<(String, String)> {
         let old = old.metadata().iter().filter(|(key, _)| *key != KEY);
         let kept = old.filter_map(|(key, value)| Some((key.clone(), change.update(key, value)?)));
-        kept.chain(self.extras.metadata.clone())
-            .collect::<std::collections::BTreeMap<_, _>>()
-            .into_iter()
-            .collect()
+        kept.chain(self.extras.metadata.clone()).collect::<BTreeMap<_, _>>().into_iter().collect()
     }
 
     /// Encodes batches of the table's own columns, each given with the rows that it holds.
@@ -126,8 +127,7 @@ impl Job<'_> {
         // Readers of GeoParquet look for its metadata among the file's own keys, not Arrow's.
         let keys = metadata.iter().map(|(key, value)| KeyValue::new(key.clone(), value.clone())).collect();
         let fields: Fields = own.fields().iter().chain(&added).cloned().collect();
-        let schema =
-            Arc::new(Schema::new_with_metadata(fields, std::collections::HashMap::from_iter(metadata)));
+        let schema = Arc::new(Schema::new_with_metadata(fields, HashMap::from_iter(metadata)));
         let properties = properties().set_key_value_metadata(Some(keys)).build();
         let mut writer = ArrowWriter::try_new(out, schema.clone(), Some(properties))?;
         for batch in batches {
@@ -152,7 +152,7 @@ impl Job<'_> {
     ) -> Result<(), Failure> {
         let mut groups = Vec::new();
         let mut first = 0;
-        for (part, _, group) in source.row_groups() {
+        for (part, group) in source.row_groups() {
             let end = first + group.num_rows() as usize;
             groups.extend(
                 Some((part, group, first, self.within(first, end))).filter(|group| !group.3.is_empty()),
@@ -167,7 +167,7 @@ impl Job<'_> {
                 let array = if field.data_type().is_numeric() {
                     array
                 } else {
-                    arrow_cast::cast(&array, &arrow_schema::DataType::Utf8)?
+                    arrow_cast::cast(&array, &DataType::Utf8)?
                 };
                 others.push((Field::new(field.name(), array.data_type().clone(), true), array));
             }
