@@ -22,8 +22,8 @@ libfuzzer_sys::fuzz_target!(
             assert!(content.all(|byte| written.any(|other| other == byte)));
         }
         table.write(&column, Format::Tsv, &mut out).unwrap();
-        let last = Export { rows: Some(&[table.len() - 1]), ..Export::from(&column) };
-        table.write(last, Format::Csv, &mut out).unwrap();
+        let last = [table.len() - 1];
+        table.write(Export { rows: Some(&last), ..Export::from(&column) }, Format::Csv, &mut out).unwrap();
         if table.check_format(Format::Gis(Gis::GeoJson, None)).is_ok() {
             table.write(&column, Format::Gis(Gis::GeoJson, None), &mut out).unwrap();
         }

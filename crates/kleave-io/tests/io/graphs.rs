@@ -1,6 +1,7 @@
 use kleave_io::{Format, ReadOptions, Table};
+use proptest::prelude::*;
 
-use crate::{as_text, assert_mentions, column, open, open_with, refusal, written};
+use crate::{as_text, assert_mentions, column, open, open_with, refusal, seeded, written};
 
 fn graphml(keys: &[(&str, &str, &str)], body: &str) -> String {
     let key = |(name, domain, kind): &(&str, &str, &str)| {
@@ -86,4 +87,19 @@ fn broken_graphs_are_refused() {
     assert_mentions(refusal("graph [ node [ id 1 ] edge [ source 1 target 2 ] ]"), &["link 1", "\"2\""]);
     assert_mentions(refusal("graph [ ".repeat(200)), &["100 levels"]);
     assert_mentions(refusal(r#"{"nodes":[1],"links":[]}"#), &["node 1", "not a JSON object"]);
+}
+
+proptest! {
+    #![proptest_config(seeded(500))]
+
+    #[test]
+    fn any_gml_is_refused_or_has_links_between_its_rows(
+        body in r#"(node \[ id [0-2] (pos 1 |graphics \[ x 1 \] ){0,4}\] |edge \[ source [01] target [01] \] ){0,4}(node |edge |\[ |\] |"|é |#|\n){0,4}"#,
+    ) {
+        if let Ok(table) = open_with(format!("graph [ {body} ]"), &ReadOptions::default()) {
+            prop_assert!(table.links().unwrap().iter().flatten().all(|&row| (row as usize) < table.len()));
+            let again = open(written(&table, Format::GraphMl));
+            prop_assert_eq!(again.links(), table.links());
+        }
+    }
 }

@@ -237,14 +237,16 @@ impl<'a> Sheet<'a> {
         for (column, rows) in &view.merged {
             let top = self.rows.get(rows.start).and_then(|cells| cells.iter().find(|(at, _)| at == column));
             let Some((_, cell)) = top.cloned() else { continue };
-            for row in rows.start + 1..rows.end.min(self.rows.len()) {
+            for (cells, is_merged) in
+                self.rows.iter_mut().zip(&mut merged_into).take(rows.end).skip(rows.start + 1)
+            {
                 (filled, self.text_bytes) = (filled + 1, self.text_bytes + cell.bytes().len());
                 limits::check_shape(self.file, self.file_size, filled, 1)?;
                 limits::check_expansion(self.file, self.file_size, self.text_bytes)?;
                 // A tall cell alone makes no second row.
-                if !self.rows[row].is_empty() {
-                    put(&mut self.rows[row], *column, cell.clone());
-                    merged_into[row] = true;
+                if !cells.is_empty() {
+                    put(cells, *column, cell.clone());
+                    *is_merged = true;
                 }
             }
         }
