@@ -168,12 +168,12 @@ def test_duckdb(extension, twin, through):
     duckdb.sql(f"copy ({DUCKDB_TYPES}) to 'in.{extension}'")
     out = through(f"in.{extension}", extension)
     assert described(out, "* exclude cluster") == described(f"in.{extension}")
-    assert duckdb.sql(f"select list(cluster) from '{out}'").fetchone()[0] == twin
+    assert duckdb.sql(f"select list(cluster) from '{out}'").fetchall() == [(twin,)]
 
 
 def test_types_that_arrow_lacks_are_spelt_out_in_text(through):
     duckdb.sql(f"copy ({DUCKDB_TYPES}) to 'in.parquet'")
-    row = pd.read_csv(through("in.parquet", "csv", "--raw-text")).iloc[0]
+    row = pd.read_csv(through("in.parquet", "csv"), dtype=str).iloc[0]
     assert row["u":"closes"].tolist() == [
         *["550e8400-e29b-41d4-a716-446655440000", '{"a":1}', "P14M3DT1.5S"],
         *["infinity", "-infinity", "24:00:00"],

@@ -48,13 +48,29 @@ fn is_one_column(bytes: &[u8], encoding: &'static Encoding) -> bool {
     let seems_split = |line: &&[u8]| {
         !line.contains(&b'"') && (line.contains(&b',') || (line.contains(&b' ') && !first.contains(&b' ')))
     };
-    // A title stands apart from its table, and a name does not.
-    let below = bytes.trim_ascii_start().get(first.len()..).unwrap_or_default();
-    let is_title = [&b"\n\n"[..], b"\r\n\r\n"].iter().any(|gap| below.starts_with(gap));
-    !is_title
+    !is_title(bytes, first)
         && !first.iter().any(|byte| SEPARATORS[..4].contains(byte))
         && rest.iter().any(seems_split)
         && rest.iter().all(is_number)
+}
+
+/// A title stands apart from its table, and a column's name does not.
+fn is_title(bytes: &[u8], first_line: &[u8]) -> bool {
+    let below = bytes.trim_ascii_start().get(first_line.len()..).unwrap_or_default();
+    [&b"\n\n"[..], b"\r\n\r\n"].iter().any(|gap| below.starts_with(gap))
+}
+
+/// Whether the text is one column of phrases such as `Sales area 1`: right below a line of fewer
+/// words comes one with a number, but no more numbers than words.
+fn is_column_of_phrases(bytes: &[u8], encoding: &'static Encoding) -> bool {
+    let mut lines = lines(bytes, SPACES).map(<[u8]>::trim_ascii);
+    let (Some(first), Some(second)) = (lines.next(), lines.next()) else { return false };
+    let [[name_width, name_numbers], [width, numbers]] = [first, second].map(|line| {
+        let cells = Spans::new(line, SPACES).map(|span| number::read(&unquote(&line[span]), encoding, false));
+        cells.fold([0, 0], |[all, numbers], cell| [all + 1, numbers + usize::from(cell.value().is_some())])
+    });
+    let is_name = name_numbers == 0 && !matches!(first, [b'#' | b'"', ..]) && !is_title(bytes, first);
+    is_name && name_width < width && (1..=width / 2).contains(&numbers)
 }
 
 fn score(bytes: &[u8], separator: u8, encoding: &'static Encoding) -> f64 {
@@ -80,7 +96,7 @@ fn score(bytes: &[u8], separator: u8, encoding: &'static Encoding) -> f64 {
     let regularity = (alike + widths.len()) as f64 / (2 * count) as f64;
     let numeric = numbers as f64 / filled.max(1) as f64;
     match separator {
-        SPACES if widths.len() * 2 <= count || numbers == 0 => 0.0,
+        SPACES if widths.len() * 2 <= count || numbers == 0 || is_column_of_phrases(bytes, encoding) => 0.0,
         // Spaces also stand between the words of a cell, so they need better evidence.
         SPACES if numbers < filled => regularity * numeric * 0.2,
         _ => regularity * (0.2 + numeric),

@@ -153,3 +153,12 @@ fn codes_follow_the_first_rows_across_blocks() {
         (table.texts(0).unwrap().iter().map(String::as_str).collect(), &["b".to_owned(), "a".to_owned()][..])
     );
 }
+
+#[test]
+fn one_column_of_names_is_not_split_at_its_spaces() {
+    for header in ["name", "group name"] {
+        let table = open(format!("{header}\nSales area 1\nSales area 2\n"));
+        assert_eq!(table.texts(table.column(header).unwrap()).unwrap(), ["Sales area 1", "Sales area 2"]);
+    }
+    assert_eq!([open("Shops\na 1 2\nb 3 4\n").width(), open("name x\na 1\nb 2\n").width()], [3, 2]);
+}
