@@ -32,6 +32,7 @@ impl Outcome<'_> {
         });
         let positions = metric.project(centres);
         let groups = sums.into_iter().zip(positions.chunks_exact(self.model.dims())).enumerate();
+        #[expect(clippy::type_complexity)]
         let describe = |(index, ((size, weight, distances, radius, sse), centre)): (
             usize,
             ((u64, ExactSum, ExactSum, f64, ExactSum), &[f64]),

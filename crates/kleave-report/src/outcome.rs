@@ -166,6 +166,14 @@ impl<'a> Outcome<'a> {
         Some(self.labels[row] as usize).filter(|&group| group < self.model.k())
     }
 
+    /// Whether the rows are the nodes of a network that says nothing of where they lie.
+    pub(crate) fn has_no_positions(&self) -> bool {
+        let data = &self.data;
+        let is_constant =
+            |column: usize| (1..data.rows()).all(|row| data.get(row, column) == data.get(0, column));
+        data.links().is_some() && (0..data.dims()).all(is_constant)
+    }
+
     /// A value of the fit in the input's units.
     pub(crate) fn unscale(&self, column: usize, value: f64) -> f64 {
         self.model.columns().map_or(value, |columns| columns[column].invert(value))

@@ -1,9 +1,11 @@
 """What a reader does with a page, and sees on it."""
 
 import re
-import subprocess
+from io import BytesIO
 from itertools import combinations
 from pathlib import Path
+
+from pypdf import PdfReader
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 STORES = EXAMPLES / "stores.csv"
@@ -81,7 +83,5 @@ def number(text):
 
 def printed(page):
     """The text of the page on A4 paper."""
-    done = subprocess.run(
-        ["pdftotext", "-raw", "-", "-"], input=page.pdf(format="A4"), capture_output=True, check=True
-    )
-    return " ".join(done.stdout.decode().split())
+    sheets = PdfReader(BytesIO(page.pdf(format="A4"))).pages
+    return " ".join(word for sheet in sheets for word in sheet.extract_text().split())

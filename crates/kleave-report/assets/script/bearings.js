@@ -44,7 +44,7 @@ function whereabouts(point) {
   const winds = ["north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"];
   const wind = winds.at(Math.round((Math.atan2(east, north) * 4) / Math.PI));
   const km = Math.round(Math.hypot(east, north));
-  return km < 2 ? town.name : `${count(km)} km ${wind} of ${town.name}`;
+  return km < 2 ? `Around ${town.name}` : `${count(km)} km ${wind} of ${town.name}`;
 }
 
 // The most prominent towns in view take the room that the groups' labels leave.

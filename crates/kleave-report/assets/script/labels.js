@@ -3,6 +3,7 @@
 const labelOf = new Map(all(".centre").map((label) => [+label.dataset.node, label]));
 // The shares of the stage that names, and numbers, may cover before they hide the rows.
 const MOST_COVER = { names: 0.14, numbers: 0.3 };
+const [MOST_LARGE, LEAST_WIDTH_FOR_LARGE] = [30, 700];
 // Where a label may go: its own place, then rings around that, starting above.
 const OFFSETS = [0, 14, 24, 34, 46, 60, 76, 94].flatMap((radius) =>
   Array.from({ length: radius ? 12 : 1 }, (_, step) => ({
@@ -90,6 +91,7 @@ function placeLabels() {
     label.hidden = !inView.has(node);
     label.classList.remove("crowded");
   });
+  stage.classList.toggle("small-labels", wanted.length > MOST_LARGE || view.width < LEAST_WIDTH_FOR_LARGE);
   let boxes = arrange(wanted, "names", controls);
   // Names as short as numbers would be taken for them.
   const mayNumber = !isNamed() || facts.names.some((name) => name.length > 3);

@@ -6,7 +6,8 @@ use maud::{Markup, html};
 
 use super::Page;
 use super::frame;
-use super::scene::{Dot, MOST_OUTLINED, Projection};
+use super::projection::Projection;
+use super::scene::{Dot, MOST_OUTLINED};
 use crate::areas::polygons::Point;
 
 /// The widths of dots, as multiples of that for a row of average weight. A row with an area has none.

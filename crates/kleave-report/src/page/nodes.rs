@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::Outcome;
+use crate::areas::polygons::{self, Ring};
 
 /// Groups in the numbering of [`kleave::Split`]. Without a tree they are the fit's own groups.
 pub(super) struct Nodes {
@@ -73,6 +74,11 @@ impl Nodes {
             values[node] = join(&values[2 * index + 1], &values[2 * index + 2]);
         }
         values
+    }
+
+    /// The area of every node, from those of the fit's groups.
+    pub fn unions(&self, of_groups: impl IntoIterator<Item = Vec<Ring>>) -> Vec<Vec<Ring>> {
+        self.roll_up(of_groups, |a, b| polygons::union(&[&a[..], b].concat()).concat())
     }
 
     /// For each node, its group if it is one of the fit's.

@@ -5,7 +5,8 @@ use maud::{Markup, html};
 use super::Page;
 use super::frame::{self, WIDTH, round_step};
 use super::map::MOST_KM_FOR_SCALE;
-use super::scene::{MOST_OUTLINED, Projection};
+use super::projection::Projection;
+use super::scene::MOST_OUTLINED;
 use crate::numbers::{count, figure, percent, times_ten_to};
 
 impl Page<'_> {
@@ -34,7 +35,7 @@ impl Page<'_> {
         };
         html! {
             figure #picture {
-                @match scene.axes(self.outcome, &self.summary.headings) {
+                @match scene.projection.axes(&scene.frame, self.outcome, &self.summary.headings) {
                     Some(axes) => (scene.frame.with_axes(&axes, stage)),
                     None => (stage),
                 }
@@ -149,6 +150,10 @@ impl Page<'_> {
             (!has_shapes, "Each dot is a row."),
             (!has_shapes && data.weights().is_some(), "Larger dots weigh more."),
             (matches!(scene.projection, Projection::Strip), "Their height only spreads them out."),
+            (
+                matches!(scene.projection, Projection::Layout(_)),
+                "They have no positions, so linked ones are drawn close.",
+            ),
             (self.summary.k <= MOST_OUTLINED, "Labels mark the centres."),
             (
                 !scene.areas.is_empty() && !has_shapes && self.outcome.overrides_boundaries(),
@@ -161,7 +166,7 @@ impl Page<'_> {
             ),
             (has_moves, "Ringed rows changed group."),
             (self.summary.left_out > 0, "Grey rows were left out."),
-            (!scene.atlas.is_empty(), "Coasts, borders and towns from Natural Earth."),
+            (!scene.atlas.is_empty(), "The background is from Natural Earth."),
         ];
         sentences.extend(notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note.to_owned()));
         sentences.extend(

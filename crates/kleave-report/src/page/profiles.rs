@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 
 use super::{Page, cut_short};
+use crate::GroupSummary;
 use crate::fields::MOST_CENTRE_COLUMNS;
 use crate::numbers::{aligned, counted};
 use crate::traits::Traits;
@@ -19,8 +20,13 @@ impl Page<'_> {
         // A few unscaled columns are a position, which the picture and the centres already give.
         let telling = summary.k > 1 && (wide || summary.preparation.scaling.is_some());
         let Some(traits) = summary.traits.as_ref().filter(|_| telling) else { return html! {} };
-        let gaps = summary.groups.iter().flat_map(|group| &group.gaps);
-        let widest = gaps.fold(f64::MIN_POSITIVE, |widest, gap| gap.abs().max(widest));
+        // A few odd rows in a group of their own must not flatten the bars of all the others.
+        let widest = |group: &GroupSummary| {
+            group.gaps.iter().fold(f64::MIN_POSITIVE, |widest, gap| gap.abs().max(widest))
+        };
+        let mut widths: Vec<_> = summary.groups.iter().map(widest).collect();
+        widths.sort_by(f64::total_cmp);
+        let widest = widths[summary.k - 1].min(1.5 * widths[summary.k / 2]);
         let [own, others] = self.levels.listed(MOST_CARDS);
         let logs =
             self.outcome.model.columns().is_some_and(|columns| columns.iter().any(|column| column.log));
