@@ -1,5 +1,6 @@
 """Moving about the map, and knowing where one is."""
 
+import base64
 import math
 import re
 
@@ -9,6 +10,8 @@ import pytest
 from playwright.sync_api import expect
 
 from .reader import CUSTOMERS, PLAN, STORES, dots, find, legible_labels, middle, number, viewed
+
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 
 
 def towns(page):
@@ -29,11 +32,11 @@ def test_a_zoomed_map_has_towns_borders_and_the_labels_of_groups_in_view(run, sh
     plan = run(*PLAN)
     page = show(plan, device)
     expect(page.locator(".border.province")).to_be_visible()
-    assert "Tacoma" not in towns(page)
+    assert "Everett" not in towns(page)
 
     find(page, "Seattle")
     page.get_by_label("Zoom out").click()
-    assert {"Seattle", "Tacoma"} <= set(towns(page))
+    assert {"Seattle", "Everett"} <= set(towns(page))
     # That group's centre is hundreds of km away.
     assert str(plan.rows.sort_values("lat").cluster.iloc[-1]) in legible_labels(page)
 
@@ -163,3 +166,27 @@ def test_the_ticks_of_a_plot_follow_its_zoom(run, show):
     for tick in ticks:
         expected = np.interp(number(tick.inner_text()), [ages.min(), ages.max()], [xs.min(), xs.max()])
         assert middle(tick)[0] == pytest.approx(expected, abs=2)
+
+
+def test_tiles_lie_under_the_rows_that_they_cover(run, show, device):
+    def serve(route):
+        assert re.fullmatch(r"https://tiles\.test/\d+/\d+/\d+\.png", route.request.url)
+        route.fulfill(body=base64.b64decode(PIXEL), content_type="image/png")
+
+    plan = run(*PLAN, "--tiles", "https://tiles.test/{z}/{x}/{y}.png")
+    page, row = show(plan, device, route=serve), plan.rows.iloc[0]
+    expect(page.locator(".sea")).to_be_hidden()
+    expect(page.locator("figcaption")).to_contain_text("Street map: https://tiles.test")
+
+    coarse = page.locator("#tiles img").count()
+    find(page, row.store)
+    expect(page.locator("#tiles img").nth(coarse)).to_be_visible()
+    z = int(page.locator("#tiles img").last.get_attribute("src").split("/")[3])
+    x = (row.lon + 180) / 360 * 2**z
+    y = (1 - math.asinh(math.tan(math.radians(row.lat))) / math.pi) / 2 * 2**z
+    tile = page.locator(f"#tiles img[src$='/{z}/{int(x)}/{int(y)}.png']")
+    expect(tile).to_be_visible()
+    box = tile.bounding_box()
+    assert 180 < box["width"] < 364
+    place = box["x"] + x % 1 * box["width"], box["y"] + y % 1 * box["height"]
+    assert middle(page.locator("#chosen .halo")) == pytest.approx(place, abs=1.5)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from .reader import PLAN, dots, find, middle, press
+from .reader import PLAN, STORES, dots, find, middle, press
 
 
 @pytest.fixture(scope="module")
@@ -106,3 +106,19 @@ def test_search_and_lists_say_when_they_cover_a_sample(run, show, tmp_path):
     expect(page.locator("#list button")).to_have_count(401)
     page.get_by_label("Search by name").fill("row 7")
     expect(page.locator("#status")).to_contain_text("only a sample: 20,000 of the 20,500 rows")
+
+
+def test_names_stay_out_unless_asked_for_and_the_page_suggests_their_column(run, show, device):
+    plain = run("balance", STORES, "-k", 4)
+    text = plain.path.read_text(encoding="utf-8")
+    assert not any(store in text for store in plain.rows.store)
+    assert str(STORES.parent) not in text
+    page = show(plain, device)
+    page.get_by_label("Search by name").fill("S0001")
+    expect(page.locator("#status")).to_contain_text("--row-name store")
+
+
+def test_identifiers_name_the_rows(run, show):
+    page = show(run("balance", STORES, "-k", 4, "--id", "store"))
+    find(page, "S0042")
+    expect(page.locator("#chosen text")).to_have_text("S0042")

@@ -26,7 +26,7 @@ impl PrincipalAxes {
             |&row: &usize| (0..dims).map(|column| data.get(row, column) - mean[column]).collect::<Vec<_>>();
         let stride = rows.len().div_ceil((MOST_VALUES / dims).max(FEWEST_ROWS)).max(1);
         let mut rest: Vec<_> = rows.iter().step_by(stride).map(centred).collect();
-        let directions = [(); 2].map(|()| take_widest(&mut rest, dims));
+        let directions = [1, 2].map(|axis| take_widest(&mut rest, dims, axis));
         let (mut total, mut along) = (0.0, [0.0; 2]);
         for row in rows.iter().map(centred) {
             total += dot(&row, &row);
@@ -43,9 +43,10 @@ impl PrincipalAxes {
 }
 
 /// Finds the direction of most variance, and removes it from the rows.
-fn take_widest(rows: &mut [Vec<f64>], dims: usize) -> Vec<f64> {
-    // Uneven, so that no symmetry of the data can make it a lesser axis.
-    let start = (1..=dims).map(|column| libm::sin(column as f64) + 1.5).collect();
+fn take_widest(rows: &mut [Vec<f64>], dims: usize, axis: usize) -> Vec<f64> {
+    // Uneven, so that no symmetry of the data can make it a lesser axis. Where two axes tie, the first takes
+    // all that its start had of both, so the second needs another.
+    let start = (1..=dims).map(|column| libm::sin((axis * column) as f64) + 1.5).collect();
     let mut direction = principal_axis(rows.iter().map(|row| (&row[..], 1.0)), start, MOST_STEPS);
     if direction.iter().max_by(|a, b| a.abs().total_cmp(&b.abs())) < Some(&0.0) {
         direction.iter_mut().for_each(|x| *x = -*x);

@@ -1,6 +1,6 @@
 use kleave::Level;
 use kleave::{Column, Data, Metric, Options};
-use kleave_report::{Filled, Outcome, Preparation, Skipped, Survey};
+use kleave_report::{Cells, Filled, Outcome, Preparation, Shown, Skipped, Survey};
 use serde_json::{Value, json};
 
 use crate::outcome;
@@ -95,4 +95,62 @@ fn a_survey_names_the_smallest_k_with_the_best_silhouette() {
     let page = survey.to_html();
     assert!(page.contains("highest for <b>k = 2</b>"));
     assert_eq!(page.matches("class=\"curve\"").count(), 4, "SSE, silhouette, smallest and largest");
+}
+
+fn texts(name: &str, cells: &[&str]) -> Shown {
+    Shown { name: name.into(), values: Cells::Texts(cells.iter().map(|&cell| cell.into()).collect()) }
+}
+
+#[test]
+fn shown_columns_get_totals_means_and_shares_in_which_blanks_are_not_zeros() {
+    let data = Data::new(&[0.0, 1.0, 2.0, 50.0], 1).unwrap();
+    let fit = Options::kmeans(2).fit(&data).unwrap();
+    let size = Shown { name: "size".into(), values: Cells::Numbers(vec![3.0, f64::NAN, 6.0, f64::NAN]) };
+    let shown = [size, texts("kind", &["shop", "", "shop", "mall"])];
+    let summary = outcome(&fit, data).with_shown(&shown).unwrap().summary();
+    let object: Value = serde_json::from_str(&summary.to_json()).unwrap();
+    let figures =
+        |group: usize| json!(["totals", "means", "shares"].map(|key| &object["groups"][group][key]));
+    assert_eq!(
+        figures(0),
+        json!([{"size": 9.0}, {"size": 4.5}, {"kind": {"shop": 2.0 / 3.0, "": 1.0 / 3.0}}])
+    );
+    assert_eq!(figures(1), json!([{"size": 0.0}, {"size": null}, {"kind": {"mall": 1.0}}]));
+    assert!(summary.to_string().contains("shop 66.7%, (blank) 33.3%"));
+
+    let columns = summary.group_columns();
+    let names: Vec<_> = columns.iter().map(|column| column.name.as_str()).collect();
+    assert_eq!(
+        names,
+        ["cluster", "size", "size_", "mean_size", "kind", "mean_distance", "radius", "center_x0"]
+    );
+    assert_eq!(columns[2].values, Cells::Numbers(vec![9.0, 0.0]));
+    assert!(outcome(&fit, data).with_shown(&[texts("short", &["a"])]).is_err());
+}
+
+#[test]
+fn earlier_groups_are_measured_about_their_own_centres_and_dissolved_ones_too() {
+    let data = Data::new(&[0.0, 2.0, 4.0, 20.0, 22.0, 24.0], 1).unwrap();
+    let fit = Options::kmeans(2).fit(&data).unwrap();
+    let previous = [Some(0), None, Some(1), Some(1), Some(2), Some(2)];
+    let links = [[0, 1], [1, 2], [3, 4], [4, 5]];
+    let data = data.with_previous(&previous).unwrap().with_links(&links).unwrap();
+    let preparation = Preparation { dissolved: vec!["Old".into()], ..Preparation::default() };
+    let text = Outcome::of_fit(&fit, data, preparation).unwrap().summary().to_string();
+    let table = "\
+  cluster   rows  mean distance  pieces  came  went  new
+  1        1 → 3    0.00 → 1.33   1 → 1     1     0    1
+  2        2 → 3    8.00 → 1.33   2 → 1     2     1    0
+  Old      2 → 0    1.00 → 0.00   1 → 0     0     2    0
+";
+    assert!(text.ends_with(table), "{text}");
+}
+
+#[test]
+fn the_column_that_could_name_rows_is_quoted_for_a_shell() {
+    let data = Data::new(&PAIRS, 1).unwrap();
+    let fit = Options::kmeans(2).fit(&data).unwrap();
+    let preparation = Preparation { name_column: Some("shop's $name".into()), ..Preparation::default() };
+    let text = Outcome::of_fit(&fit, data, preparation).unwrap().summary().to_string();
+    assert!(text.contains(r"--row-name 'shop'\''s $name' "), "{text}");
 }
