@@ -1,6 +1,6 @@
 //! Rows that are points or areas: finding their geometry, and linking areas to their neighbours.
 
-use kleave::{Balance, Bound, Data, Method, Metric};
+use kleave::{Bisect, Data, Method, Metric};
 use kleave_geo::{MultiPolygon, Surface};
 use kleave_io::Table;
 
@@ -39,9 +39,8 @@ pub fn link(table: &Table, request: &mut Request, features: &mut Features) -> Re
             Method::Balance(balance) => balance.connected = true,
             Method::Bisect(bisect) => bisect.connected = true,
             _ => {
-                *method =
-                    Balance { min_size: Some(Bound::All(0.0)), connected: true, ..Balance::default() }.into();
-                let note = "to keep each group in one piece, k-means of areas runs as balance with no limit on sizes";
+                *method = Bisect { refine: true, connected: true, ..Bisect::default() }.into();
+                let note = "to keep each group in one piece, k-means of areas runs as bisect --refine";
                 features.preparation.notes.push(note.into());
             }
         }

@@ -1,5 +1,6 @@
 //! The `kleave` binary, run as a user would run it.
 
+mod areas;
 mod assign;
 mod columns;
 mod files;

@@ -105,12 +105,12 @@ pub(in crate::spatial) fn write(layer: &Layer, out: &mut dyn Write) -> Result<()
         large.iter_mut().zip(layer.cells(row)?).for_each(|(large, cell)| *large |= is_large(&cell));
     }
 
-    writeln!(out, "{DECLARATION}\n<kml xmlns=\"http://www.opengis.net/kml/2.2\">\n<Document>")?;
+    writeln!(out, "{DECLARATION}\n<kml xmlns=\"http://www.opengis.net/kml/2.2\">\n<Document><name>{title}</name>")?;
     writeln!(out, r#"<Schema name="{title}" id="fields">"#)?;
     for &at in &data {
         writeln!(out, "{}", field("", names[at], types[at], large[at])?)?;
     }
-    writeln!(out, "</Schema>\n<Folder><name>{title}</name>")?;
+    writeln!(out, "</Schema>")?;
     Layer::write_each::<Failure>(layer.rows, out, |_, row| {
         let (cells, mut text) = (layer.cells(row)?, String::from("<Placemark>"));
         if let Some(cell) = label.map(|at| &cells[at]).filter(|cell| **cell != Cell::Empty) {
@@ -122,7 +122,7 @@ pub(in crate::spatial) fn write(layer: &Layer, out: &mut dyn Write) -> Result<()
         }
         Ok(format!("{text}</SchemaData></ExtendedData>{}</Placemark>\n", geometry(layer.shape(row))))
     })?;
-    Ok(out.write_all(b"</Folder>\n</Document>\n</kml>\n")?)
+    Ok(out.write_all(b"</Document>\n</kml>\n")?)
 }
 
 fn geometry(shape: &Shape) -> String {
