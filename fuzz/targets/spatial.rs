@@ -18,8 +18,14 @@ pub fn exercise(bytes: Vec<u8>, formats: &[Gis]) {
         let _ = kleave_geo::neighbours(&areas, surface);
         kleave_geo::dissolve(areas, surface);
     }
-    let column = NewColumn { name: table.unused_name("g"), values: vec!["1".into()], rows: vec![Some(0); table.len()] };
-    for format in formats.iter().map(|&gis| Format::Gis(gis, None)).filter(|&format| table.check_format(format).is_ok()) {
+    let column = NewColumn {
+        name: table.unused_name("g"),
+        values: vec!["1".into()],
+        rows: vec![Some(0); table.len()],
+    };
+    for format in
+        formats.iter().map(|&gis| Format::Gis(gis, None)).filter(|&format| table.check_format(format).is_ok())
+    {
         let mut out = Vec::new();
         table.write(&column, format, &mut out).unwrap();
         assert_eq!(read(out).unwrap().len(), table.len());

@@ -28,6 +28,7 @@ SETUP = re.compile(
         "docs/from-scikit-learn.md",
         "docs/dask.md",
         "docs/territories.md",
+        "docs/districts.md",
         "docs/reports.md",
         "docs/networks.md",
         "docs/textbook.md",

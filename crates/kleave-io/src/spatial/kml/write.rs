@@ -105,7 +105,10 @@ pub(in crate::spatial) fn write(layer: &Layer, out: &mut dyn Write) -> Result<()
         large.iter_mut().zip(layer.cells(row)?).for_each(|(large, cell)| *large |= is_large(&cell));
     }
 
-    writeln!(out, "{DECLARATION}\n<kml xmlns=\"http://www.opengis.net/kml/2.2\">\n<Document><name>{title}</name>")?;
+    writeln!(
+        out,
+        "{DECLARATION}\n<kml xmlns=\"http://www.opengis.net/kml/2.2\">\n<Document><name>{title}</name>"
+    )?;
     writeln!(out, r#"<Schema name="{title}" id="fields">"#)?;
     for &at in &data {
         writeln!(out, "{}", field("", names[at], types[at], large[at])?)?;
