@@ -40,7 +40,7 @@ impl Features {
 
     /// How many separate pieces the links leave.
     fn pieces(&self) -> Result<u64> {
-        Ok(Cohesion::measure(&self.data()?, &vec![0; self.placed.len()], 1)?.pieces[0].into())
+        Ok(Cohesion::measure(&self.data()?, &vec![0; self.placed.len()], 1)?.pieces[0])
     }
 
     /// Says so if the links leave the rows in pieces, which can make connected groups uneven or impossible.

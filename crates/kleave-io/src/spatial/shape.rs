@@ -41,13 +41,19 @@ pub(crate) struct Shape {
 
 impl Default for Shape {
     fn default() -> Self {
-        Self { is_multi: false, ..MultiPolygon::empty().into() }
+        Self {
+            point: None,
+            area: MultiPolygon::empty(),
+            is_multi: false,
+            is_partial: false,
+            extra: Box::default(),
+        }
     }
 }
 
 impl From<MultiPolygon> for Shape {
     fn from(area: MultiPolygon) -> Self {
-        Self { point: None, is_multi: area.0.len() != 1, area, is_partial: false, extra: Box::default() }
+        Self { is_multi: area.0.len() != 1, area, ..Self::default() }
     }
 }
 

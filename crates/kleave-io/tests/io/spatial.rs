@@ -106,6 +106,16 @@ fn every_pair_of_formats_keeps_shapes_and_attributes() {
 }
 
 #[test]
+fn shapes_need_no_attributes() {
+    let table = open(r#"{"geometry":{"type":"Polygon","coordinates":[[[0,0],[1,0],[0,1]]]}}"#);
+    for gis in FORMATS {
+        let output = open(written(&open(copied(&table, gis)), Format::Gis(gis, None)));
+        assert_eq!((column(&output, "g").unwrap(), output.areas().is_some()), (vec![1.0], true), "{gis:?}");
+    }
+    assert_eq!(as_text(&table), "WKT,g\n\"POLYGON ((0.0 0.0,1.0 0.0,0.0 1.0,0.0 0.0))\",1\n");
+}
+
+#[test]
 fn chosen_rows_leave_the_others_out_of_every_format() {
     for gis in FORMATS {
         let (input, mut out) = (open(copied(&open(AREAS), gis)), Vec::new());

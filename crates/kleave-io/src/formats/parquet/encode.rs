@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use arrow_array::builder::LargeStringBuilder;
-use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch, StringArray};
+use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch, RecordBatchOptions, StringArray};
 use arrow_cast::{CastOptions, cast_with_options};
-use arrow_schema::{DataType, TimeUnit};
+use arrow_schema::{DataType, Schema, TimeUnit};
 
 use crate::Cell;
 use crate::extended::{Appended, Extended, Failure, Kind};
@@ -81,6 +81,11 @@ impl Gathered {
 /// The table's own columns, in the rows that are written.
 pub(super) fn own(rows: &Extended) -> Result<RecordBatch, Failure> {
     let table = rows.table;
+    // Shapes may come without attributes.
+    if table.width() == 0 {
+        let options = RecordBatchOptions::new().with_row_count(Some(rows.len()));
+        return Ok(RecordBatch::try_new_with_options(Schema::empty().into(), Vec::new(), &options)?);
+    }
     let typed = Typed::new(table);
     let mut columns: Vec<Gathered> = (0..table.width()).map(|_| Gathered::default()).collect();
     for row in rows.rows() {
