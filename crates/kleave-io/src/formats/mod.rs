@@ -10,5 +10,7 @@ pub(crate) mod node_link;
 pub(crate) mod npy;
 pub(crate) mod parquet;
 pub(crate) mod typed;
+pub(crate) mod types;
 pub(crate) mod workbook;
 pub(crate) mod xlsx;
+pub(crate) mod xml;

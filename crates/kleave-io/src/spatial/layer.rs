@@ -4,61 +4,10 @@ use rayon::prelude::*;
 
 use super::shape::{Parts, Shape};
 use super::{Crs, Source};
-use crate::extended::{Appended, Extended, Kind};
+use crate::extended::Extended;
 use crate::formats::typed::Typed;
+use crate::formats::types::{Holders, Type};
 use crate::{Cell, Error, Result, Table};
-
-/// The one type that holds all of a field's values.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Type {
-    Integer,
-    Real,
-    Boolean,
-    Date,
-    DateTime,
-    Text,
-}
-
-impl Type {
-    pub fn of_added(column: &Appended) -> Self {
-        match column.kind {
-            Kind::Integer => Self::Integer,
-            Kind::Float => Self::Real,
-            Kind::Text => Self::Text,
-        }
-    }
-}
-
-/// The types that can hold every value seen so far, as bits.
-#[derive(Clone, Copy)]
-struct Holders(u8);
-
-impl Holders {
-    const ANY: Self = Self(!0);
-    const NARROWEST_FIRST: [Type; 5] = [Type::Integer, Type::Real, Type::Boolean, Type::Date, Type::DateTime];
-
-    fn of(cell: &Cell<'_>) -> Self {
-        let is_date = |text: &str| matches!(text.as_bytes(), [_, _, _, _, b'-', _, _, b'-', _, _, ..]);
-        let types: &[Type] = match cell {
-            Cell::Empty => return Self::ANY,
-            Cell::Integer(value) if value.unsigned_abs() > 1 << 53 => &[Type::Integer],
-            Cell::Integer(_) => &[Type::Integer, Type::Real],
-            Cell::Number(_) | Cell::Single(_) => &[Type::Real],
-            Cell::Digits(digits) if digits.parse::<i64>().is_ok() => return Self::of(&Cell::digits(digits)),
-            Cell::Digits(digits) if digits.contains(['.', 'e', 'E']) => &[Type::Real],
-            Cell::Bool(_) => &[Type::Boolean],
-            Cell::Date(text) if is_date(text) && text.len() == 10 => &[Type::Date, Type::DateTime],
-            Cell::Date(text) if is_date(text) => &[Type::DateTime],
-            _ => &[],
-        };
-        Self(types.iter().map(|&kind| 1 << kind as u8).sum())
-    }
-
-    fn narrowest(self) -> Type {
-        let holds = |kind: &Type| self.0 != Self::ANY.0 && self.0 & 1 << *kind as u8 != 0;
-        Self::NARROWEST_FIRST.into_iter().find(holds).unwrap_or(Type::Text)
-    }
-}
 
 pub(super) struct Layer<'a> {
     pub name: String,
@@ -142,12 +91,9 @@ impl<'a> Layer<'a> {
 
     /// Each field's type. All rows count, so that the files of different groups have the same fields.
     pub fn types(&self) -> Result<Vec<Type>> {
-        let mut holders = vec![Holders::ANY; self.names().len()];
+        let mut holders = vec![Holders::default(); self.names().len()];
         for row in 0..self.attributes.len() {
-            holders
-                .iter_mut()
-                .zip(self.cells(row)?)
-                .for_each(|(holders, cell)| holders.0 &= Holders::of(&cell).0);
+            holders.iter_mut().zip(self.cells(row)?).for_each(|(holders, cell)| holders.add(&cell));
         }
         Ok(holders.into_iter().map(Holders::narrowest).collect())
     }

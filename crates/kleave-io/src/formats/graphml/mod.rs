@@ -6,4 +6,4 @@ mod read;
 mod write;
 
 pub(crate) use read::read;
-pub(crate) use write::{escaped, write};
+pub(crate) use write::write;

@@ -3,18 +3,17 @@
 use std::collections::HashMap;
 
 use indexmap::{IndexMap, IndexSet};
+use quick_xml::XmlVersion;
 use quick_xml::events::{BytesStart, Event};
-use quick_xml::{Reader, XmlVersion};
 
 use super::document::{Document, Node};
 use crate::error::excerpt;
+use crate::extended::Failure;
 use crate::formats::graph::{self, Attributes, ENDS};
+use crate::formats::xml;
 use crate::layout::Layout;
 use crate::table::Body;
-use crate::{Cell, Error, Place, Result, Table, limits, quoted};
-
-/// What is wrong at the place that the reader has reached.
-type Fault = Box<dyn std::error::Error>;
+use crate::{Cell, Result, Table, limits, quoted};
 
 /// A declared attribute.
 struct Key {
@@ -60,27 +59,13 @@ struct Parser {
 }
 
 pub(crate) fn read(file: &str, text: String) -> Result<Table> {
-    let mut parser = Parser { line: 1, edges: Attributes::with_columns(&ENDS), ..Parser::default() };
-    let mut reader = Reader::from_str(&text);
-    let mut start = 0;
-    loop {
-        let at = reader.buffer_position() as usize;
-        let event = reader.read_event();
-        let end = reader.buffer_position() as usize;
-        match event {
-            Ok(Event::Eof) if parser.open.is_empty() => break,
-            Ok(Event::Decl(_)) if parser.prefix.is_none() => {
-                start = end;
-                Ok(())
-            }
-            Ok(event) => parser.take(event, at, end),
-            Err(cause) => Err(format!("it is not well-formed XML ({})", excerpt(&cause.to_string())).into()),
-        }
-        .map_err(|fault| Error::row(file, Place::Line(parser.line), fault))?;
+    let mut parser = Parser { edges: Attributes::with_columns(&ENDS), ..Parser::default() };
+    let start = xml::walk(file, &text, |event, [at, end], line| {
+        parser.line = line;
+        parser.take(event, at, end)?;
         limits::check_shape(file, text.len(), parser.nodes.len(), parser.columns.len() + 1)?;
-        parser.edges.check_shape(file, text.len())?;
-        parser.line += memchr::memchr_iter(b'\n', &text.as_bytes()[at..end]).count();
-    }
+        Ok(parser.edges.check_shape(file, text.len())?)
+    })?;
     parser.fill_in();
 
     let Parser { columns, nodes, edges, keys, keys_end, prefix, crs, .. } = parser;
@@ -101,7 +86,7 @@ pub(crate) fn read(file: &str, text: String) -> Result<Table> {
 
 impl Parser {
     /// Takes the event that spans `at..end`.
-    fn take(&mut self, event: Event, at: usize, end: usize) -> Result<(), Fault> {
+    fn take(&mut self, event: Event, at: usize, end: usize) -> Result<(), Failure> {
         let in_value = matches!(self.open.last(), Some(Open::Value(..)));
         match event {
             Event::Start(tag) => self.enter(&tag, at)?,
@@ -115,13 +100,13 @@ impl Parser {
             Event::GeneralRef(name) if in_value => {
                 self.value += &quick_xml::escape::unescape(&format!("&{};", &*name))?
             }
-            Event::Eof => return Err("the file ends before its graph does".into()),
+            Event::Eof if !self.open.is_empty() => return Err("the file ends before its graph does".into()),
             _ => {}
         }
         Ok(())
     }
 
-    fn enter(&mut self, tag: &BytesStart, at: usize) -> Result<(), Fault> {
+    fn enter(&mut self, tag: &BytesStart, at: usize) -> Result<(), Failure> {
         let (name, prefix) = tag.name().decompose();
         let prefix = prefix.map_or_else(String::new, |prefix| format!("{}:", prefix.into_inner()));
         let name = name.into_inner();
@@ -178,7 +163,7 @@ impl Parser {
         Ok(())
     }
 
-    fn declare(&mut self, tag: &BytesStart) -> Result<Open, Fault> {
+    fn declare(&mut self, tag: &BytesStart) -> Result<Open, Failure> {
         let id = required(tag, "id")?;
         if attribute(tag, "yfiles.type")?.is_some() {
             self.keys.insert(id, None);
@@ -253,11 +238,11 @@ impl Parser {
     }
 }
 
-fn attribute(tag: &BytesStart, name: &str) -> Result<Option<String>, Fault> {
+fn attribute(tag: &BytesStart, name: &str) -> Result<Option<String>, Failure> {
     let Some(attribute) = tag.try_get_attribute(name)? else { return Ok(None) };
     Ok(Some(attribute.normalized_value(XmlVersion::Implicit1_0)?.into_owned()))
 }
 
-fn required(tag: &BytesStart, name: &str) -> Result<String, Fault> {
+fn required(tag: &BytesStart, name: &str) -> Result<String, Failure> {
     attribute(tag, name)?.ok_or_else(|| format!("a <{}> has no {name}", tag.local_name().into_inner()).into())
 }

@@ -5,8 +5,9 @@ use std::io::{BufWriter, Write};
 use super::document::Document;
 use crate::extended::{Appended, Extended, Failure, Kind};
 use crate::formats::typed::Typed;
+use crate::formats::xml::escaped;
 use crate::table::{Body, Network};
-use crate::{Cell, Table, quoted};
+use crate::{Cell, Table};
 
 pub(crate) fn write(rows: &Extended, network: &Network, out: &mut dyn Write) -> Result<(), Failure> {
     let mut out = BufWriter::new(out);
@@ -151,18 +152,4 @@ fn kind_of(cell: &Cell) -> Option<&'static str> {
         Cell::Bool(_) => Some("boolean"),
         Cell::Digits(_) | Cell::Text(_) | Cell::Date(_) | Cell::Duration(_) => Some("string"),
     }
-}
-
-/// Text that reads back the same from an element or an attribute.
-pub(crate) fn escaped(text: &str) -> Result<String, Failure> {
-    if text.contains(
-        |c| matches!(c, '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}'),
-    ) {
-        return Err(format!(
-            "{} holds a control character, which XML cannot",
-            quoted(crate::error::excerpt(text))
-        )
-        .into());
-    }
-    Ok(quick_xml::escape::escape(text).replace('\t', "&#9;").replace('\n', "&#10;").replace('\r', "&#13;"))
 }

@@ -10,6 +10,7 @@ use arrow_schema::{DataType, Schema, TimeUnit};
 use crate::Cell;
 use crate::extended::{Appended, Extended, Failure, Kind};
 use crate::formats::typed::Typed;
+use crate::formats::types::{Holders, Type};
 
 /// A new column's cells in some rows of the table.
 pub(super) fn added(column: &Appended, rows: &[usize]) -> ArrayRef {
@@ -27,54 +28,33 @@ pub(super) fn added(column: &Appended, rows: &[usize]) -> ArrayRef {
     }
 }
 
-/// The narrowest type that holds a cell exactly, if it is not empty.
-fn type_of(cell: &Cell<'_>) -> Option<DataType> {
-    Some(match cell {
-        Cell::Empty => return None,
-        Cell::Integer(_) => DataType::Int64,
-        Cell::Number(_) | Cell::Single(_) => DataType::Float64,
-        Cell::Digits(digits) if digits.contains(['.', 'e', 'E']) => DataType::Float64,
-        Cell::Bool(_) => DataType::Boolean,
-        Cell::Date(date) if date.contains('T') => DataType::Timestamp(TimeUnit::Microsecond, None),
-        Cell::Date(date) if date.contains(':') => DataType::Time64(TimeUnit::Microsecond),
-        Cell::Date(_) => DataType::Date32,
-        Cell::Text(_) | Cell::Digits(_) | Cell::Duration(_) => DataType::Utf8,
-    })
-}
-
 /// A column on its way from cells to one type.
 #[derive(Default)]
 struct Gathered {
     texts: LargeStringBuilder,
-    kind: Option<DataType>,
-    has_long_integer: bool,
+    holders: Holders,
 }
 
 impl Gathered {
     fn push(&mut self, cell: &Cell<'_>) {
-        let Some(kind) = type_of(cell) else {
-            return self.texts.append_null();
-        };
-        self.texts.append_value(cell.utf8());
-        self.has_long_integer |= matches!(cell, Cell::Integer(value) if value.unsigned_abs() > 1 << 53);
-        let is_dated = |kind: &DataType| matches!(kind, DataType::Date32 | DataType::Timestamp(..));
-        self.kind = Some(match (self.kind.take().unwrap_or(kind.clone()), kind) {
-            (known, kind) if known == kind => kind,
-            (known, kind) if known.is_numeric() && kind.is_numeric() && !self.has_long_integer => {
-                DataType::Float64
-            }
-            (known, kind) if is_dated(&known) && is_dated(&kind) => {
-                DataType::Timestamp(TimeUnit::Microsecond, None)
-            }
-            _ => DataType::Utf8,
-        });
+        self.texts.append_option((*cell != Cell::Empty).then(|| cell.utf8()));
+        self.holders.add(cell);
     }
 
     fn finish(mut self) -> ArrayRef {
+        let kind = match self.holders.narrowest() {
+            Type::Integer => DataType::Int64,
+            Type::Real => DataType::Float64,
+            Type::Boolean => DataType::Boolean,
+            Type::Date => DataType::Date32,
+            Type::DateTime => DataType::Timestamp(TimeUnit::Microsecond, None),
+            Type::Time => DataType::Time64(TimeUnit::Microsecond),
+            Type::Text => DataType::Utf8,
+        };
         let texts: ArrayRef = Arc::new(self.texts.finish());
         let strict = CastOptions { safe: false, ..CastOptions::default() };
         let cast = |kind: &DataType| cast_with_options(&texts, kind, &strict).ok();
-        self.kind.as_ref().and_then(cast).or_else(|| cast(&DataType::Utf8)).unwrap_or_else(|| texts.clone())
+        cast(&kind).or_else(|| cast(&DataType::Utf8)).unwrap_or_else(|| texts.clone())
     }
 }
 

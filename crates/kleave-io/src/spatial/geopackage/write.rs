@@ -7,8 +7,9 @@ use rusqlite::{Connection, MAIN_DB, params, params_from_iter};
 
 use super::{Original, identifier, open};
 use crate::extended::{Extended, Failure};
+use crate::formats::types::Type;
 use crate::spatial::Crs;
-use crate::spatial::layer::{self, Layer, Type};
+use crate::spatial::layer::{self, Layer};
 use crate::spatial::shape::{Shape, bounds};
 use crate::spatial::well_known::Binary;
 use crate::{Cell, Result};
@@ -46,7 +47,7 @@ fn declared(kind: Type) -> &'static str {
         Type::Boolean => "BOOLEAN",
         Type::Date => "DATE",
         Type::DateTime => "DATETIME",
-        Type::Text => "TEXT",
+        Type::Time | Type::Text => "TEXT",
     }
 }
 

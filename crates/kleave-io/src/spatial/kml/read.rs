@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 
 use indexmap::IndexSet;
+use quick_xml::XmlVersion;
 use quick_xml::events::{BytesStart, Event};
-use quick_xml::{Reader, XmlVersion};
 
 use super::{Original, Slot};
 use crate::cell::{Grid, Sparse};
-use crate::error::excerpt;
 use crate::extended::Failure;
+use crate::formats::xml;
 use crate::layout::Layout;
 use crate::spatial::archive::Archive;
 use crate::spatial::shape::{Parts, Ring, Shape, Unusable};
@@ -90,22 +90,8 @@ fn read_document(
     archive: Option<(Vec<u8>, String)>,
     options: &ReadOptions,
 ) -> Result<Table> {
-    let (mut parser, mut reader, mut start) = (Parser::default(), Reader::from_str(&text), 0);
-    loop {
-        let at = reader.buffer_position() as usize;
-        let event = reader.read_event();
-        let end = reader.buffer_position() as usize;
-        match event {
-            Ok(Event::Eof) if parser.open.is_empty() => break,
-            Ok(Event::Decl(_)) if parser.prefix.is_none() => {
-                start = end;
-                Ok(())
-            }
-            Ok(event) => parser.take(event, at, end),
-            Err(cause) => Err(format!("it is not well-formed XML ({})", excerpt(&cause.to_string())).into()),
-        }
-        .map_err(|fault| Error::row(file, Place::Line(1 + text[..at].matches('\n').count()), fault))?;
-    }
+    let mut parser = Parser::default();
+    let start = xml::walk(file, &text, |event, [at, end], _| parser.take(event, at, end))?;
 
     let Parser { folders, mut placemarks, schema_ends, prefix, .. } = parser;
     let folder = |placemark: &Placemark| {
@@ -187,7 +173,9 @@ impl Parser {
                 let reference = format!("&{};", &*name);
                 self.text += quick_xml::escape::unescape(&reference).as_deref().unwrap_or(&reference);
             }
-            Event::Eof => return Err("the file ends before its document does".into()),
+            Event::Eof if !self.open.is_empty() => {
+                return Err("the file ends before its document does".into());
+            }
             _ => {}
         }
         Ok(())

@@ -4,9 +4,10 @@ use std::io::Write;
 
 use super::{Original, Slot};
 use crate::extended::{Extended, Failure};
-use crate::formats::graphml::escaped;
+use crate::formats::types::Type;
+use crate::formats::xml::escaped;
 use crate::spatial::Crs;
-use crate::spatial::layer::{Layer, Type};
+use crate::spatial::layer::Layer;
 use crate::spatial::shape::{Shape, Vertex, Winding, spell};
 use crate::{Cell, Error, Result};
 

@@ -9,8 +9,9 @@ use encoding_rs::{Encoding, UTF_8};
 use crate::cell::Records;
 use crate::error::undecodable;
 use crate::extended::{Extended, Failure};
+use crate::formats::types::Type;
 use crate::layout::Layout;
-use crate::spatial::layer::{self, Layer, Type};
+use crate::spatial::layer::{self, Layer};
 use crate::table::Body;
 use crate::{Cell, Error, Place, Result, Table, listed};
 
@@ -286,7 +287,7 @@ impl Columns {
                 Type::Integer | Type::Real => b'N',
                 Type::Boolean => b'L',
                 Type::Date => b'D',
-                Type::DateTime | Type::Text => b'C',
+                Type::DateTime | Type::Time | Type::Text => b'C',
             };
             (block[16], block[17]) = (*width as u8, *decimals as u8);
             bytes.extend(block);
