@@ -34,11 +34,12 @@ pub mod textbook;
 
 pub use api::remote;
 pub use api::{Level, Levels, Plan};
-pub use model::{Column, Fit, Group, Model, Rule};
+pub use model::{Column, Evaluation, Fit, Group, LoadTotals, Model, Rule, RuleColumns};
 pub use numeric::{ExactSum, Scalar, Values};
 pub use problem::{
-    Balance, Bisect, Bound, Cohesion, Data, Init, MAX_GROUPS, Method, Moves, Options, SplitBy, joining_links,
-    natural_links, position_by_links,
+    Balance, Bisect, Bound, Cohesion, Data, Feature, Init, Load, LoadLimit, MAX_GROUPS, Method, Moves,
+    NO_GROUP, Options, SplitBy, joining_links, natural_links, position_by_links,
 };
-pub use runtime::{Error, Monitor, Progress};
+pub use runtime::{Clash, Constraint, Error, ErrorKind, Monitor, Nearest, Progress, Violation};
+pub use shards::Enclave;
 pub use space::{EARTH_RADIUS, Metric, Plane, Split, Tree, principal_axis};

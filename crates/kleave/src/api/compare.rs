@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::plan::Plan;
 use crate::model::Model;
 use crate::numeric::{hash_row, lot};
-use crate::problem::{Data, Init, Method, Options, forbid};
+use crate::problem::{Data, Feature, Features, Method, Options};
 use crate::runtime::{Context, Error, Monitor, Progress};
 use crate::space::{lexicographic, squared};
 
@@ -62,8 +62,7 @@ impl Plan {
             let expected = "a rising range of at most 1000 values from 1 up";
             return Err(Error::BadOption { name: "k", value: format!("{first}..{last}"), expected });
         }
-        forbid(matches!(options.init, Init::Centres(_)), "a range of k", "given centres")?;
-        forbid(data.previous.is_some(), "a range of k", "earlier groups")?;
+        Features::of_options(options).with_data(data).with([(Feature::Range, true)]).check()?;
         let sample = Sample::draw(data, options)?;
         let is_cut = matches!(&options.method, Method::Bisect(bisect)
             if !bisect.refine && bisect.max_size.is_none() && bisect.max_radius.is_none());
@@ -84,7 +83,7 @@ impl Plan {
             match fitted {
                 Ok((model, labels)) => {
                     levels.found.push(sample.level(&model, &labels));
-                    if is_cut && grown.is_none() && model.tree.is_some() {
+                    if is_cut && grown.is_none() && model.tree().is_some() {
                         grown = Some((model, labels));
                     }
                 }

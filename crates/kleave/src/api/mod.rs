@@ -1,5 +1,6 @@
 //! Runs a fit from checked options, here or on remote workers.
 
+mod adopt;
 mod compare;
 #[cfg(test)]
 mod connected_tests;

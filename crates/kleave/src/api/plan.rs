@@ -1,13 +1,13 @@
-//! Checked options, and the choice of the algorithm that serves them.
+//! Checked options, and the course of a fit: resolve the rules, run the method, evaluate.
 
 use super::remote::RemoteFit;
 use crate::fit::connected::fit_connected;
-use crate::fit::{Found, fit_bisecting, fit_partitional, fit_replan};
-use crate::model::{Fit, Group, Model};
-use crate::problem::{Balance, Data, Init, Method, Options};
+use crate::fit::{Found, fit_bisecting, fit_partitional};
+use crate::model::{Conclusion, Fit};
+use crate::problem::{Code, Data, Feature, Features, Init, Method, Options, Rules, Totals};
 use crate::runtime::{Context, Error, Monitor};
-use crate::shards::queries::{Measure, Statistics};
-use crate::shards::{LABELLING, Labelling, Shards, Transport, encode};
+use crate::shards::queries::Statistics;
+use crate::shards::{LABELLING, Shards, Transport, encode};
 use crate::textbook::fit_textbook;
 
 /// With fewer values than this, a thread's share of a pass takes less time than handing it over.
@@ -19,11 +19,19 @@ pub struct Plan {
     options: Options,
 }
 
-impl Plan {
-    pub(crate) fn new(options: Options) -> Self {
-        Self { options }
+impl Options {
+    /// Checks all that can be checked without the data.
+    pub fn check(self) -> Result<Plan, Error> {
+        self.validate().map(|()| Plan { options: self })
     }
 
+    /// Checks the options and fits them to `data`.
+    pub fn fit(self, data: &Data) -> Result<Fit, Error> {
+        self.check()?.fit(data)
+    }
+}
+
+impl Plan {
     /// The options.
     pub fn options(&self) -> &Options {
         &self.options
@@ -40,43 +48,27 @@ impl Plan {
         if data.rows() == 0 {
             return Err(Error::NoRows);
         }
-        match (&self.options.method, data.previous) {
-            (Method::Balance(Balance { max_moves: Some(_), .. }), None) => {
-                return Err(Error::Needs { option: "max_moves", needs: "the rows' earlier groups" });
-            }
-            (Method::Balance(_), _) | (_, None) => {}
-            (method, _) => return Err(Error::Conflict { first: method.name(), second: "earlier groups" }),
-        }
+        Features::of_options(&self.options).with_data(data).check()?;
         if self.options.method.is_textbook() {
             return fit_textbook(&self.options, data, monitor);
         }
-        if self.options.method.is_connected() {
-            return fit_connected(&self.options, data, monitor);
-        }
-        let work = self.work(data);
-        Context::run(self.options.threads, work, monitor, |cx| {
+        Context::run(self.options.threads, self.work(data), monitor, |cx| {
             let shards = cx.threads.min(data.rows() * data.dims / SHARD_VALUES).max(1);
-            self.fit_in_shards(cx, data, shards)
+            let fit = self.fit_in_shards(cx, data, shards)?;
+            Ok(self.unchanged(cx, data, &fit, shards)?.unwrap_or(fit))
         })
     }
 
-    /// Divides rows that live elsewhere into groups. See [`remote`].
+    /// Divides rows that live elsewhere into groups. See [`remote`](crate::remote).
     pub fn fit_remote(
         &self,
         transport: &mut dyn Transport,
         monitor: &dyn Monitor,
     ) -> Result<RemoteFit, Error> {
-        let method = &self.options.method;
-        let needs_all_rows = [
-            (method.is_textbook(), "the textbook method"),
-            (method.is_connected(), "connected"),
-            (matches!(method, Method::Balance(Balance { max_moves: Some(_), .. })), "max_moves"),
-        ];
-        if let Some(&(_, option)) = needs_all_rows.iter().find(|(is_set, _)| *is_set) {
-            return Err(Error::NotDistributed { option });
-        }
+        Features::of_options(&self.options).with([(Feature::Distributed, true)]).check()?;
         Context::run(self.options.threads, usize::MAX, monitor, |cx| {
-            let (model, labelling, off_boundary) = self.drive(cx, &mut Shards::Remote(transport))?;
+            let Conclusion { model, labelling, off_boundary, .. } =
+                self.drive(cx, &mut Shards::Remote(transport), None)?;
             Ok(RemoteFit { model, labelling: encode(LABELLING, &labelling)?, off_boundary })
         })
     }
@@ -87,47 +79,100 @@ impl Plan {
             Method::Bisect(bisect) => bisect.refine,
             _ => self.options.tries != Some(1) && !matches!(self.options.init, Init::Centres(_)),
         };
-        (data.rows() * data.dims).saturating_mul(if is_searched { 4096 } else { 64 })
+        let is_whole =
+            data.weights.is_some() || !data.loads.is_empty() || data.codes.iter().any(Option::is_some);
+        let each = match () {
+            () if self.options.method.is_connected() => 1 << 15,
+            () if is_searched || (is_whole && !matches!(self.options.method, Method::Bisect(_))) => 4096,
+            () => 64,
+        };
+        (data.rows() * data.dims).saturating_mul(each)
     }
 
     pub(crate) fn fit_in_shards(&self, cx: Context, data: &Data, count: usize) -> Result<Fit, Error> {
         let mut shards = Shards::of_data(cx, data, self.options.metric, count)?;
-        if let (Method::Balance(balance), Some(previous)) = (&self.options.method, data.previous)
-            && previous.iter().any(Option::is_some)
-        {
-            return fit_replan(cx, &mut shards, &self.options, balance, data, previous);
+        let Conclusion { model, labelling, off_boundary, .. } = self.drive(cx, &mut shards, Some(data))?;
+        Ok(Fit { model, labels: shards.labels(cx, &labelling)?, off_boundary })
+    }
+
+    /// `data` holds the rows if they are here.
+    fn drive(&self, cx: Context, shards: &mut Shards, data: Option<&Data>) -> Result<Conclusion, Error> {
+        let (options, totals) = (&self.options, Totals::gather(cx, shards, self.options.metric)?);
+        if data.is_none() {
+            Features::of_options(options)
+                .with([(Feature::Distributed, true)])
+                .with_codes(|code| totals.has(code))
+                .check()?;
         }
-        let (model, labelling, off_boundary) = self.drive(cx, &mut shards)?;
-        Ok(Fit { model, labels: shards.into_labels(cx, &labelling)?, off_boundary })
-    }
-
-    fn drive(&self, cx: Context, shards: &mut Shards) -> Result<(Model, Labelling, u64), Error> {
-        let (options, stats) = (&self.options, Statistics::gather(cx, shards)?);
-        let Found { solution, labelling } = match &options.method {
-            Method::KMeans => fit_partitional(cx, shards, &stats, options, None)?,
-            Method::Balance(balance) => fit_partitional(cx, shards, &stats, options, Some(balance))?,
-            Method::Bisect(bisect) => fit_bisecting(cx, shards, &stats, options, bisect)?,
+        let stats = Statistics::gather(cx, shards)?;
+        let rules = Rules::resolve(options, totals, stats.centre_rule(options.metric))?;
+        let found = match (&options.method, data) {
+            (_, Some(data)) if rules.is_connected => {
+                let (solution, labels) = fit_connected(cx, options, &rules, &stats, data)?;
+                Found { solution, labelling: shards.listed(&labels) }
+            }
+            (Method::Bisect(bisect), _) => fit_bisecting(cx, shards, &stats, options, bisect, &rules)?,
+            _ => fit_partitional(cx, shards, &stats, options, &rules)?,
         };
-        let measures = shards.ask(cx, &Measure::new(&labelling, &solution.cells, &stats.fixed_point))?;
-        let groups = measures.groups.iter().map(|group| Group {
-            size: group.rows,
-            weight: stats.masses.weight(group.mass),
-            radius: Some(options.metric.distance(group.reach)),
-            ..Group::default()
-        });
-        let model = solution.into_model(options, groups.collect(), measures.sse.value(), stats.weighted);
-        Ok((model, labelling, measures.off_boundary))
-    }
-}
-
-impl Options {
-    /// Checks the options and fits them to `data`.
-    pub fn fit(self, data: &Data) -> Result<Fit, Error> {
-        self.check()?.fit(data)
+        Conclusion::new(cx, shards, options, &rules, found, data)?.within_rules(cx, shards)
     }
 
-    /// Checks all that can be checked without the data.
-    pub fn check(self) -> Result<Plan, Error> {
-        self.validate().map(|()| Plan::new(self))
+    /// The search for whole rows is never the last word, so from its own plan it might find a slightly
+    /// more even or cheaper one. That is not worth a move: if the earlier groups are just what a fresh fit
+    /// gives, this is that fit under their numbers.
+    fn unchanged(
+        &self,
+        cx: Context,
+        data: &Data,
+        replanned: &Fit,
+        shards: usize,
+    ) -> Result<Option<Fit>, Error> {
+        let (Method::Balance(balance), Some(previous)) = (&self.options.method, data.previous()) else {
+            return Ok(None);
+        };
+        let earlier: Option<Vec<_>> = previous
+            .iter()
+            .map(|group| group.filter(|&group| (group as usize) < replanned.model.k()))
+            .collect();
+        let mut fresh = *data;
+        fresh.codes[Code::Previous as usize] = None;
+        let is_searched = data.weights.is_some()
+            || !balance.loads.is_empty()
+            || fresh.codes.iter().any(Option::is_some)
+            || balance.connected
+            || balance.max_radius.is_some();
+        let Some(earlier) = earlier
+            .filter(|earlier| is_searched && balance.max_moves.is_none() && *earlier != replanned.labels)
+        else {
+            return Ok(None);
+        };
+        if !replanned.model.evaluate(&fresh, &earlier)?.violations.is_empty() {
+            return Ok(None);
+        }
+        let fit = match self.fit_in_shards(cx, &fresh, shards) {
+            Err(Error::Cancelled) => return Err(Error::Cancelled),
+            fit => fit.ok().filter(|fit| fit.model.k() == replanned.model.k()),
+        };
+        Ok(fit.and_then(|mut fit| {
+            let mut order = vec![0; fit.model.k()];
+            earlier
+                .iter()
+                .zip(&fit.labels)
+                .for_each(|(&earlier, &label)| order[earlier as usize] = label as usize);
+            let is_same = earlier
+                .iter()
+                .zip(&fit.labels)
+                .all(|(&earlier, &label)| order[earlier as usize] == label as usize);
+            let mut sorted = order.clone();
+            sorted.sort_unstable();
+            // Groups that have limits, centres or pins of their own cannot trade numbers.
+            let is_free = fit.model.options.method.limits().iter().all(|limit| limit.listed().is_none())
+                && self.options.init == Init::Auto
+                && data.codes[Code::Pin as usize].is_none();
+            (is_same && sorted.into_iter().eq(0..order.len()) && (is_free || order.is_sorted())).then(|| {
+                fit.renumber(&order);
+                fit
+            })
+        }))
     }
 }

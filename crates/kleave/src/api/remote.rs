@@ -27,7 +27,7 @@ use serde::de::DeserializeOwned;
 use crate::model::Model;
 use crate::problem::Data;
 use crate::runtime::{Context, Error};
-use crate::shards::{LABELLING, Query, Rows, Shard, decode, encode, merge_all};
+use crate::shards::{LABELLING, Query, Shard, decode, encode, merge_all};
 use crate::space::Metric;
 
 pub use crate::shards::Transport;
@@ -46,7 +46,7 @@ pub struct RemoteFit {
 /// Calls `$function::<Q>(…)` for the question whose tag begins a message.
 macro_rules! for_query {
     ($message:expr, $function:ident($($argument:expr),*)) => {
-        for_query!($message, $function($($argument),*), Survey Weigh Nominate DrawSample Assign Gaps Collect Census Measure Farthest Draw Sides Extents Heaviest)
+        for_query!($message, $function($($argument),*), Survey Weigh Nominate DrawSample Assign Gaps Collect Census Measure Farthest Draw Sides Extents Heaviest Tally Leads Gather Unsettled Clearance Audit Strays)
     };
     ($message:expr, $function:ident $arguments:tt, $($query:ident)*) => {
         match $message.first() {
@@ -61,9 +61,10 @@ macro_rules! for_query {
 pub struct Worker(Shard<'static>);
 
 impl Worker {
-    /// Copies the rows. Workers are numbered from 0, in the order in which replies are merged.
+    /// Copies the rows, with their loads and codes. Workers are numbered from 0, in the order in which
+    /// replies are merged. A fit refuses workers with other numbers, another metric or another release.
     pub fn new(data: &Data, metric: Metric, index: usize) -> Result<Self, Error> {
-        Ok(Self(Shard::new(index, Rows::of_data(data, metric)?.into_owned())))
+        Ok(Self(Shard::of_data(index, data, 0..data.rows(), metric)?.into_owned()))
     }
 
     /// Replies to one request, on the calling thread.

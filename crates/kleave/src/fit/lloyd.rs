@@ -1,42 +1,18 @@
 //! The one loop: an assignment rule and a centre rule take turns until the centres settle.
 
-use crate::assign::integral::Seating;
 use crate::assign::transport::{Accuracy, Transportation};
 use crate::numeric::{ClusterSums, FixedPoint};
-use crate::problem::{Init, Options};
+use crate::problem::{CentreRule, Init, Options};
 use crate::runtime::{Context, Error};
 use crate::shards::queries::{Assign, Farthest, Measure, Statistics};
 use crate::shards::{Labelling, Shards};
-use crate::space::{Metric, PowerDiagram, squared};
+use crate::space::{PowerDiagram, squared};
 
 /// How rows get their groups.
-pub(crate) enum Assignment<'a> {
+pub(crate) enum Assignment {
     Nearest,
     /// At the least cost that meets size limits.
     Transportation(Box<Transportation>),
-    /// The same for whole rows with weights or earlier groups.
-    Seated(&'a mut Seating),
-}
-
-/// How a group gets its centre.
-#[derive(Clone, Copy)]
-pub(crate) struct CentreRule {
-    metric: Metric,
-    /// Callers with `f32` rows see `f32` centres, and the labels must be the best for those.
-    single_precision: bool,
-}
-
-impl CentreRule {
-    pub fn new(metric: Metric, stats: &Statistics) -> Self {
-        Self { metric, single_precision: stats.single_precision }
-    }
-
-    pub fn normalise(self, mean: &mut [f64]) {
-        self.metric.normalise(mean);
-        if self.single_precision {
-            mean.iter_mut().for_each(|x| *x = f64::from(*x as f32));
-        }
-    }
 }
 
 /// The settings of the loop on one set of rows.
@@ -72,7 +48,7 @@ pub(crate) struct Outcome {
 
 impl<'a> Lloyd<'a> {
     pub fn new(options: &Options, stats: &'a Statistics, purpose: Purpose) -> Self {
-        let centres = CentreRule::new(options.metric, stats);
+        let centres = stats.centre_rule(options.metric);
         Self {
             fixed_point: &stats.fixed_point,
             centres,
@@ -188,7 +164,6 @@ impl<'a> Lloyd<'a> {
             Assignment::Transportation(transportation) => {
                 transportation.assign(cx, shards, self.fixed_point, cells, accuracy)
             }
-            Assignment::Seated(seating) => seating.assign(cx, cells, accuracy),
         }
     }
 
@@ -249,9 +224,7 @@ impl<'a> Lloyd<'a> {
             Ok((found.sse.value() / unit, found.groups.iter().map(|group| group.mass).collect::<Vec<_>>()))
         };
         let (cost, mass) = match rule {
-            Assignment::Nearest | Assignment::Seated(_) => {
-                in_best_cells().map(|(cost, loads)| (cost, loads.iter().sum()))?
-            }
+            Assignment::Nearest => in_best_cells().map(|(cost, loads)| (cost, loads.iter().sum()))?,
             Assignment::Transportation(transportation) => transportation.cost(cells, in_best_cells)?,
         };
         Ok(cost / mass as f64)

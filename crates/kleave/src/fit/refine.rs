@@ -1,11 +1,10 @@
 //! The search of kmeans from the leaves of a tree, within the tree's limits.
 
-use super::lloyd::CentreRule;
-use super::partitional::descend;
+use super::partitional::refit;
 use super::solution::Found;
 use crate::fit::bisect::grow;
 use crate::fit::search::{Initialisation, Search};
-use crate::problem::{Balance, Bisect, Bound, Limits, Options};
+use crate::problem::{Bisect, Options, Rules, at_most};
 use crate::runtime::{Context, Error};
 use crate::shards::Shards;
 use crate::shards::queries::{Assign, Measure, Measures, Statistics};
@@ -20,32 +19,26 @@ pub(super) fn refine(
     stats: &Statistics,
     options: &Options,
     bisect: &Bisect,
+    rules: &Rules,
     tree: Found,
 ) -> Result<Found, Error> {
     let (leaves, fixed_point) = (&tree.solution.cells, &stats.fixed_point);
-    let sizes = Balance { max_size: bisect.max_size.map(Bound::All), ..Balance::default() };
-    let limits =
-        bisect.max_size.map(|_| Limits::resolve(&sizes, Some(leaves.k()), &stats.masses)).transpose()?;
-    let search =
-        |initialisation| Search { options, stats, k: leaves.k(), limits: limits.as_ref(), initialisation };
+    let search = |initialisation| Search { options, stats, k: leaves.k(), limits: None, initialisation };
     let is_within = |reach: f64| bisect.max_radius.is_none_or(|max| options.metric.distance(reach) <= max);
-    let max_mass = limits.as_ref().map_or(i64::MAX, |limits| limits.max[0]);
+    let max_mass = bisect.max_size.map_or(i64::MAX, |size| at_most(size / stats.masses.weighing.unit));
     let is_allowed = |found: &Measures| {
         found.groups.iter().all(|group| is_within(group.reach) && (1..=max_mass).contains(&group.mass))
     };
     let mut least = shards.ask(cx, &Measure::new(&tree.labelling, leaves, fixed_point))?.sse.value();
     let mut consider = |shards: &mut Shards, found: Result<Found, Error>| {
-        let found = match found {
-            Err(Error::NoPlanFound { .. }) => return Ok(None),
-            found => found?,
-        };
+        let found = found?;
         let measures = shards.ask(cx, &Measure::new(&found.labelling, &found.solution.cells, fixed_point))?;
         let is_better =
             found.solution.cells.k() == leaves.k() && is_allowed(&measures) && measures.sse.value() <= least;
         least = if is_better { measures.sse.value() } else { least };
         Ok::<_, Error>(is_better.then_some(found))
     };
-    let searched = descend(cx, shards, &search(Initialisation::Including(leaves.clone())), false);
+    let searched = refit(cx, shards, &search(Initialisation::Including(leaves.clone())), rules, false);
     if let Some(found) = consider(shards, searched)? {
         return Ok(found);
     }
@@ -53,7 +46,7 @@ pub(super) fn refine(
     let (mut best, mut cells) = (None, leaves.clone());
     for _ in 0..GUARDED_ITERATIONS.min(options.max_iter) {
         cells = cells.select(&cells.sorted_order(options.metric));
-        let assigned = descend(cx, shards, &search(Initialisation::Exactly(cells.clone())), true);
+        let assigned = refit(cx, shards, &search(Initialisation::Exactly(cells.clone())), rules, true);
         let Some(found) = consider(shards, assigned)? else { break };
         let totals = shards.ask(cx, &Assign::new(fixed_point, &found.solution.cells))?;
         let mut is_moved = vec![false; cells.k()];
@@ -63,7 +56,7 @@ pub(super) fn refine(
                 let centre = moved.centre_mut(group);
                 totals.mean(fixed_point, group, centre);
                 centre.iter_mut().zip(cells.centre(group)).for_each(|(x, old)| *x = old + step * (*x - old));
-                CentreRule::new(options.metric, stats).normalise(centre);
+                stats.centre_rule(options.metric).normalise(centre);
             }
             for (group, measured) in shards
                 .ask(cx, &Measure::new(&found.labelling, &moved, fixed_point))?
@@ -93,10 +86,11 @@ pub(crate) fn fit_bisecting(
     stats: &Statistics,
     options: &Options,
     bisect: &Bisect,
+    rules: &Rules,
 ) -> Result<Found, Error> {
     if let Some(k) = options.k.filter(|&k| stats.rows < k as u64) {
         return Err(Error::TooFewRows { rows: stats.rows, k });
     }
     let tree = grow(cx, shards, stats, options, bisect)?;
-    if bisect.refine { refine(cx, shards, stats, options, bisect, tree) } else { Ok(tree) }
+    if bisect.refine { refine(cx, shards, stats, options, bisect, rules, tree) } else { Ok(tree) }
 }

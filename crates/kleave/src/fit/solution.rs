@@ -1,17 +1,24 @@
-//! What a method finds, and how that becomes a model.
+//! What a method finds.
 
-use crate::shards::Labelling;
+use crate::shards::{Enclave, Labelling};
 use crate::space::{PowerDiagram, Tree};
 
 /// Centres and boundaries, with the groups in their final order.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Solution {
     pub cells: PowerDiagram,
     pub tree: Option<Tree>,
-    /// The least and most weight of each group; empty without limits.
-    pub limits: Vec<[Option<f64>; 2]>,
+    /// The centres, if they are not the sites of `cells`.
+    pub centres: Option<Vec<f64>>,
+    pub enclaves: Vec<Enclave>,
+    /// Each group's code to stay within. Empty without that rule.
+    pub classes: Vec<Option<u32>>,
     pub iterations: usize,
     pub converged: bool,
+    /// It is only the nearest to the rules that was found.
+    pub is_broken: bool,
+    /// No plan at all meets them.
+    pub is_hopeless: bool,
 }
 
 /// A solution, and the rule by which the shards label their rows to match it.

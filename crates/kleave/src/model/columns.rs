@@ -19,12 +19,39 @@ pub struct Column {
     pub shift: f64,
     /// Divided by last.
     pub scale: f64,
+    /// If this is the indicator of a category, the value of the column that it stands for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub category: Option<String>,
+}
+
+/// The columns of a table that a fit's rules read, by which they are found again among new rows.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RuleColumns {
+    /// The column that names a row's group.
+    pub pin: Option<String>,
+    /// The column whose values stay together.
+    pub together: Option<String>,
+    /// The column whose values stay apart.
+    pub apart: Option<String>,
+    /// The column that groups stay within.
+    pub within: Option<String>,
+    /// The value of that column for each code.
+    pub within_values: Vec<String>,
 }
 
 impl Column {
     /// A column that is used as it is.
     pub fn unscaled(name: impl Into<String>) -> Self {
-        Self { name: name.into(), named: true, fill: None, log: false, shift: 0.0, scale: 1.0 }
+        Self {
+            name: name.into(),
+            named: true,
+            fill: None,
+            log: false,
+            shift: 0.0,
+            scale: 1.0,
+            category: None,
+        }
     }
 
     /// Sets `fill` to the median of `values`, in which NaN stands for an empty cell.

@@ -1,25 +1,26 @@
 //! A fitted model, and what it can say about itself.
 
-use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 
-use super::columns::Column;
-use crate::problem::Options;
+use super::columns::{Column, RuleColumns};
+use crate::problem::{Data, Options};
 use crate::runtime::Error;
-use crate::space::{Metric, PowerDiagram, Tree};
+use crate::shards::{Boundaries, Enclave};
+use crate::space::{Metric, PowerDiagram, Tree, ranks};
 
 /// The result of a fit.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fit {
     /// Places new rows, and describes the groups.
     pub model: Model,
-    /// Each row's group, from 0.
+    /// Each row's group, from 0, or [`NO_GROUP`](crate::NO_GROUP) if it was left out.
     pub labels: Vec<u32>,
-    /// The rows that ties, whole weights, links or earlier groups put across a boundary.
+    /// The rows that ties, whole weights or other rules put across a boundary.
     pub off_boundary: u64,
 }
 
 /// What one group holds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Group {
     /// Its rows.
     pub size: u64,
@@ -33,24 +34,103 @@ pub struct Group {
     pub max: Option<f64>,
 }
 
+/// What the groups hold of one load.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LoadTotals {
+    /// The load.
+    pub name: String,
+    /// One for each group, as are the limits.
+    pub totals: Vec<f64>,
+    /// The least that each group was allowed.
+    pub min: Vec<Option<f64>>,
+    /// The most that each group was allowed.
+    pub max: Vec<Option<f64>>,
+}
+
 /// Centres, boundaries and sizes: all that is needed to place new rows.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     pub(crate) options: Options,
     pub(crate) columns: Option<Vec<Column>>,
     pub(crate) names: Option<Vec<String>>,
     pub(crate) weighted: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) weight_column: Option<String>,
     pub(crate) sse: f64,
     pub(crate) iterations: usize,
     pub(crate) converged: bool,
     pub(crate) groups: Vec<Group>,
-    pub(crate) cells: PowerDiagram,
-    pub(crate) tree: Option<Tree>,
+    pub(crate) loads: Vec<LoadTotals>,
+    pub(crate) rule_columns: RuleColumns,
+    pub(crate) numbers: Option<Vec<u32>>,
+    pub(crate) listed: Option<Vec<usize>>,
+    /// The centres, if they are not the sites of the cells.
+    pub(crate) centres: Option<Vec<f64>>,
+    pub(crate) boundaries: Boundaries,
+}
+
+impl Fit {
+    /// The rows that have left their earlier group, if `data`, the fitted rows, has any.
+    pub fn moved(&self, data: &Data) -> Option<u64> {
+        let pairs = data.previous()?.iter().zip(&self.labels);
+        Some(pairs.filter(|&(earlier, label)| earlier.is_some_and(|group| group != *label)).count() as u64)
+    }
+
+    /// Makes group `order[i]` group `i`. The options must not list anything by group.
+    pub(crate) fn renumber(&mut self, order: &[usize]) {
+        fn select<T: Clone>(items: &mut Vec<T>, order: &[usize]) {
+            let width = items.len() / order.len();
+            *items = order.iter().flat_map(|group| &items[group * width..][..width]).cloned().collect();
+        }
+        let (model, numbers) = (&mut self.model, ranks(order));
+        let Boundaries { cells, tree, enclaves, classes } = &mut model.boundaries;
+        let labels = self.labels.iter_mut().chain(enclaves.iter_mut().map(|enclave| &mut enclave.group));
+        labels.for_each(|label| *label = numbers.get(*label as usize).copied().unwrap_or(*label));
+        *cells = cells.select(order);
+        tree.iter_mut().for_each(|tree| select(&mut tree.leaves, order));
+        select(classes, order);
+        select(&mut model.groups, order);
+        model.centres.iter_mut().for_each(|centres| select(centres, order));
+        model.names.iter_mut().for_each(|names| select(names, order));
+        for load in &mut model.loads {
+            select(&mut load.totals, order);
+            [&mut load.min, &mut load.max].into_iter().for_each(|limits| select(limits, order));
+        }
+    }
 }
 
 impl Model {
+    /// A model that has no figures yet.
+    pub(crate) fn new(options: Options, boundaries: Boundaries, centres: Option<Vec<f64>>) -> Self {
+        let (columns, names, weight_column, rule_columns, numbers, listed, groups, loads) =
+            Default::default();
+        let (weighted, sse, iterations, converged) = Default::default();
+        Self {
+            options,
+            columns,
+            names,
+            weighted,
+            weight_column,
+            sse,
+            iterations,
+            converged,
+            groups,
+            loads,
+            rule_columns,
+            numbers,
+            listed,
+            centres,
+            boundaries,
+        }
+    }
+
+    /// The centres, as cells whose prices do not matter.
+    pub(crate) fn sites(&self) -> Cow<'_, PowerDiagram> {
+        let cells = &self.boundaries.cells;
+        self.centres
+            .clone()
+            .map_or(Cow::Borrowed(cells), |centres| Cow::Owned(PowerDiagram::free(centres, cells.dims)))
+    }
+
     /// The options of the fit.
     pub fn options(&self) -> &Options {
         &self.options
@@ -75,22 +155,82 @@ impl Model {
 
     /// The number of columns that a row has.
     pub fn dims(&self) -> usize {
-        self.metric().columns(self.cells.dims)
+        self.metric().columns(self.boundaries.cells.dims)
     }
 
     /// The centres, row after row, in the units of the fitted data.
     pub fn centres(&self) -> Vec<f64> {
-        self.metric().project(&self.cells.centres)
+        self.metric().project(self.working_centres())
+    }
+
+    /// The centre of one group, in the units of the fitted data. It panics if there is no such group.
+    pub fn centre(&self, group: usize) -> Vec<f64> {
+        let dims = self.boundaries.cells.dims;
+        self.metric().project(&self.working_centres()[group * dims..][..dims])
     }
 
     /// The centres in the coordinates of [`Metric::embed`].
     pub fn working_centres(&self) -> &[f64] {
-        &self.cells.centres
+        self.centres.as_ref().unwrap_or(&self.boundaries.cells.centres)
     }
 
-    /// Without a tree, a row belongs to the least squared working distance + price.
+    /// The points that the boundaries lie between. They are the working centres, but a little apart for
+    /// groups that share a fixed centre.
+    pub fn boundary_sites(&self) -> &[f64] {
+        &self.boundaries.cells.centres
+    }
+
+    /// The balls about rows that stand alone, which override the other boundaries.
+    pub fn enclaves(&self) -> &[Enclave] {
+        &self.boundaries.enclaves
+    }
+
+    /// Each group's code of [`Data::with_within`]. It is empty if the fit had none.
+    pub fn classes(&self) -> &[Option<u32>] {
+        &self.boundaries.classes
+    }
+
+    /// The groups' totals of each load of the fitted rows.
+    pub fn loads(&self) -> &[LoadTotals] {
+        &self.loads
+    }
+
+    /// After [`Balance::optional_groups`](crate::Balance::optional_groups), each group's place in the list.
+    pub fn listed(&self) -> Option<&[usize]> {
+        self.listed.as_deref()
+    }
+
+    /// The columns of a table that the rules read.
+    pub fn rule_columns(&self) -> &RuleColumns {
+        &self.rule_columns
+    }
+
+    /// Records the columns of a table that the rules read.
+    pub fn set_rule_columns(&mut self, columns: RuleColumns) {
+        self.rule_columns = columns;
+    }
+
+    /// The caller's own number for each group, if it has any. The model never applies them itself.
+    pub fn numbers(&self) -> Option<&[u32]> {
+        self.numbers.as_deref()
+    }
+
+    /// Records the caller's own number for each group.
+    pub fn set_numbers(&mut self, numbers: Vec<u32>) -> Result<(), Error> {
+        if numbers.len() != self.k() {
+            return Err(Error::Length {
+                what: "the list of numbers",
+                found: numbers.len(),
+                expected: self.k(),
+            });
+        }
+        self.numbers = Some(numbers);
+        Ok(())
+    }
+
+    /// Without a tree, a row belongs to the least squared working distance from its site + price.
     pub fn prices(&self) -> &[f64] {
-        &self.cells.prices
+        &self.boundaries.cells.prices
     }
 
     /// Sizes, radii and limits.
@@ -130,7 +270,7 @@ impl Model {
 
     /// The tree of a bisecting fit that was not refined.
     pub fn tree(&self) -> Option<&Tree> {
-        self.tree.as_ref()
+        self.boundaries.tree.as_ref()
     }
 
     /// The columns and scaling behind the fitted data. The model never applies them itself.
@@ -171,7 +311,7 @@ impl Model {
     /// # Ok::<(), kleave::Error>(())
     /// ```
     pub fn cut(&self, k: usize) -> Result<(Self, Vec<u32>), Error> {
-        let tree = self.tree.as_ref().ok_or(Error::NoTree)?;
+        let tree = self.boundaries.tree.as_ref().ok_or(Error::NoTree)?;
         if !(1..=self.k()).contains(&k) {
             return Err(Error::BadCut { k, leaves: self.k() });
         }
@@ -182,16 +322,16 @@ impl Model {
             merged.size = merged.size.saturating_add(group.size);
             merged.weight += group.weight;
         }
+        let boundaries = Boundaries { cells: coarse.cells(), tree: Some(coarse), ..Boundaries::default() };
         let model = Self {
-            options: Options { k: Some(k), ..self.options.clone() },
             columns: self.columns.clone(),
-            names: None,
             weight_column: self.weight_column.clone(),
             sse: tree.splits[k - 1..].iter().rev().fold(self.sse, |sse, split| sse + split.gain),
+            weighted: self.weighted,
+            iterations: self.iterations,
+            converged: self.converged,
             groups,
-            cells: coarse.cells(),
-            tree: Some(coarse),
-            ..*self
+            ..Self::new(Options { k: Some(k), ..self.options.clone() }, boundaries, None)
         };
         Ok((model, parents))
     }
@@ -199,6 +339,6 @@ impl Model {
     /// The tree as a SciPy linkage matrix over the groups. Heights are the total squared error
     /// after each merge.
     pub fn linkage(&self) -> Result<Vec<[f64; 4]>, Error> {
-        Ok(self.tree.as_ref().ok_or(Error::NoTree)?.linkage(self.sse))
+        Ok(self.boundaries.tree.as_ref().ok_or(Error::NoTree)?.linkage(self.sse))
     }
 }

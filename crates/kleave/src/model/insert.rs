@@ -1,18 +1,25 @@
-//! Placing newcomers in the room that a plan's limits leave.
+//! Placing newcomers in the room that a plan's limits leave: a fit with fixed centres, under limits
+//! from which the rows already there are taken off.
 
 use super::fitted::{Group, Model};
+use super::measure::Conclusion;
 use super::predict::Rule;
-use crate::assign::integral::{FEW_POINTS, Held, Sizes, Task};
-use crate::numeric::{ExactSum, FixedPoint, Masses, Weighing};
-use crate::problem::{Balance, Bound, Data, Limits, Method, forbid};
-use crate::runtime::{Context, Error};
+use crate::fit::whole::{Effort, WholeFit};
+use crate::numeric::{Masses, Weighing};
+use crate::problem::{
+    Balance, Bound, CLOSED, Centres, Code, Data, Feature, Features, Limits, LoadLimit, Method, Options,
+    Rules, Totals, count_oversized,
+};
+use crate::runtime::{Context, Error, ErrorKind, Monitor};
 use crate::shards::Shards;
 use crate::shards::queries::Statistics;
-use crate::space::PowerDiagram;
+
+/// Newcomers to a plan of equal weights keep groups this near the new share where they can.
+const EVEN_ENOUGH: f64 = 0.05;
 
 impl Model {
-    /// Places rows together, at the least squared error that keeps the plan's limits, and counts
-    /// them in its groups from then on. No centre moves, and no row that was placed before.
+    /// Places rows together, at the least cost that keeps the plan's limits on sizes, loads and radius,
+    /// and counts them in its groups from then on. No centre moves, and no row that was placed before.
     ///
     /// A plan of equal sizes stays equal as it grows, and a tolerance follows the growing mean. If
     /// this fails, the model is as it was.
@@ -26,159 +33,210 @@ impl Model {
     /// # Ok::<(), kleave::Error>(())
     /// ```
     pub fn place(&mut self, data: &Data) -> Result<Vec<u32>, Error> {
-        forbid(self.options.method.is_connected(), "placing rows by room", "a plan of connected groups")?;
-        if self.weighted && data.weights.is_none() {
-            return Err(Error::Needs {
-                option: "placing rows by room in a weighted plan",
-                needs: "their weights",
-            });
+        self.place_watched(data, &())
+    }
+
+    /// Like [`Model::place`], with a way to cancel.
+    pub fn place_watched(&mut self, data: &Data, monitor: &dyn Monitor) -> Result<Vec<u32>, Error> {
+        let features = [(Feature::Insertion, true), (Feature::Connected, self.options.method.is_connected())];
+        Features::default().with(features).check()?;
+        self.expect_columns(data)?;
+        match (self.weighted, data.weights.is_some()) {
+            (true, false) => {
+                return Err(Error::Needs {
+                    option: "placing rows by room in a weighted plan",
+                    needs: "their weights",
+                });
+            }
+            (false, true) => {
+                return Err(Error::Conflict {
+                    first: "a plan that counts rows",
+                    second: "newcomers with weights",
+                });
+            }
+            _ if data.rows() == 0 => return Ok(Vec::new()),
+            _ => {}
         }
-        let mut labels = self.predict(data, Rule::Nearest)?;
-        let has_weight = (0..data.rows()).any(|row| data.weights.is_none_or(|weights| weights[row] > 0.0));
-        let mut limits = None;
-        if let Some(balance) = self.size_rule().filter(|_| has_weight) {
-            let work = data.rows() * data.dims * 64;
-            limits = Some(Context::run(self.options.threads, work, &(), |cx| {
-                self.seat(cx, data, &balance, &mut labels)
-            })?);
-        }
-        let (added, sse) = self.measure(data, &labels)?;
-        if let Method::Bisect(bisect) = &self.options.method
-            && let Some(max) = bisect.max_radius
-            && let Some(radius) = added.iter().filter_map(|group| group.radius).find(|&radius| radius > max)
-        {
-            return Err(Error::OutOfReach { radius, max });
-        }
-        for (index, (group, added)) in self.groups.iter_mut().zip(added).enumerate() {
+        let mut data = *data;
+        data.codes[Code::Previous as usize] = None;
+        let (labels, limits) =
+            Context::run(self.options.threads, data.rows() * data.dims * 64, monitor, |cx| {
+                self.assign(cx, &data)
+            })?;
+        let added = self.evaluate(&data, &labels)?;
+        for (group, added) in self.groups.iter_mut().zip(added.groups) {
             group.size = group.size.saturating_add(added.size);
             group.weight += added.weight;
             group.radius = group.radius.zip(added.radius).map(|(old, new)| old.max(new));
-            if let Some(&[min, max]) = limits.as_ref().and_then(|limits: &Vec<_>| limits.get(index)) {
-                // Too few newcomers cannot lift every group to a least size that has grown.
-                (group.min, group.max) = (min.map(|min: f64| min.min(group.weight)), max);
+        }
+        for load in &mut self.loads {
+            let added =
+                added.loads.iter().filter(|added| added.name == load.name).flat_map(|added| &added.totals);
+            load.totals.iter_mut().zip(added).for_each(|(total, added)| *total += added);
+        }
+        for (name, grown) in limits {
+            for (index, [min, max]) in grown.into_iter().enumerate() {
+                // Too few newcomers cannot lift every group to a least total that has grown.
+                let shown = |total: f64| (min.map(|min| min.min(total)), max);
+                match self.loads.iter_mut().find(|load| load.name == name) {
+                    Some(load) => (load.min[index], load.max[index]) = shown(load.totals[index]),
+                    None => {
+                        (self.groups[index].min, self.groups[index].max) = shown(self.groups[index].weight)
+                    }
+                }
             }
         }
-        self.sse += sse;
-        self.weighted |= data.weights.is_some();
+        self.sse += added.sse;
         Ok(labels)
     }
 
-    /// The limits on size that the plan was made under, if it had any.
-    fn size_rule(&self) -> Option<Balance> {
-        match &self.options.method {
-            Method::KMeans => None,
-            Method::Bisect(bisect) => {
-                bisect.max_size.map(|max| Balance { max_size: Some(Bound::All(max)), ..Balance::default() })
-            }
-            Method::Balance(balance) => Some(balance.clone()),
-        }
-    }
-
-    /// Relabels the rows that have weight, and returns the limits of the grown plan.
-    fn seat(
+    /// The newcomers' labels, and the limits of the grown plan on each load.
+    fn assign(
         &self,
         cx: Context,
         data: &Data,
-        balance: &Balance,
-        labels: &mut [u32],
-    ) -> Result<Vec<[Option<f64>; 2]>, Error> {
-        let stats = Statistics::gather(cx, &mut Shards::of_data(cx, data, self.metric(), 1)?)?;
-        let weighing = self.weighing(&stats.masses)?;
-        let mass = |row: usize| weighing.mass(data.weights.map_or(1.0, |weights| weights[row]));
-        let held = Held::new(&self.metric().embed(data)?, self.cells.dims, mass, |_| None);
-        let loads: Vec<_> = self.groups.iter().map(|group| weighing.mass(group.weight)).collect();
-        let (copies, k) = (&held.points.copies, self.k());
-        let (coming, heaviest) =
-            copies.iter().fold((0, 0), |(sum, most), copies| (sum + copies.mass(), copies.each.max(most)));
-        let total = loads.iter().sum::<i64>() + coming;
-        let masses = Masses { rows: u64::MAX, total, lightest: 0, heaviest, weighing };
-        let grown = Limits::asked(balance, k, &masses);
-        let is_even = !balance.has_limits();
-        let limits = if is_even { even_limits(&loads, total, weighing.uniform) } else { grown.clone() };
-        let room = limits.beyond(&loads, coming, weighing)?;
-
-        let open = Limits { min: vec![0; k], max: vec![coming; k] };
-        let fixed_point = FixedPoint { weighing, compact: false, ..stats.fixed_point };
-        let seat = |limits: Limits| {
-            let sizes = Sizes { leeway: is_even.then(|| open.clone()), ..Sizes::stated(limits) };
-            // Many newcomers lie much as the fitted rows did, so the plan's prices are nearly right.
-            let is_alike = held.points.len() > FEW_POINTS && !self.weighted;
-            let cells = if is_alike {
-                self.cells.clone()
-            } else {
-                PowerDiagram::free(self.cells.centres.clone(), self.cells.dims)
-            };
-            Task::new(held.points.clone(), &fixed_point, sizes, self.options.seed).assign(cx, cells)
-        };
-        let seated = match seat(room.firm.clone()) {
-            Err(Error::NoPlanFound { .. }) if room.firm != room.loose => seat(room.loose),
-            seated => seated,
-        };
-        let seated = seated.map_err(|error| match error {
-            Error::NoPlanFound { miss, .. } => Error::NoFit { miss },
-            error => error,
-        })?;
-        labels
-            .iter_mut()
-            .zip(held.labels(&seated.seats))
-            .for_each(|(label, seat)| *label = seat.unwrap_or(*label));
-        Ok(grown.shown(balance, &masses))
-    }
-
-    /// Masses for the placed rows and the newcomers alike.
-    fn weighing(&self, newcomers: &Masses) -> Result<Weighing, Error> {
-        let Weighing { unit, uniform, .. } = newcomers.weighing;
-        let weight = self.groups.iter().map(|group| group.weight).collect::<ExactSum>().value()
-            + newcomers.weight(newcomers.total);
-        if !weight.is_finite() {
-            return Err(Error::BadModel("its weights are too large to add up".into()));
+    ) -> Result<(Vec<u32>, Vec<(String, Vec<[Option<f64>; 2]>)>), Error> {
+        let (metric, max_radius) = (self.metric(), self.options.method.max_radius());
+        let has_weight = data.weights.is_none_or(|weights| weights.iter().any(|&weight| weight > 0.0));
+        let stated: Vec<_> = self.options.method.limits().into_iter().filter(LoadLimit::is_stated).collect();
+        let own = if let Method::Balance(balance) = &self.options.method { Some(balance) } else { None };
+        let is_even = own.is_some()
+            && stated.is_empty()
+            && (max_radius.is_none() || self.options.k.is_some())
+            && has_weight;
+        let limits = if is_even { vec![LoadLimit::default()] } else { stated };
+        if limits.is_empty() && max_radius.is_none() && data.codes.iter().all(Option::is_none) {
+            return Ok((self.predict_watched(data, Rule::Nearest, cx.monitor)?, Vec::new()));
         }
-        let is_alike = |group: &Group| (group.weight / unit - group.size as f64).abs() < 1e-6;
-        let counts_rows = uniform && weight / unit < 1e15 && self.groups.iter().all(is_alike);
-        Ok(if counts_rows { newcomers.weighing } else { Weighing::new(0.0, unit, weight) })
+        // Rows that all weigh nothing take no room, but still need a cost.
+        let weighed = Data { weights: data.weights.filter(|_| has_weight), ..*data };
+        let mut shards = Shards::of_data(cx, &weighed, metric, cx.threads)?;
+        let (totals, stats) =
+            (Totals::gather(cx, &mut shards, metric)?, Statistics::gather(cx, &mut shards)?);
+        let limits = limits.into_iter().filter(|limit| has_weight || !limit.name.is_empty());
+        let rooms: Vec<_> =
+            limits.map(|limit| self.room(&totals, limit, is_even)).collect::<Result<_, _>>()?;
+        let mut failure = None;
+        for tier in 0..3 {
+            let (sizes, loads): (Vec<_>, _) =
+                rooms.iter().map(|room| room.tiers[tier].clone()).partition(|limit| limit.name.is_empty());
+            let (min_size, max_size) =
+                sizes.into_iter().next().map_or((None, None), |limit| (limit.min, limit.max));
+            let balance = Balance {
+                min_size,
+                max_size,
+                loads,
+                max_radius,
+                leave_out: own.is_some_and(|own| own.leave_out),
+                ..Balance::default()
+            };
+            let options =
+                Options { metric, seed: self.options.seed, k: Some(self.k()), ..Options::new(balance) };
+            let mut rules = Rules::resolve(&options, totals.clone(), stats.centre_rule(metric))?;
+            rules.loads.retain(|rule| rule.limit.is_stated() || rules.leave_out);
+            (rules.is_even, rules.is_fixed, rules.may_be_empty) = (false, true, true);
+            rules.given = Some(Centres::from(self.sites().into_owned()));
+            rules.classes = self.boundaries.classes.iter().map(|class| class.unwrap_or(CLOSED - 1)).collect();
+            let found =
+                WholeFit::new(&options, &rules, &stats).attempt(cx, &mut shards, self.k(), Effort::Full);
+            let found = found.and_then(|found| {
+                Conclusion::new(cx, &mut shards, &options, &rules, found, None)?.within_rules(cx, &mut shards)
+            });
+            match found {
+                Ok(found) => {
+                    return Ok((
+                        shards.labels(cx, &found.labelling)?,
+                        rooms.into_iter().map(|room| room.grown).collect(),
+                    ));
+                }
+                Err(error) if [ErrorKind::Infeasible, ErrorKind::GaveUp].contains(&error.kind()) => {
+                    failure = Some(error)
+                }
+                Err(error) => return Err(error),
+            }
+            if rooms.iter().all(|room| room.tiers[tier] == room.tiers[2]) {
+                break;
+            }
+        }
+        Err(failure.unwrap_or(Error::NoRows))
     }
+
+    /// What a limit of the plan leaves for newcomers with these `totals`.
+    fn room(&self, totals: &Totals, limit: LoadLimit, is_even: bool) -> Result<Room, Error> {
+        let (k, coming) = (self.k(), totals.rule(limit.clone())?.masses);
+        let held: Vec<_> = match self.loads.iter().find(|load| load.name == limit.name) {
+            Some(load) => load.totals.clone(),
+            None => self.groups.iter().map(|group| group.weight).collect(),
+        };
+        let (unit, arriving) = (coming.weighing.unit, coming.weight(coming.total));
+        let all = held.iter().sum::<f64>() + arriving;
+        if !all.is_finite() {
+            return Err(Error::BadModel("its totals are too large to add up".into()));
+        }
+        let is_count = |(total, group): (&f64, &Group)| (total / unit - group.size as f64).abs() < 1e-6;
+        let counts_rows =
+            coming.weighing.uniform && all / unit < 1e15 && held.iter().zip(&self.groups).all(is_count);
+        let weighing =
+            if counts_rows || all == 0.0 { coming.weighing } else { Weighing::new(0.0, unit, all) };
+        let (held, arriving): (Vec<_>, _) =
+            (held.iter().map(|&total| weighing.mass(total)).collect(), weighing.mass(arriving));
+        let masses = Masses { total: held.iter().sum::<i64>() + arriving, weighing, ..coming };
+        let limits = if is_even {
+            even_limits(&held, masses.total, counts_rows)
+        } else {
+            Limits::asked(&limit, k, &masses)
+        };
+
+        let left = |sizes: &[i64]| {
+            Vec::from_iter(sizes.iter().zip(&held).map(|(size, held)| (size - held).clamp(0, arriving)))
+        };
+        // Sums of decimals are rounded, which must not take away room that they fill exactly.
+        let slack = if counts_rows { 0.0 } else { 1e-13 * all / k as f64 };
+        let bound = |sizes: &[i64], slack: f64| {
+            Some(Bound::from(Vec::from_iter(
+                sizes.iter().map(|&mass| if mass > 0 { (masses.weight(mass) + slack).max(0.0) } else { 0.0 }),
+            )))
+        };
+        let (lacks, max, none) = (left(&limits.min), left(&limits.max), LoadLimit::new(&limit.name));
+        let upper = LoadLimit { max: bound(&max, slack), ..none.clone() };
+        let firm = match lacks.iter().fold(0i64, |sum, &lack| sum.saturating_add(lack)) <= arriving {
+            true => LoadLimit { min: bound(&lacks, -slack), ..upper.clone() },
+            false if counts_rows => LoadLimit { max: bound(&lacks, slack), ..none.clone() },
+            false => upper.clone(),
+        };
+        // A group that has its share takes no more, and the others may pass theirs by less than a row.
+        let roomy = max
+            .iter()
+            .map(|&max| if max > 0 { max + weighing.mass(coming.weight(coming.heaviest)) } else { 0 });
+        let loose = LoadLimit { max: bound(&Vec::from_iter(roomy), slack), ..none.clone() };
+        let tiers = if is_even { [firm, loose, none] } else { [firm, upper.clone(), upper] };
+        let is_implied = limit.tolerance.is_some() || (is_even && counts_rows);
+        let shown = |group| {
+            if is_implied {
+                [&limits.min, &limits.max].map(|sizes| Some(masses.weight(sizes[group])))
+            } else {
+                limit.stated(group, &masses)
+            }
+        };
+        Ok(Room { tiers, grown: (limit.name.clone(), (0..k).map(shown).collect()) })
+    }
+}
+
+/// What each group may take of one load of the newcomers.
+struct Room {
+    /// The limits to try in turn: first those that fill the groups that have fallen short.
+    tiers: [LoadLimit; 3],
+    /// The load's name, and the limits of the grown plan.
+    grown: (String, Vec<[Option<f64>; 2]>),
 }
 
 /// Equal shares of `total` for the groups that do not hold more than that already.
-fn even_limits(loads: &[i64], mut total: i64, counts_rows: bool) -> Limits {
-    let mut heaviest_first = loads.to_vec();
-    heaviest_first.sort_unstable_by(|a, b| b.cmp(a));
-    let mut k = loads.len();
-    for load in heaviest_first {
-        if i128::from(load) * k as i128 > i128::from(total) {
-            (total, k) = (total - load, k - 1);
-        }
-    }
-    let sizes = Sizes::even(k, total, total);
-    let limits = if counts_rows { sizes.aim } else { sizes.window };
-    Limits { min: vec![limits.min[0]; loads.len()], max: vec![limits.max[0]; loads.len()] }
-}
-
-/// What each group may take of the newcomers.
-struct Room {
-    /// Groups that have fallen short are filled first.
-    firm: Limits,
-    /// Only the upper limits.
-    loose: Limits,
-}
-
-impl Limits {
-    /// What these limits leave beyond `loads`, for a mass of `coming`.
-    fn beyond(&self, loads: &[i64], coming: i64, weighing: Weighing) -> Result<Room, Error> {
-        let left = |sizes: &[i64]| -> Vec<_> {
-            sizes.iter().zip(loads).map(|(size, load)| (size - load).clamp(0, coming)).collect()
-        };
-        let sum = |sizes: &[i64]| sizes.iter().fold(0i64, |sum, &size| sum.saturating_add(size));
-        let (lacks, max) = (left(&self.min), left(&self.max));
-        if sum(&max) < coming {
-            return Err(Error::no_room(weighing, coming, sum(&max)));
-        }
-        let loose = Self { min: vec![0; loads.len()], max };
-        let firm = match sum(&lacks) <= coming {
-            true => Self { min: lacks, ..loose.clone() },
-            false if weighing.uniform => Self { max: lacks, ..loose.clone() },
-            false => loose.clone(),
-        };
-        Ok(Room { firm, loose })
-    }
+fn even_limits(held: &[i64], total: i64, counts_rows: bool) -> Limits {
+    let mut fullest_first = held.to_vec();
+    fullest_first.sort_unstable_by(|a, b| b.cmp(a));
+    let full = count_oversized(fullest_first.iter().copied(), total, held.len());
+    let (k, total) = (held.len() - full, total - fullest_first[..full].iter().sum::<i64>());
+    let margin = if counts_rows { 0.0 } else { EVEN_ENOUGH * (1.0 - 1e-9) * total as f64 / k as f64 };
+    let share = Limits::about_share(k, total, margin as i64);
+    Limits::alike(held.len(), share.min[0], share.max[0])
 }

@@ -1,69 +1,87 @@
-//! From a solution to a model and its figures.
+//! Evaluates labels against a model, and makes a model of a solution.
 
+use std::borrow::Cow;
+
+use super::evaluate::{Evaluation, Evaluator};
 use super::fitted::{Fit, Group, Model};
-use super::predict::Rule;
-use crate::fit::Solution;
-use crate::numeric::ExactSum;
-use crate::problem::{Data, Options};
-use crate::runtime::Error;
+use crate::fit::{Found, Solution};
+use crate::problem::{CentreRule, Data, LoadLimit, Method, NO_GROUP, Options, Rules, Totals};
+use crate::runtime::{Constraint, Context, Error, Nearest, Violation};
+use crate::shards::queries::Strays;
+use crate::shards::{Boundaries, Labelling, Shards};
 use crate::space::squared;
 
-impl Solution {
-    pub fn into_model(self, options: &Options, mut groups: Vec<Group>, sse: f64, weighted: bool) -> Model {
-        for (group, &[min, max]) in groups.iter_mut().zip(&self.limits) {
-            (group.min, group.max) = (min, max);
-        }
-        let Self { cells, tree, iterations, converged, .. } = self;
-        let options = options.clone();
-        Model {
-            options,
-            columns: None,
-            names: None,
-            weighted,
-            weight_column: None,
-            sse,
-            iterations,
-            converged,
-            groups,
-            cells,
-            tree,
-        }
-    }
-
-    /// Completes the fit of a method that labels the rows itself.
-    pub fn with_labels(self, options: &Options, data: &Data, labels: Vec<u32>) -> Result<Fit, Error> {
-        let blank = vec![Group::default(); self.cells.k()];
-        let mut model = self.into_model(options, blank, 0.0, data.weights.is_some());
-        (model.groups, model.sse) = model.measure(data, &labels)?;
-        let placed = model.predict(data, Rule::Boundary)?;
-        let off_boundary = placed.iter().zip(&labels).filter(|(a, b)| a != b).count() as u64;
-        Ok(Fit { model, labels, off_boundary })
-    }
-}
-
 impl Model {
-    /// The groups that `labels` make of `data`, and their squared error about this model's centres.
-    pub fn measure(&self, data: &Data, labels: &[u32]) -> Result<(Vec<Group>, f64), Error> {
+    /// The figures of the groups that `labels` make of `data` about this model's centres, and which of
+    /// the model's rules they break. Limits about a mean follow the mean of these rows, and a limit on a
+    /// load that they do not have is passed over. A label may be [`NO_GROUP`].
+    ///
+    /// ```
+    /// use kleave::{Balance, Constraint, Data, Options};
+    ///
+    /// let data = Data::new(&[0.0, 1.0, 10.0, 11.0], 1)?;
+    /// let model = Options::new(Balance::default().max_size(2.0)).fit(&data)?.model;
+    /// let found = model.evaluate(&data, &[0, 0, 0, 1])?;
+    /// assert_eq!((&found.violations[0].rule, found.violations[0].value), (&Constraint::MaxSize, 3.0));
+    /// # Ok::<(), kleave::Error>(())
+    /// ```
+    pub fn evaluate(&self, data: &Data, labels: &[u32]) -> Result<Evaluation, Error> {
         data.expect_labels(labels, self.k())?;
         self.expect_columns(data)?;
-        let points = self.metric().embed(data)?;
-        let mut sse = ExactSum::default();
-        let mut reaches = vec![0.0f64; self.k()];
-        let mut weights = vec![Vec::new(); self.k()];
-        for (row, (point, &label)) in points.chunks_exact(self.cells.dims).zip(labels).enumerate() {
-            let (group, weight) = (label as usize, data.weights.map_or(1.0, |weights| weights[row]));
-            let cost = squared(point, self.cells.centre(group));
-            sse.add(weight * cost);
-            reaches[group] = reaches[group].max(if weight > 0.0 { cost } else { 0.0 });
-            weights[group].push(weight);
+        let mut options = Options { k: Some(self.k()), ..self.options.clone() };
+        if let Method::Balance(balance) = &mut options.method {
+            let is_known =
+                |name: &str| name == LoadLimit::ROWS || data.loads.iter().any(|load| load.name == name);
+            balance.loads.retain(|limit| is_known(&limit.name));
+            balance.max_moves.take_if(|moves| moves.load().is_some_and(|name| !is_known(name)));
         }
-        let groups = self.groups.iter().zip(weights).zip(reaches).map(|((limits, weights), reach)| Group {
-            size: weights.len() as u64,
-            weight: weights.into_iter().collect::<ExactSum>().value(),
-            radius: Some(self.metric().distance(reach)),
-            ..*limits
+        Context::run(options.threads, data.rows() * data.dims * 16, &(), |cx| {
+            let mut shards = Shards::of_data(cx, data, options.metric, cx.threads)?;
+            shards.check_values(cx)?;
+            let rules = Rules::resolve(
+                &options,
+                Totals::gather(cx, &mut shards, options.metric)?,
+                CentreRule::exact(options.metric),
+            )?;
+            let (labelling, network) = (shards.listed(labels), data.links.map(|_| (data, labels)));
+            let evaluator = Evaluator {
+                rules: &rules,
+                labelling: &labelling,
+                centres: &self.sites(),
+                network,
+                wants_distances: true,
+            };
+            Ok(evaluator.run(cx, &mut shards)?.0)
+        })
+    }
+
+    /// The groups that `labels` make of `data`, with this model's limits, and their squared error.
+    pub fn measure(&self, data: &Data, labels: &[u32]) -> Result<(Vec<Group>, f64), Error> {
+        let Evaluation { groups, sse, .. } = self.evaluate(data, labels)?;
+        let limited = groups.into_iter().zip(&self.groups).map(|(group, own)| Group {
+            min: own.min,
+            max: own.max,
+            ..group
         });
-        Ok((groups.collect(), sse.value()))
+        Ok((limited.collect(), sse))
+    }
+
+    /// The distance from each row to the centre of its label, or NaN if that is [`NO_GROUP`].
+    pub fn distances(&self, data: &Data, labels: &[u32]) -> Result<Vec<f64>, Error> {
+        data.expect_labels(labels, self.k())?;
+        let (sites, metric) = (self.sites(), self.metric());
+        self.for_runs(data, 1, &(), |_, rows, first, distances| {
+            let mut point = vec![0.0; rows.dims];
+            for (row, (distance, &label)) in distances.iter_mut().zip(&labels[first..]).enumerate() {
+                rows.read(row, &mut point);
+                *distance = if label == NO_GROUP {
+                    f64::NAN
+                } else {
+                    metric.distance(squared(&point, sites.centre(label as usize)))
+                };
+            }
+            Ok(())
+        })
     }
 
     pub(crate) fn expect_columns(&self, data: &Data) -> Result<(), Error> {
@@ -72,5 +90,106 @@ impl Model {
         } else {
             Err(Error::Columns { found: data.dims, expected: self.dims() })
         }
+    }
+}
+
+/// The end of a fit.
+pub(crate) struct Conclusion {
+    pub model: Model,
+    pub labelling: Labelling,
+    pub off_boundary: u64,
+    pub violations: Vec<Violation>,
+    is_hopeless: bool,
+}
+
+impl Conclusion {
+    /// Evaluates what a method found. `data` holds the rows if they are here.
+    pub fn new(
+        cx: Context,
+        shards: &mut Shards,
+        options: &Options,
+        rules: &Rules,
+        found: Found,
+        data: Option<&Data>,
+    ) -> Result<Self, Error> {
+        let Found { solution, labelling } = found;
+        let boundaries = Boundaries {
+            cells: solution.cells,
+            tree: solution.tree,
+            enclaves: solution.enclaves,
+            classes: solution.classes,
+        };
+        let mut model = Model::new(options.clone(), boundaries, solution.centres);
+        let network = data
+            .filter(|_| rules.is_connected)
+            .map(|data| Ok::<_, Error>((data, shards.labels(cx, &labelling)?)))
+            .transpose()?;
+        let network = network.as_ref().map(|(data, labels)| (*data, &labels[..]));
+        let evaluator = Evaluator {
+            rules,
+            labelling: &labelling,
+            centres: &model.sites(),
+            network,
+            wants_distances: false,
+        };
+        let (Evaluation { groups, loads, sse, mut violations, .. }, mut off_boundary) =
+            evaluator.run(cx, shards)?;
+        if matches!(labelling, Labelling::Listed(_) | Labelling::Selected { .. }) {
+            off_boundary =
+                shards.ask(cx, &Strays(Cow::Borrowed(&labelling), Cow::Borrowed(&model.boundaries)))?;
+        }
+        let empty = (0..groups.len())
+            .filter(|&group| groups[group].size == 0 && solution.is_broken && !rules.may_be_empty);
+        violations.extend(empty.map(|group| Violation {
+            rule: Constraint::NonEmpty,
+            group: Some(group),
+            value: 0.0,
+            limit: 1.0,
+            rows: Vec::new(),
+        }));
+        (model.groups, model.loads, model.sse, model.weighted) =
+            (groups, loads, sse, rules.totals.is_weighted);
+        (model.iterations, model.converged) = (solution.iterations, solution.converged);
+        Ok(Self { model, labelling, off_boundary, violations, is_hopeless: solution.is_hopeless })
+    }
+
+    /// Refuses a plan that breaks a rule, so that none is ever returned.
+    pub fn within_rules(mut self, cx: Context, shards: &mut Shards) -> Result<Self, Error> {
+        if self.violations.is_empty() {
+            return Ok(self);
+        }
+        let miss = |violation: &Violation| {
+            (violation.value - violation.limit).abs() / violation.limit.max(violation.value)
+        };
+        self.violations.sort_by(|a, b| miss(b).total_cmp(&miss(a)));
+        let sizes = self.model.groups.iter().map(|group| group.weight).collect();
+        let nearest = Box::new(Nearest {
+            labels: shards.labels(cx, &self.labelling)?,
+            sizes,
+            violations: self.violations,
+        });
+        Err(if self.is_hopeless { Error::Impossible(nearest) } else { Error::GaveUp(nearest) })
+    }
+}
+
+impl Fit {
+    /// The fit of a method that has no rules to check, and labels the rows itself.
+    pub(crate) fn of_labels(
+        options: &Options,
+        data: &Data,
+        solution: Solution,
+        labels: Vec<u32>,
+    ) -> Result<Self, Error> {
+        let (cx, metric) = (Context::serial(&()), options.metric);
+        let mut shards = Shards::of_data(cx, data, metric, 1)?;
+        let rules = Rules::resolve(
+            &Options::kmeans(1),
+            Totals::gather(cx, &mut shards, metric)?,
+            CentreRule::exact(metric),
+        )?;
+        let found = Found { solution, labelling: shards.listed(&labels) };
+        let Conclusion { model, off_boundary, .. } =
+            Conclusion::new(cx, &mut shards, options, &rules, found, None)?;
+        Ok(Self { model, labels, off_boundary })
     }
 }

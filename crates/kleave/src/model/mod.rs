@@ -1,12 +1,17 @@
 //! A fitted model: prediction, insertion, evaluation and its file.
 
 mod columns;
+mod evaluate;
 mod file;
 mod fitted;
 mod insert;
 mod measure;
+mod migration;
 mod predict;
+mod settings;
 
-pub use columns::Column;
-pub use fitted::{Fit, Group, Model};
+pub use columns::{Column, RuleColumns};
+pub use evaluate::Evaluation;
+pub use fitted::{Fit, Group, LoadTotals, Model};
+pub(crate) use measure::Conclusion;
 pub use predict::Rule;

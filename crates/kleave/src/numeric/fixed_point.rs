@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::runtime::Error;
+use crate::runtime::{Error, significant};
 
 /// The bits of a coordinate that one limb holds.
 pub(crate) const LIMB_BITS: i32 = 62;
@@ -37,8 +37,7 @@ impl Weighing {
 
     /// A weight for a message, without the last digits that rounding leaves in sums.
     pub fn shown(&self, mass: i64) -> f64 {
-        let weight = mass as f64 * self.unit;
-        format!("{weight:.11e}").parse().unwrap_or(weight)
+        significant(mass as f64 * self.unit, 12)
     }
 }
 

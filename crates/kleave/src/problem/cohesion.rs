@@ -32,11 +32,14 @@ impl Cohesion {
         let links = Links::new(data.rows(), data.links.unwrap_or_default());
         let (mut pieces, mut border_nodes, mut cut_ends) = (vec![0; k], vec![0; k], 0);
         for node in links.pieces(labels).first_nodes {
-            pieces[labels[node as usize] as usize] += 1;
+            pieces.get_mut(labels[node as usize] as usize).into_iter().for_each(|pieces| *pieces += 1);
         }
         for (node, &label) in (0..).zip(labels) {
             let foreign = links.of(node).iter().filter(|&&other| labels[other as usize] != label).count();
-            border_nodes[label as usize] += u64::from(foreign > 0);
+            border_nodes
+                .get_mut(label as usize)
+                .into_iter()
+                .for_each(|nodes| *nodes += u64::from(foreign > 0));
             cut_ends += foreign as u64;
         }
         Ok(Self { links: links.count() as u64, cut_links: cut_ends / 2, pieces, border_nodes })

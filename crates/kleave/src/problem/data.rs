@@ -9,6 +9,32 @@ use crate::space::Metric;
 /// Positions within one process are 32 bits wide, to keep the memory for each row small.
 const MAX_ROWS: usize = u32::MAX as usize - 1024;
 
+/// The label of a row that was left out.
+pub const NO_GROUP: u32 = u32::MAX;
+
+/// An amount that each row brings to its group, such as kilograms or revenue.
+#[derive(Clone, Copy, Debug)]
+pub struct Load<'a> {
+    /// What a [`LoadLimit`](crate::LoadLimit) calls it.
+    pub name: &'a str,
+    /// One for each row, none negative.
+    pub values: &'a [f64],
+}
+
+/// The columns of optional whole numbers that rules read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Code {
+    Previous,
+    Pin,
+    Within,
+    Together,
+    Apart,
+}
+
+impl Code {
+    pub const ALL: [Self; 5] = [Self::Previous, Self::Pin, Self::Within, Self::Together, Self::Apart];
+}
+
 /// A table of numbers, with what else is known about its rows.
 ///
 /// ```
@@ -23,7 +49,9 @@ pub struct Data<'a> {
     pub(crate) values: Values<'a>,
     pub(crate) dims: usize,
     pub(crate) weights: Option<&'a [f64]>,
-    pub(crate) previous: Option<&'a [Option<u32>]>,
+    pub(crate) loads: &'a [Load<'a>],
+    /// By [`Code`].
+    pub(crate) codes: [Option<&'a [Option<u32>]>; Code::ALL.len()],
     pub(crate) links: Option<&'a [[u32; 2]]>,
 }
 
@@ -36,22 +64,66 @@ impl<'a> Data<'a> {
         if values.len() / dims > MAX_ROWS {
             return Err(Error::TooManyRows { rows: values.len() / dims, limit: MAX_ROWS });
         }
-        Ok(Self { values: T::values(values), dims, weights: None, previous: None, links: None })
+        Ok(Self {
+            values: T::values(values),
+            dims,
+            weights: None,
+            loads: &[],
+            codes: Default::default(),
+            links: None,
+        })
     }
 
     /// Makes each row count as that many in centres, squared error and size limits.
     pub fn with_weights(self, weights: &'a [f64]) -> Result<Self, Error> {
         self.expect_one_a_row("the weights", weights.len())?;
-        match weights.iter().position(|weight| !(0.0..f64::INFINITY).contains(weight)) {
-            Some(row) => Err(Error::BadWeight { row, value: weights[row] }),
-            None => Ok(Self { weights: Some(weights), ..self }),
+        expect_amounts(weights)?;
+        Ok(Self { weights: Some(weights), ..self })
+    }
+
+    /// Gives amounts that [`Balance::loads`](crate::Balance::loads) can limit. Unlike weights, they
+    /// have no bearing on centres or squared error.
+    pub fn with_loads(self, loads: &'a [Load<'a>]) -> Result<Self, Error> {
+        for load in loads {
+            let checked =
+                self.expect_one_a_row("the load", load.values.len()).and(expect_amounts(load.values));
+            checked.map_err(|error| error.in_load(load.name))?;
         }
+        Ok(Self { loads, ..self })
     }
 
     /// Gives each row's earlier group, or `None` for a new row.
     pub fn with_previous(self, previous: &'a [Option<u32>]) -> Result<Self, Error> {
-        self.expect_one_a_row("the earlier groups", previous.len())?;
-        Ok(Self { previous: Some(previous), ..self })
+        self.with_codes(Code::Previous, "the earlier groups", previous)
+    }
+
+    /// Gives the group that each row must be in, or `None` for a free row.
+    pub fn with_pins(self, pins: &'a [Option<u32>]) -> Result<Self, Error> {
+        self.with_codes(Code::Pin, "the pins", pins)
+    }
+
+    /// Rows with the same code share a group.
+    pub fn with_together(self, codes: &'a [Option<u32>]) -> Result<Self, Error> {
+        self.with_codes(Code::Together, "together", codes)
+    }
+
+    /// Rows with the same code never share a group.
+    pub fn with_apart(self, codes: &'a [Option<u32>]) -> Result<Self, Error> {
+        self.with_codes(Code::Apart, "apart", codes)
+    }
+
+    /// No group holds two codes. A row without one may join any group.
+    pub fn with_within(self, codes: &'a [Option<u32>]) -> Result<Self, Error> {
+        self.with_codes(Code::Within, "within", codes)
+    }
+
+    fn with_codes(mut self, code: Code, what: &'static str, codes: &'a [Option<u32>]) -> Result<Self, Error> {
+        self.expect_one_a_row(what, codes.len())?;
+        if let Some(large) = codes.iter().flatten().find(|&&code| code > i32::MAX as u32) {
+            return Err(Error::BadOption { name: what, value: large.to_string(), expected: "below 2^31" });
+        }
+        self.codes[code as usize] = Some(codes);
+        Ok(self)
     }
 
     /// Gives the links of a network, as pairs of row numbers.
@@ -87,7 +159,12 @@ impl<'a> Data<'a> {
 
     /// The earlier groups, if there are any.
     pub fn previous(&self) -> Option<&'a [Option<u32>]> {
-        self.previous
+        self.codes[Code::Previous as usize]
+    }
+
+    /// The loads.
+    pub fn loads(&self) -> &'a [Load<'a>] {
+        self.loads
     }
 
     /// The links, if there are any.
@@ -95,22 +172,23 @@ impl<'a> Data<'a> {
         self.links
     }
 
-    /// The values and weights of some of the rows.
+    /// The values, weights and codes of some of the rows.
     pub(crate) fn slice(&self, rows: Range<usize>) -> Self {
         let span = rows.start * self.dims..rows.end * self.dims;
         Self {
             values: with_values!(self.values, values => Scalar::values(&values[span])),
             dims: self.dims,
-            weights: self.weights.map(|weights| &weights[rows]),
-            previous: None,
+            weights: self.weights.map(|weights| &weights[rows.clone()]),
+            loads: &[],
+            codes: self.codes.map(|codes| codes.map(|codes| &codes[rows.clone()])),
             links: None,
         }
     }
 
-    /// Checks that there is a label below `k` for each row.
+    /// Checks that there is a label below `k`, or [`NO_GROUP`], for each row.
     pub(crate) fn expect_labels(&self, labels: &[u32], k: usize) -> Result<(), Error> {
         self.expect_one_a_row("the labels", labels.len())?;
-        if let Some(label) = labels.iter().find(|&&label| label as usize >= k) {
+        if let Some(label) = labels.iter().find(|&&label| label as usize >= k && label != NO_GROUP) {
             let expected = "below the number of groups";
             return Err(Error::BadOption { name: "a label", value: label.to_string(), expected });
         }
@@ -127,5 +205,28 @@ impl Metric {
     /// from the Earth's centre.
     pub fn embed(self, data: &Data) -> Result<Vec<f64>, Error> {
         self.embed_values(data.values, data.dims)
+    }
+}
+
+fn expect_amounts(values: &[f64]) -> Result<(), Error> {
+    let bad = values.iter().position(|value| !(0.0..f64::INFINITY).contains(value));
+    bad.map_or(Ok(()), |row| Err(Error::BadWeight { row, value: values[row] }))
+}
+
+/// Borrows the rows of a matrix in standard (row-major) layout.
+///
+/// ```
+/// let rows = ndarray::array![[0.0, 0.0], [0.0, 1.0], [9.0, 0.0], [9.0, 1.0]];
+/// let fit = kleave::Options::balance(2).fit(&kleave::Data::try_from(&rows)?)?;
+/// assert_eq!(fit.model.centre(1), [9.0, 0.5]);
+/// # Ok::<(), kleave::Error>(())
+/// ```
+#[cfg(feature = "ndarray")]
+impl<'a, S: ndarray::Data<Elem: Scalar>> TryFrom<&'a ndarray::ArrayBase<S, ndarray::Ix2>> for Data<'a> {
+    type Error = Error;
+
+    fn try_from(rows: &'a ndarray::ArrayBase<S, ndarray::Ix2>) -> Result<Self, Error> {
+        let needs = "its rows one after another, as `as_standard_layout` gives them";
+        Self::new(rows.as_slice().ok_or(Error::Needs { option: "an array", needs })?, rows.ncols())
     }
 }

@@ -1,13 +1,13 @@
-//! Size limits as whole masses, checked against the data.
+//! The limits on one load as whole masses, checked against its total.
 
-use super::options::{Balance, Bound, MAX_GROUPS};
+use super::options::{Bound, LoadLimit};
 use crate::numeric::Masses;
-use crate::runtime::Error;
+use crate::runtime::{Clash, Error};
 
 /// Forgives the rounding of decimal input: 95% of 100 is 95, not a hair above it.
 const DECIMAL_SLACK: f64 = 1e-15;
 
-/// The least and most mass of each group. They can be met if rows may be divided.
+/// The least and most mass of each group.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Limits {
     pub min: Vec<i64>,
@@ -22,112 +22,127 @@ pub(crate) fn at_least(mass: f64) -> i64 {
     (mass * (1.0 - DECIMAL_SLACK)).ceil() as i64
 }
 
-impl Balance {
-    /// Whether any limit replaces the default of equal sizes.
-    pub(crate) fn has_limits(&self) -> bool {
-        self.min_size.is_some() || self.max_size.is_some() || self.tolerance.is_some()
+fn sum(sizes: &[i64]) -> i64 {
+    sizes.iter().fold(0, |sum, &size| sum.saturating_add(size))
+}
+
+impl LoadLimit {
+    /// The least and the most that it states for a group, in the load's own units.
+    pub(crate) fn stated(&self, group: usize, masses: &Masses) -> [Option<f64>; 2] {
+        [&self.min, &self.max].map(|bound| match bound.as_ref()? {
+            Bound::Share(share) => Some(share * masses.weight(masses.total)),
+            bound => bound.of(group),
+        })
     }
 }
 
 impl Limits {
-    /// Without `k`, the limits decide the number of groups.
-    pub fn resolve(balance: &Balance, k: Option<usize>, masses: &Masses) -> Result<Self, Error> {
-        let k = match (k, &balance.min_size, &balance.max_size) {
-            (Some(k), ..) => k,
-            (_, Some(Bound::Each(sizes)), _) | (_, _, Some(Bound::Each(sizes))) => sizes.len(),
-            (_, _, Some(Bound::All(max))) => fewest_groups(*max, masses)?,
-            _ => return Err(Error::MissingK),
-        };
-        if masses.rows < k as u64 {
-            return Err(Error::TooFewRows { rows: masses.rows, k });
-        }
-        let mut limits = Self::asked(balance, k, masses);
-        if balance.has_limits() {
-            limits.check_heaviest(balance, masses)?;
-        }
-        limits.check(masses)?;
-        // Room that can never be used would only risk overflow in sums of limits.
-        let spare = masses.total - limits.min.iter().sum::<i64>();
-        limits.max.iter_mut().zip(&limits.min).for_each(|(max, min)| *max = (*max).min(min + spare));
-        if balance.has_limits() && limits.max.iter().all(|&max| max < masses.heaviest) {
-            let (weight, rest) = (masses.heaviest, masses.total - masses.heaviest);
-            let required = masses.total - spare - limits.min.iter().max().unwrap_or(&0);
-            let [weight, rest, required] = [weight, rest, required].map(|mass| masses.weighing.shown(mass));
-            return Err(Error::Starved { weight, rest, required });
-        }
-        Ok(limits)
+    pub fn alike(k: usize, min: i64, max: i64) -> Self {
+        Self { min: vec![min; k], max: vec![max; k] }
+    }
+
+    /// Equal shares of `total`, give or take `margin` or else the rounding of a share.
+    pub fn about_share(k: usize, total: i64, margin: i64) -> Self {
+        let (floor, ceiling) = (total / k as i64, (total + k as i64 - 1) / k as i64);
+        Self::alike(k, (ceiling - margin).clamp(0, floor), (floor + margin).max(ceiling))
     }
 
     /// The limits of `k` groups, whether or not they can be met.
-    pub fn asked(balance: &Balance, k: usize, masses: &Masses) -> Self {
+    pub fn asked(limit: &LoadLimit, k: usize, masses: &Masses) -> Self {
         let (total, unit) = (masses.total, masses.weighing.unit);
-        let (floor, ceiling) = (total / k as i64, (total + k as i64 - 1) / k as i64);
-        let mean = total as f64 / k as f64;
-        let (least, most) = match balance.tolerance {
-            Some(share) => {
-                (floor.min(at_least(mean - mean * share)), ceiling.max(at_most(mean + mean * share)))
-            }
-            None if balance.has_limits() => (0, total),
-            None => (floor, ceiling),
-        };
-        let stated = |bound: &Option<Bound>, group| {
-            bound.as_ref().and_then(|bound| bound.of(group)).map(|size| size / unit)
-        };
-        let min = (0..k).map(|group| {
-            stated(&balance.min_size, group).map_or(0, at_least).max(least).max(masses.lightest)
+        let (equal, mean) = (Self::about_share(k, total, 0), total as f64 / k as f64);
+        let (least, most) = limit.tolerance.map_or((0, total), |share| {
+            (equal.min[0].min(at_least(mean - mean * share)), equal.max[0].max(at_most(mean + mean * share)))
         });
-        let max =
-            (0..k).map(|group| stated(&balance.max_size, group).map_or(total, at_most).min(most).min(total));
-        Self { min: min.collect(), max: max.collect() }
+        let range = |group| {
+            let [min, max] = limit.stated(group, masses);
+            let max = max.map_or(total, |max| at_most(max / unit));
+            (min.map_or(0, |min| at_least(min / unit)).max(least), max.min(most).min(total))
+        };
+        let (min, max) = (0..k).map(range).unzip();
+        Self { min, max }
     }
 
-    fn check_heaviest(&self, balance: &Balance, masses: &Masses) -> Result<(), Error> {
-        let max = self.max.iter().copied().max().unwrap_or(0);
-        if masses.heaviest <= max {
-            return Ok(());
-        }
-        let (weight, max) = (masses.weighing.shown(masses.heaviest), masses.weighing.shown(max));
-        Err(match balance.tolerance.filter(|_| balance.max_size.is_none()) {
-            Some(share) => {
-                let k_possible = (masses.total as f64 * (1.0 + share) / masses.heaviest as f64) as usize;
-                Error::HeavyShare { weight, max, k_possible }
-            }
-            None => Error::HeavyRow { weight, max },
-        })
-    }
-
-    fn check(&self, masses: &Masses) -> Result<(), Error> {
-        let sum = |sizes: &[i64]| sizes.iter().fold(0i64, |sum, &size| sum.saturating_add(size));
-        let (k, rows, total) = (self.k(), masses.rows, masses.total);
-        let counts_rows = self.are_alike() && masses.weighing.uniform && masses.weighing.unit == 1.0;
-        let (min, max) = (self.min[0] as u64, self.max[0] as u64);
-        if sum(&self.max) < total {
-            return Err(if counts_rows && max > 0 {
-                Error::Overfull {
-                    rows,
-                    k,
-                    max,
-                    k_needed: rows.div_ceil(max),
-                    size_needed: rows.div_ceil(k as u64),
+    /// Refuses limits that not even divided rows could meet, or that one row rules out by itself.
+    /// `rows` counts the rows of no mass too. With `leave_out`, rows need not fit.
+    pub fn check(&self, limit: &LoadLimit, masses: &Masses, rows: u64, leave_out: bool) -> Result<(), Error> {
+        let (k, total, shown) = (self.k(), masses.total, |mass| masses.weighing.shown(mass));
+        let counts_rows = self.are_alike() && masses.rows == rows && total == rows as i64;
+        let counts_rows = counts_rows && masses.weighing.unit == 1.0;
+        let (least, most) = (self.min[0] as u64, self.max.iter().copied().max().unwrap_or(0));
+        let stated_most = (0..k).filter_map(|group| limit.stated(group, masses)[1]).reduce(f64::max);
+        if masses.heaviest > most && !leave_out {
+            let weight = shown(masses.heaviest);
+            return Err(match (stated_most.filter(|&max| max < weight), limit.tolerance) {
+                (None, Some(share)) => {
+                    let k_possible = (total as f64 * (1.0 + share) / masses.heaviest as f64) as usize;
+                    Error::HeavyShare { weight, max: shown(most), k_possible }
                 }
-            } else {
-                Error::no_room(masses.weighing, total, sum(&self.max))
+                (max, _) => Error::HeavyRow { weight, max: max.unwrap_or(shown(most)) },
+            });
+        }
+        if sum(&self.max) < total && !leave_out {
+            let (max, size_needed) = (most as u64, rows.div_ceil(k as u64));
+            return Err(match counts_rows {
+                true => Error::Overfull { rows, k, max, k_needed: rows.div_ceil(max), size_needed },
+                false => Error::no_room(masses.weighing, total, sum(&self.max)),
             });
         }
         if sum(&self.min) > total {
-            return Err(if counts_rows {
-                Error::Underfull { rows, k, min, k_possible: rows / min, size_possible: rows / k as u64 }
-            } else {
-                let required = self.min.iter().map(|&min| masses.weighing.shown(min)).sum();
-                Error::TooLittle { total: masses.weighing.shown(total), required }
+            let required = self.min.iter().map(|&min| shown(min)).sum();
+            let (k_possible, size_possible) = (rows / least.max(1), rows / k as u64);
+            return Err(match counts_rows {
+                true => Error::Underfull { rows, k, min: least, k_possible, size_possible },
+                false => Error::TooLittle { total: shown(total), required },
             });
         }
-        match self.min.iter().zip(&self.max).find(|(min, max)| min > max) {
-            Some((&min, &max)) => {
-                Err(Error::EmptyRange { min: masses.weighing.shown(min), max: masses.weighing.shown(max) })
-            }
-            None => Ok(()),
+        if let Some(group) = (0..k).find(|&group| self.min[group] > self.max[group]) {
+            let [min, max] = limit.stated(group, masses);
+            let [min, max] = [(min, self.min[group]), (max, self.max[group])]
+                .map(|(stated, mass)| stated.filter(|_| limit.tolerance.is_none()).unwrap_or(shown(mass)));
+            return Err(Error::EmptyRange { min, max });
         }
+        let required = sum(&self.min) - self.min.iter().max().unwrap_or(&0);
+        if total - masses.heaviest < required && !leave_out {
+            let (weight, rest) = (shown(masses.heaviest), shown(total - masses.heaviest));
+            return Err(Error::Starved { weight, rest, required: shown(required) });
+        }
+        Ok(())
+    }
+
+    /// Refuses limits under which some group could have no row, where every row has some mass.
+    pub fn check_occupied(&self, limit: &LoadLimit, masses: &Masses) -> Result<(), Error> {
+        if let Some(group) = self.max.iter().position(|&max| max < masses.lightest) {
+            let max = limit.stated(group, masses)[1].unwrap_or(masses.weighing.shown(self.max[group]));
+            return Err(Error::Clash {
+                cause: Clash::NoRowFits { max },
+                rows: Vec::new(),
+                group: Some(group),
+            });
+        }
+        let needed = self.min.iter().fold(0i64, |sum, &min| sum.saturating_add(min.max(masses.lightest)));
+        if needed > masses.total { Err(Error::clash(Clash::NoRowToSpare, [])) } else { Ok(()) }
+    }
+
+    /// The limits for divided rows: every group gets at least the `lightest` mass if there is enough,
+    /// and room that can never be used is dropped, since it would only risk overflow in sums.
+    pub fn for_divided_rows(&self, total: i64, lightest: i64) -> Self {
+        let raised = self.min.iter().zip(&self.max).map(|(&min, &max)| min.max(lightest.min(max)));
+        let min =
+            Some(raised.collect::<Vec<_>>()).filter(|min| sum(min) <= total).unwrap_or(self.min.clone());
+        let spare = (total - sum(&min)).max(0);
+        Self { max: self.max.iter().zip(&min).map(|(&max, min)| max.min(min + spare)).collect(), min }
+    }
+
+    /// Whether the limits leave room for `total`, and ask for no more.
+    pub fn suit(&self, total: i64) -> bool {
+        (sum(&self.min)..=sum(&self.max)).contains(&total)
+    }
+
+    /// The limits of `groups[0]`, `groups[1]`… in that order.
+    pub fn select(&self, groups: &[usize]) -> Self {
+        let (min, max) = groups.iter().map(|&group| (self.min[group], self.max[group])).unzip();
+        Self { min, max }
     }
 
     pub fn k(&self) -> usize {
@@ -192,28 +207,5 @@ impl Limits {
             *(if at(even).sum::<f64>() < total as f64 { &mut low } else { &mut high }) = even;
         }
         at(high).collect()
-    }
-
-    /// The limits as a model records them, in weight. One that nobody asked for is left out.
-    pub fn shown(&self, balance: &Balance, masses: &Masses) -> Vec<[Option<f64>; 2]> {
-        let is_implied = balance.tolerance.is_some() || (!balance.has_limits() && masses.weighing.uniform);
-        let show = |bound: &Option<Bound>, group: usize, mass: i64| match is_implied {
-            true => Some(masses.weight(mass)),
-            false => bound.as_ref().and_then(|bound| bound.of(group)),
-        };
-        (0..self.k())
-            .map(|g| [show(&balance.min_size, g, self.min[g]), show(&balance.max_size, g, self.max[g])])
-            .collect()
-    }
-}
-
-fn fewest_groups(max_size: f64, masses: &Masses) -> Result<usize, Error> {
-    let max = at_most(max_size / masses.weighing.unit).min(masses.total);
-    if max < masses.heaviest {
-        return Err(Error::HeavyRow { weight: masses.weight(masses.heaviest), max: max_size });
-    }
-    match ((masses.total + max - 1) / max) as usize {
-        needed if needed > MAX_GROUPS => Err(Error::LimitsNeedMore { needed, k: MAX_GROUPS }),
-        needed => Ok(needed),
     }
 }

@@ -1,8 +1,5 @@
 //! What a caller may ask for, and the defaults. [`Options::check`] turns it into a [`Plan`].
 
-use serde::{Deserialize, Serialize};
-
-use crate::runtime::Error;
 use crate::space::Metric;
 
 /// The most groups that a fit may have.
@@ -17,13 +14,18 @@ pub const MAX_GROUPS: usize = 1_000_000;
 /// let options = Options { k: None, ..Options::new(sizes) };
 /// let fit = options.fit(&Data::new(&[0.0, 1.0, 2.0, 3.0, 4.0, 100.0], 1)?)?;
 /// assert_eq!(fit.labels, [0, 0, 0, 1, 1, 1]);
+///
+/// // The same with chained setters, which every field has.
+/// let options = Options::new(Balance::default().max_size(3.0)).seed(7);
+/// assert_eq!(options.fit(&Data::new(&[0.0, 1.0, 2.0, 3.0, 4.0, 100.0], 1)?)?.labels, fit.labels);
 /// # Ok::<(), kleave::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Options {
     /// How groups are formed.
     pub method: Method,
-    /// The number of groups. `None` lets a limit decide.
+    /// The number of groups. `None` gives the fewest that upper limits allow, or else the most that
+    /// lower limits do.
     pub k: Option<usize>,
     /// How distance is measured.
     pub metric: Metric,
@@ -33,22 +35,19 @@ pub struct Options {
     pub tries: Option<usize>,
     /// Selects the random choices. The same seed gives the same result.
     pub seed: u64,
-    /// The most iterations of any one descent.
+    /// The most iterations of any one run of Lloyd's algorithm.
     pub max_iter: usize,
-    /// A descent stops once the centres' mean squared step is at most this share of the variance
-    /// within groups, for each feature. With 0 it runs until nothing moves.
+    /// Iterations stop once the centres' mean squared step is at most this share of the variance
+    /// within groups, for each feature. With 0 they run until nothing moves.
     pub tol: f64,
     /// The number of threads; `None` uses every core. It never changes the result.
-    #[serde(skip)]
     pub threads: Option<usize>,
 }
 
 /// The three ways to form groups.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Method {
     /// The least squared error, whatever the sizes.
-    #[serde(rename = "kmeans")]
     KMeans,
     /// A tree of splits.
     Bisect(Bisect),
@@ -57,7 +56,7 @@ pub enum Method {
 }
 
 /// The options of [`Method::Bisect`].
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bisect {
     /// Which cluster is split next.
     pub split_by: SplitBy,
@@ -74,7 +73,7 @@ pub struct Bisect {
 }
 
 /// The options of [`Method::Balance`]. With no limit, sizes are as equal as they can be.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Balance {
     /// The least rows, or weight, in a group.
     pub min_size: Option<Bound>,
@@ -82,9 +81,21 @@ pub struct Balance {
     pub max_size: Option<Bound>,
     /// How far a size may stray from the mean, as a fraction of it.
     pub tolerance: Option<f64>,
+    /// Limits on the groups' totals of [`Data::with_loads`](crate::Data::with_loads). Like those on
+    /// size, they replace equal sizes.
+    pub loads: Vec<LoadLimit>,
+    /// No row lies farther than this from its centre (km on the sphere). Without `k` it replaces
+    /// equal sizes.
+    pub max_radius: Option<f64>,
     /// Keep the centres of [`Init::Centres`] where they are.
     pub fixed_centres: bool,
-    /// A hard limit on the rows that leave their earlier group.
+    /// Use only the best `k` of the groups that the centres or limits list, or without `k` as few as
+    /// the limits allow. [`Model::listed`](crate::Model::listed) says which.
+    pub optional_groups: bool,
+    /// Where not all rows fit, give some [`NO_GROUP`](crate::NO_GROUP). The plan serves nearly the most
+    /// rows, or weight, that it can, and among such plans costs least.
+    pub leave_out: bool,
+    /// A hard limit on what leaves their earlier group.
     pub max_moves: Option<Moves>,
     /// Keep every group in one piece along the links of the data.
     pub connected: bool,
@@ -92,29 +103,55 @@ pub struct Balance {
     pub textbook: bool,
 }
 
-/// A size limit.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
+/// Limits on each group's total of one load.
+///
+/// ```
+/// use kleave::{Balance, Data, Load, LoadLimit, Options};
+///
+/// let loads = [Load { name: "kg", values: &[5.0, 5.0, 1.0, 1.0] }];
+/// let data = Data::new(&[0.0, 1.0, 3.0, 4.0], 1)?.with_loads(&loads)?;
+/// let vans = Balance::default().load(LoadLimit::new("kg").max(7.0));
+/// assert_eq!(Options::new(vans).fit(&data)?.labels, [0, 1, 1, 1]);
+/// # Ok::<(), kleave::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LoadLimit {
+    /// The name of a load of the data, or [`LoadLimit::ROWS`].
+    pub name: String,
+    /// The least total in a group.
+    pub min: Option<Bound>,
+    /// The greatest total in a group.
+    pub max: Option<Bound>,
+    /// How far a total may stray from the mean, as a fraction of it.
+    pub tolerance: Option<f64>,
+}
+
+/// A limit on a size or on the total of a load.
+#[derive(Clone, Debug, PartialEq)]
 pub enum Bound {
     /// The same for every group.
     All(f64),
     /// One for each group; `None` leaves that group free.
     Each(Vec<Option<f64>>),
+    /// A fraction of the total of all rows, the same for every group.
+    Share(f64),
 }
 
-/// A limit on the rows that change group.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+/// A limit on what changes group.
+#[derive(Clone, Debug, PartialEq)]
 pub enum Moves {
     /// A number of rows.
     Rows(usize),
     /// A fraction of the rows that had a group.
     Share(f64),
+    /// An amount of the named load.
+    Load(String, f64),
+    /// A fraction of the named load of the rows that had a group.
+    LoadShare(String, f64),
 }
 
 /// The order in which bisect splits clusters.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum SplitBy {
     /// The split that lowers squared error most.
     #[default]
@@ -126,8 +163,7 @@ pub enum SplitBy {
 }
 
 /// Where the centres start.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Init {
     /// Whatever suits the method.
     #[default]
@@ -147,6 +183,12 @@ impl From<f64> for Bound {
     }
 }
 
+impl From<Vec<f64>> for Bound {
+    fn from(sizes: Vec<f64>) -> Self {
+        Self::Each(sizes.into_iter().map(Some).collect())
+    }
+}
+
 impl From<Bisect> for Method {
     fn from(bisect: Bisect) -> Self {
         Self::Bisect(bisect)
@@ -160,19 +202,65 @@ impl From<Balance> for Method {
 }
 
 impl Bound {
-    /// The limit of one group, if it has one.
+    /// The limit of one group, if it has one that does not depend on the data.
     pub fn of(&self, group: usize) -> Option<f64> {
         match self {
             Self::All(size) => Some(*size),
             Self::Each(sizes) => sizes.get(group).copied().flatten(),
+            Self::Share(_) => None,
         }
     }
+}
 
-    fn values(&self) -> Vec<f64> {
+impl Moves {
+    /// The load that it limits, unless it counts rows.
+    pub fn load(&self) -> Option<&str> {
         match self {
-            Self::All(size) => vec![*size],
-            Self::Each(sizes) => sizes.iter().flatten().copied().collect(),
+            Self::Load(name, _) | Self::LoadShare(name, _) => Some(name),
+            Self::Rows(_) | Self::Share(_) => None,
         }
+    }
+}
+
+impl LoadLimit {
+    /// The name of the load of which every row has 1.
+    pub const ROWS: &str = "rows";
+
+    /// No limit yet on the named load.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
+    /// Whether it limits any group.
+    pub(crate) fn is_stated(&self) -> bool {
+        let limits =
+            |bound: &Bound| !matches!(bound, Bound::Each(sizes) if sizes.iter().all(Option::is_none));
+        self.tolerance.is_some() || self.min.iter().chain(&self.max).any(limits)
+    }
+
+    /// The number of groups, if it lists them.
+    pub(crate) fn listed(&self) -> Option<usize> {
+        self.min.iter().chain(&self.max).find_map(|bound| match bound {
+            Bound::Each(sizes) => Some(sizes.len()),
+            _ => None,
+        })
+    }
+
+    /// The limit with its lists cut down to `groups[0]`, `groups[1]`…
+    pub(crate) fn select(&self, groups: &[usize]) -> Self {
+        let select = |bound: &Bound| match bound {
+            Bound::Each(sizes) => Bound::Each(groups.iter().map(|&group| sizes[group]).collect()),
+            alike => alike.clone(),
+        };
+        Self { min: self.min.as_ref().map(select), max: self.max.as_ref().map(select), ..self.clone() }
+    }
+}
+
+impl Balance {
+    /// The limit on size, as one on a load without a name.
+    pub(crate) fn size_limit(&self) -> LoadLimit {
+        let (min, max) = (self.min_size.clone(), self.max_size.clone());
+        LoadLimit { name: String::new(), min, max, tolerance: self.tolerance }
     }
 }
 
@@ -194,6 +282,27 @@ impl Method {
         )
     }
 
+    /// The limit on the distance from a row to its centre.
+    pub fn max_radius(&self) -> Option<f64> {
+        match self {
+            Self::KMeans => None,
+            Self::Bisect(Bisect { max_radius, .. }) | Self::Balance(Balance { max_radius, .. }) => {
+                *max_radius
+            }
+        }
+    }
+
+    /// The limit on size, stated or not, then those on loads.
+    pub(crate) fn limits(&self) -> Vec<LoadLimit> {
+        match self {
+            Self::KMeans => vec![LoadLimit::default()],
+            Self::Bisect(bisect) => {
+                vec![LoadLimit { max: bisect.max_size.map(Bound::All), ..Default::default() }]
+            }
+            Self::Balance(balance) => [&[balance.size_limit()], &balance.loads[..]].concat(),
+        }
+    }
+
     /// Whether groups must hold together along links.
     pub fn is_connected(&self) -> bool {
         matches!(
@@ -204,16 +313,21 @@ impl Method {
 }
 
 impl Options {
+    /// A [`max_iter`](field@Self::max_iter) that leaves the end to the method. It is the default of
+    /// the textbook rules, whose own ends often come far later than 300 iterations.
+    pub const NO_LIMIT: usize = usize::MAX;
+
     /// The defaults for a method, with `k` still open.
     pub fn new(method: impl Into<Method>) -> Self {
+        let method = method.into();
         Self {
-            method: method.into(),
+            max_iter: if method.is_textbook() { Self::NO_LIMIT } else { 300 },
+            method,
             k: None,
             metric: Metric::default(),
             init: Init::default(),
             tries: None,
             seed: 0,
-            max_iter: 300,
             tol: 1e-4,
             threads: None,
         }
@@ -233,89 +347,4 @@ impl Options {
     pub fn balance(k: usize) -> Self {
         Self { k: Some(k), ..Self::new(Balance::default()) }
     }
-
-    /// Checks all that can be checked without the data.
-    pub(crate) fn validate(&self) -> Result<(), Error> {
-        if let Some(k) = self.k {
-            require((1..=MAX_GROUPS).contains(&k), "k", k, "between 1 and 1000000")?;
-        }
-        require(self.tries != Some(0), "tries", 0, "at least 1")?;
-        require(self.threads != Some(0), "threads", 0, "at least 1")?;
-        require(self.max_iter > 0, "max_iter", 0, "at least 1")?;
-        require_size("tol", self.tol)?;
-        let limit_decides = match &self.method {
-            Method::KMeans => false,
-            Method::Bisect(bisect) => self.check_bisect(bisect)?,
-            Method::Balance(balance) => self.check_balance(balance)?,
-        };
-        if self.method.is_textbook() {
-            forbid(self.metric == Metric::Geographic, "the textbook method", "the geographic metric")?;
-            forbid(self.metric == Metric::Cosine, "the textbook method", "the cosine metric")?;
-            forbid(self.init != Init::Auto, "the textbook method", "a choice of starting centres")?;
-        }
-        if self.k.is_none() && !limit_decides && !matches!(self.init, Init::Centres(_)) {
-            return Err(Error::MissingK);
-        }
-        Ok(())
-    }
-
-    /// Returns whether a limit can stand in for `k`.
-    fn check_bisect(&self, bisect: &Bisect) -> Result<bool, Error> {
-        forbid(matches!(self.init, Init::Centres(_)), "bisect", "given starting centres")?;
-        if let Some(size) = bisect.max_size {
-            require(size > 0.0 && size.is_finite(), "max_size", size, "a finite number above 0")?;
-        }
-        if let Some(radius) = bisect.max_radius {
-            require_size("max_radius", radius)?;
-        }
-        let plain = Bisect { textbook: true, ..Bisect::default() };
-        forbid(bisect.textbook && *bisect != plain, "the textbook method", "limits or other rules")?;
-        Ok(bisect.max_size.is_some() || bisect.max_radius.is_some())
-    }
-
-    /// Returns whether a limit can stand in for `k`.
-    fn check_balance(&self, balance: &Balance) -> Result<bool, Error> {
-        let mut listed = None;
-        for (name, bound) in [("min_size", &balance.min_size), ("max_size", &balance.max_size)] {
-            let Some(bound) = bound else { continue };
-            bound.values().into_iter().try_for_each(|size| require_size(name, size))?;
-            if let Bound::Each(sizes) = bound {
-                let k = *listed.get_or_insert(self.k.unwrap_or(sizes.len().max(1)));
-                if sizes.len() != k {
-                    return Err(Error::Length { what: name, found: sizes.len(), expected: k });
-                }
-            }
-        }
-        if let Some(tolerance) = balance.tolerance {
-            require_size("tolerance", tolerance)?;
-        }
-        if let Some(Moves::Share(share)) = balance.max_moves {
-            require((0.0..=1.0).contains(&share), "max_moves", share, "a share between 0 and 1")?;
-        }
-        let given = matches!(self.init, Init::Centres(_));
-        if balance.fixed_centres && !given {
-            return Err(Error::Needs { option: "fixing the centres", needs: "the centres' positions" });
-        }
-        let plain = Balance { textbook: true, ..Balance::default() };
-        forbid(balance.textbook && *balance != plain, "the textbook method", "limits or other rules")?;
-        Ok(listed.is_some() || balance.max_size.is_some())
-    }
-}
-
-fn require(
-    holds: bool,
-    name: &'static str,
-    value: impl ToString,
-    expected: &'static str,
-) -> Result<(), Error> {
-    if holds { Ok(()) } else { Err(Error::BadOption { name, value: value.to_string(), expected }) }
-}
-
-fn require_size(name: &'static str, value: f64) -> Result<(), Error> {
-    require(value >= 0.0 && value.is_finite(), name, value, "a finite number, 0 or more")
-}
-
-/// Refuses two options that do not go together.
-pub(crate) fn forbid(both: bool, first: &'static str, second: &'static str) -> Result<(), Error> {
-    if both { Err(Error::Conflict { first, second }) } else { Ok(()) }
 }

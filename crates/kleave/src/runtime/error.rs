@@ -1,5 +1,7 @@
 //! Everything that can go wrong, with the values at fault.
 
+use super::violation::{Clash, Nearest};
+
 /// Why a fit or a prediction was refused. Rows and columns count from 0.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -44,6 +46,10 @@ pub enum Error {
         "weights of {weight:e} in all, on values up to {largest:e}, overflow the squared error: scale them down"
     )]
     TooHeavy { weight: f64, largest: f64 },
+    #[error("a limit names the load {name:?}, which the data does not have")]
+    UnknownLoad { name: String },
+    #[error("{name}: {error}")]
+    InLoad { name: String, error: Box<Error> },
     #[error("among the starting centres, {0}")]
     BadCentres(Box<Error>),
 
@@ -79,33 +85,28 @@ pub enum Error {
          {required}: lower those, or make fewer groups"
     )]
     Starved { weight: f64, rest: f64, required: f64 },
+    #[error("{cause}{}", among(rows, *group))]
+    Clash { cause: Clash, rows: Vec<usize>, group: Option<usize> },
+    #[error("no plan meets all the rules, as trying every one shows: {0}")]
+    Impossible(Box<Nearest>),
     #[error(
-        "no plan of whole rows was found within the limits, though one may exist: the nearest misses one by \
-         {miss}, with sizes from {smallest} to {largest}, within {}% of their mean",
-        (spread * 1e4).ceil() / 100.0
+        "no plan was found within the rules, though one may exist: {0}. Try looser limits, another number \
+         of groups or more tries"
     )]
-    NoPlanFound { smallest: f64, largest: f64, spread: f64, miss: f64 },
-    #[error(
-        "no way was found to fit the new rows whole into the room that is left: {miss} more in each group would do"
-    )]
-    NoFit { miss: f64 },
-    #[error("a new row would lie {radius} from its centre, beyond the plan's radius of {max}")]
-    OutOfReach { radius: f64, max: f64 },
+    GaveUp(Box<Nearest>),
     #[error(
         "{} with at most {allowed} of the rows moved: {least} would do",
         if *is_proven { "the limits cannot be met" } else { "no way was found to meet the limits" }
     )]
     TooFewMoves { allowed: usize, least: usize, is_proven: bool },
+    #[error("no way was found to meet the limits with at most {allowed} of {name} moved: {least} would do")]
+    TooLittleMoved { name: String, allowed: f64, least: f64 },
     #[error("the limits need {needed} groups, more than k = {k}")]
     LimitsNeedMore { needed: usize, k: usize },
     #[error(
         "the network is in {pieces} separate pieces, so connected groups need k of at least {pieces}, not {k}"
     )]
     TooManyPieces { pieces: usize, k: usize },
-    #[error(
-        "found no {k} connected groups with sizes from {min} to {max}: the nearest spread reached is {smallest} to {largest}"
-    )]
-    NotConnectable { k: usize, min: f64, max: f64, smallest: f64, largest: f64 },
 
     #[error("this model has no tree to cut: only bisect without refinement keeps one")]
     NoTree,
@@ -126,6 +127,30 @@ pub enum Error {
     Cancelled,
 }
 
+/// The kinds of [`Error`] that a caller may want to treat differently.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The options are at fault, whatever the data.
+    Usage,
+    /// The data or a model file is at fault.
+    Input,
+    /// No plan can meet the rules.
+    Infeasible,
+    /// The search found no plan, though one may exist.
+    GaveUp,
+    /// The [`Monitor`](crate::Monitor) asked for it.
+    Cancelled,
+    /// Threads or remote workers failed.
+    System,
+}
+
+fn among(rows: &[usize], group: Option<usize>) -> String {
+    let rows = rows.iter().map(|row| format!("row {row}"));
+    let places: Vec<_> = rows.chain(group.map(|group| format!("group {group}"))).collect();
+    if places.is_empty() { String::new() } else { format!(" ({})", places.join(", ")) }
+}
+
 fn or_k(k: u64) -> String {
     if k == 0 { String::new() } else { format!("k = {k} or ") }
 }
@@ -141,8 +166,52 @@ impl Error {
         self
     }
 
+    pub(crate) fn clash(cause: Clash, rows: impl IntoIterator<Item = usize>) -> Self {
+        let mut rows: Vec<_> = rows.into_iter().collect();
+        rows.sort_unstable();
+        rows.truncate(10);
+        Self::Clash { cause, rows, group: None }
+    }
+
+    /// The same fault in a named load. The size of a group has no name.
+    pub(crate) fn in_load(self, name: &str) -> Self {
+        if name.is_empty() { self } else { Self::InLoad { name: name.to_owned(), error: Box::new(self) } }
+    }
+
+    /// What kind of fault this is.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::BadOption { .. } | Self::Conflict { .. } | Self::Needs { .. } | Self::MissingK => {
+                ErrorKind::Usage
+            }
+            Self::InLoad { error, .. } => error.kind(),
+            Self::GaveUp(_) | Self::TooFewMoves { is_proven: false, .. } | Self::TooLittleMoved { .. } => {
+                ErrorKind::GaveUp
+            }
+            Self::TooFewRows { .. }
+            | Self::TooFewDistinct { .. }
+            | Self::Overfull { .. }
+            | Self::Underfull { .. }
+            | Self::NoRoom { .. }
+            | Self::TooLittle { .. }
+            | Self::EmptyRange { .. }
+            | Self::Unsplittable { .. }
+            | Self::HeavyRow { .. }
+            | Self::HeavyShare { .. }
+            | Self::Starved { .. }
+            | Self::Clash { .. }
+            | Self::Impossible(_)
+            | Self::TooFewMoves { .. }
+            | Self::LimitsNeedMore { .. }
+            | Self::TooManyPieces { .. } => ErrorKind::Infeasible,
+            Self::Cancelled => ErrorKind::Cancelled,
+            Self::Transport(_) | Self::Threads(_) => ErrorKind::System,
+            _ => ErrorKind::Input,
+        }
+    }
+
     /// Whether the options are at fault whatever the data.
     pub fn is_usage(&self) -> bool {
-        matches!(self, Self::BadOption { .. } | Self::Conflict { .. } | Self::Needs { .. } | Self::MissingK)
+        self.kind() == ErrorKind::Usage
     }
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::leaves::Cut;
 use super::rows::Rows;
+use super::selection::Selection;
 use crate::numeric::{FixedPoint, Weighing, with_values};
 use crate::runtime::Context;
 use crate::space::{PowerDiagram, UniqueRows};
@@ -14,6 +15,10 @@ pub(crate) enum Labelling {
     Cells { fixed_point: FixedPoint, cells: PowerDiagram, exceptions: Option<Exceptions> },
     /// Rows go down a tree, to the first node that has a group.
     Tree { seed: u64, cuts: Vec<Cut>, groups: Vec<Option<u32>> },
+    /// The labels of each shard.
+    Listed(Vec<Vec<u32>>),
+    /// The labels of each shard's selected rows. The others have the number of their home.
+    Selected { selection: Box<Selection>, labels: Vec<Vec<u32>>, numbers: Vec<u32> },
 }
 
 /// The rows that do not simply go to their best cell.

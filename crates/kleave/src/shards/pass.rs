@@ -5,8 +5,8 @@ use fearless_simd::{Simd, dispatch};
 use super::rows::Rows;
 use crate::numeric::{ClusterSums, FixedPoint};
 use crate::runtime::{Context, Error, vectorised};
+use crate::space::PowerDiagram;
 use crate::space::scan::{BLOCK, Goal, LANES, Ranked, Scan, Scanner};
-use crate::space::{PowerDiagram, squared};
 
 /// The classes of a row's lead over its runner-up: two to each doubling.
 pub(crate) const BINS: usize = 96;
@@ -49,7 +49,7 @@ impl Pass {
         self.cells.centres.clear();
         self.bins.resize(if goal == Goal::Gap { rows.len() } else { 0 }, 0);
         let lowest_bin =
-            if goal == Goal::Gap { half_octaves(typical_distance(cells)) - TYPICAL_BIN } else { 0 };
+            if goal == Goal::Gap { half_octaves(cells.typical_distance()) - TYPICAL_BIN } else { 0 };
         let Self { scanner, fixed_point, labels, bins, totals, .. } = self;
         let mut point = vec![0.0; rows.dims];
         scanner.rescan(cx, rows.values(), &Scan::new(cells, goal), &mut |scanner, ranked| {
@@ -159,11 +159,4 @@ pub(crate) fn mass_at(rows: &Rows, scanner: &Scanner, fixed_point: &FixedPoint, 
 #[inline(always)]
 fn half_octaves(value: f64) -> i64 {
     (value.abs().to_bits() >> 51) as i64
-}
-
-fn typical_distance(cells: &PowerDiagram) -> f64 {
-    let apart = (1..cells.k()).map(|group| squared(cells.centre(group / 2), cells.centre(group)));
-    let mut apart: Vec<_> = apart.filter(|&distance| distance > 0.0).collect();
-    apart.sort_unstable_by(f64::total_cmp);
-    apart.get(apart.len() / 2).copied().unwrap_or(1.0)
 }

@@ -32,10 +32,7 @@ pub(crate) enum Shards<'a> {
 impl<'a> Shards<'a> {
     /// Divides the caller's rows into `count` runs.
     pub fn of_data(cx: Context, data: &Data<'a>, metric: Metric, count: usize) -> Result<Self, Error> {
-        let shard = |(index, rows): (usize, std::ops::Range<usize>)| {
-            let part = Rows::of_data(&data.slice(rows.clone()), metric);
-            Ok(Shard::new(index, part.map_err(|error| error.after_rows(rows.start))?))
-        };
+        let shard = |(index, rows)| Shard::of_data(index, data, rows, metric);
         Ok(Self::Local(cx.map(runs(data.rows(), count).enumerate().collect(), shard)?))
     }
 
@@ -59,9 +56,20 @@ impl<'a> Shards<'a> {
     }
 
     /// Every row's group, if the rows are here.
-    pub fn into_labels(self, cx: Context, labelling: &Labelling) -> Result<Vec<u32>, Error> {
+    pub fn labels(&mut self, cx: Context, labelling: &Labelling) -> Result<Vec<u32>, Error> {
         let Self::Local(shards) = self else { return Ok(Vec::new()) };
-        Ok(cx.map(shards, |mut shard| shard.take_labels(cx, labelling))?.concat())
+        Ok(cx.map(shards.iter_mut().collect(), |shard| shard.take_labels(cx, labelling))?.concat())
+    }
+
+    /// The labelling that gives rows that are here these labels.
+    pub fn listed(&self, mut labels: &[u32]) -> Labelling {
+        let shards = if let Self::Local(shards) = self { &shards[..] } else { &[] };
+        Labelling::Listed(
+            shards
+                .iter()
+                .map(|shard| labels.split_off(..shard.rows.len()).unwrap_or_default().to_vec())
+                .collect(),
+        )
     }
 }
 

@@ -12,15 +12,22 @@ pub trait Transport: Send {
     fn exchange(&mut self, request: &[u8]) -> Result<Vec<u8>, Error>;
 }
 
+/// Follows the tag of every message.
+const RELEASE: &[u8] = concat!(env!("CARGO_PKG_VERSION"), "\n").as_bytes();
+
 pub(crate) const LABELLING: u8 = u8::MAX;
 
 pub(crate) fn encode(tag: u8, content: &impl Serialize) -> Result<Vec<u8>, Error> {
-    postcard::to_extend(content, vec![tag]).map_err(|error| Error::Transport(error.to_string()))
+    postcard::to_extend(content, [&[tag], RELEASE].concat())
+        .map_err(|error| Error::Transport(error.to_string()))
 }
 
 pub(crate) fn decode<T: DeserializeOwned>(tag: u8, message: &[u8]) -> Result<T, Error> {
     let content = message
         .strip_prefix(&[tag])
         .ok_or_else(|| Error::Transport("a message is of the wrong kind".into()))?;
+    let content = content
+        .strip_prefix(RELEASE)
+        .ok_or_else(|| Error::Transport("the driver and a worker run different releases of Kleave".into()))?;
     postcard::from_bytes(content).map_err(|error| Error::Transport(error.to_string()))
 }

@@ -62,6 +62,14 @@ impl PowerDiagram {
         best.1
     }
 
+    /// A usual squared distance between centres, above 0.
+    pub fn typical_distance(&self) -> f64 {
+        let apart = (1..self.k()).map(|group| squared(self.centre(group / 2), self.centre(group)));
+        let mut apart: Vec<_> = apart.filter(|&distance| distance > 0.0).collect();
+        apart.sort_unstable_by(f64::total_cmp);
+        apart.get(apart.len() / 2).copied().unwrap_or(1.0)
+    }
+
     /// The cells `order[0]`, `order[1]`… in that order.
     pub fn select(&self, order: &[usize]) -> Self {
         Self {

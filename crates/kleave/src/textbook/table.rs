@@ -5,7 +5,7 @@ use super::bisect::bisect;
 use super::exact::Grid;
 use crate::fit::Solution;
 use crate::model::Fit;
-use crate::problem::{Data, Method, Options, forbid};
+use crate::problem::{Data, Method, Options};
 use crate::runtime::{Error, Monitor};
 use crate::space::{MAX_MAGNITUDE, Plane, PowerDiagram, Split, Tree, ranks};
 
@@ -14,8 +14,6 @@ const HEADROOM_BITS: i32 = 560;
 
 /// Fits by the rule that `options.method` names.
 pub(crate) fn fit_textbook(options: &Options, data: &Data, monitor: &dyn Monitor) -> Result<Fit, Error> {
-    forbid(data.weights.is_some(), "the textbook method", "weights")?;
-    forbid(data.previous.is_some(), "the textbook method", "earlier groups")?;
     let k = options.k.ok_or(Error::MissingK)?;
     if k > data.rows() && matches!(options.method, Method::Balance(_)) {
         return Err(Error::TooFewRows { rows: data.rows() as u64, k });
@@ -38,9 +36,11 @@ fn fit_balance(options: &Options, data: &Data, k: usize, monitor: &dyn Monitor) 
         _ if value.fract() == 0.0 && value.abs() <= i64::MAX as f64 => Ok(value as i64),
         _ => Err(Error::NotWhole { row, column, value }),
     })?;
-    // The rule has its own end, often far beyond the usual limit on iterations, so only a changed limit counts.
-    let limit_changed = options.max_iter != Options::balance(k).max_iter;
-    let rounds = if limit_changed { options.max_iter } else { round_limit(data.rows(), data.dims, k) };
+    let rounds = if options.max_iter == Options::NO_LIMIT {
+        round_limit(data.rows(), data.dims, k)
+    } else {
+        options.max_iter
+    };
     let found = balance(&values, data.dims, k, rounds, monitor)?;
 
     let cells = PowerDiagram::free(found.centres.iter().map(|&x| x as f64).collect(), data.dims);
@@ -49,12 +49,11 @@ fn fit_balance(options: &Options, data: &Data, k: usize, monitor: &dyn Monitor) 
     let labels = found.labels.iter().map(|&group| ranks[group as usize]).collect();
     let solution = Solution {
         cells: cells.select(&order),
-        tree: None,
-        limits: Vec::new(),
         iterations: found.rounds,
         converged: found.cycle.is_some(),
+        ..Solution::default()
     };
-    solution.with_labels(options, data, labels)
+    Fit::of_labels(options, data, solution, labels)
 }
 
 fn fit_bisect(options: &Options, data: &Data, k: usize, monitor: &dyn Monitor) -> Result<Fit, Error> {
@@ -85,8 +84,9 @@ fn fit_bisect(options: &Options, data: &Data, k: usize, monitor: &dyn Monitor) -
     }
     let finish = |tree: Tree, data: &Data| {
         let (cells, iterations) = (tree.cells(), found.most_rounds);
-        Solution { cells, tree: Some(tree), limits: Vec::new(), iterations, converged: true }
-            .with_labels(options, data, labels)
+        let solution =
+            Solution { cells, tree: Some(tree), iterations, converged: true, ..Solution::default() };
+        Fit::of_labels(options, data, solution, labels)
     };
     if !huge {
         return finish(tree, data);
@@ -99,11 +99,12 @@ fn fit_bisect(options: &Options, data: &Data, k: usize, monitor: &dyn Monitor) -
         &Data::new(&shrunk, data.dims)?,
     )?;
     let model = &mut fit.model;
-    model.cells = tree.cells();
+    model.boundaries.cells = tree.cells();
     model.groups.iter_mut().for_each(|group| group.radius = Some(0.0));
     let mut sse = Vec::with_capacity(data.rows());
     for (row, &group) in fit.labels.iter().enumerate() {
         let offsets = model
+            .boundaries
             .cells
             .centre(group as usize)
             .iter()
@@ -115,6 +116,6 @@ fn fit_bisect(options: &Options, data: &Data, k: usize, monitor: &dyn Monitor) -
         sse.push(distance * distance);
     }
     sse.sort_unstable_by(f64::total_cmp);
-    (model.sse, model.tree) = (sse.iter().sum(), Some(tree));
+    (model.sse, model.boundaries.tree) = (sse.iter().sum(), Some(tree));
     Ok(fit)
 }

@@ -1,21 +1,19 @@
-//! The assignment rule for rows that the driver holds and seats one by one: whole weighted rows,
-//! rows with earlier groups, and newcomers to a finished plan.
+//! Integral assignment: whole units under every rule, for centres that stand still.
 //!
-//! Prices solve the problem in which rows may be divided. Without weights that divides none. With
-//! them, the few divided rows are rounded and a search repairs the limits. A new seating replaces
-//! the last only if it is cheaper, so the loop always settles.
+//! This is the generalised assignment problem with several resources and side constraints, which is
+//! NP-hard. Its linear relaxation gives one price for each group and load, and divides only a few
+//! units. Those are rounded, and a tabu search repairs the limits and wins back cost.
+//! See Shmoys and Tardos (1993) for the rounding, and Yagiura, Ibaraki and Glover (2004) for the search.
 
-mod exhaustive;
-mod held;
-mod moves;
-mod parcels;
-mod relax;
-mod repair;
-mod seating;
-mod sizes;
+mod exact;
+mod multipliers;
+mod neighbourhoods;
+mod relaxation;
+mod rounding;
+mod single_load;
 mod tabu;
 
-pub(crate) use held::Held;
-pub(crate) use moves::MoveLimit;
-pub(crate) use seating::{FEW_POINTS, Seated, Seating, Task, pair_off};
-pub(crate) use sizes::Sizes;
+pub(crate) use exact::{EXACT_UNITS, solve_exactly};
+pub(crate) use neighbourhoods::LocalSearch;
+pub(crate) use relaxation::Relaxation;
+pub(crate) use tabu::Reach;

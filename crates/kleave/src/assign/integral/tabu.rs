@@ -1,50 +1,64 @@
-//! A tabu search over moves and swaps of whole rows.
+//! A tabu search over moves and swaps of whole units.
 //!
 //! Under tight limits hardly any single step keeps them, so the search may break them at a penalty.
-//! A group's penalty rises while it is outside its limits, and all fall while none is.
+//! A group's penalty for a load rises while it is outside those limits, and all fall while none is.
+//! It ends on the best partition met: the nearest to the limits, then the cheapest.
 
 use rustc_hash::FxHashMap;
 
-use super::parcels::Reach;
 use crate::numeric::Random;
-use crate::problem::Limits;
+use crate::problem::Partition;
 use crate::runtime::{Context, Error};
 
+/// The factors on penalties after a step that gains nothing.
 const RISE: f64 = 1.15;
 const FALL: f64 = 0.85;
 /// Penalties stay within this factor of where they began.
 const PENALTY_RANGE: f64 = 1e12;
-/// A parcel that has moved rests for at least this many steps, and up to twice as many.
-const REST: usize = 4;
-/// While no seating is within the limits, the search is this many times as patient.
+/// A unit that has moved is tabu for at least this many steps, and up to twice as many.
+const TENURE: usize = 4;
+/// While no partition is within the hard limits, the search is this many times as patient.
 const URGENCY: usize = 4;
 
-/// Rows that move together.
-pub(super) struct Parcel {
-    pub mass: i64,
-    pub group: u32,
-    /// Its present group is among them.
-    pub choices: Vec<Choice>,
+/// How much of a problem a search sees, and how long it goes on.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Reach {
+    /// The units of each group that may move.
+    pub units: usize,
+    /// The best groups that each may go to.
+    pub groups: usize,
+    /// The units on each side of a border that may trade places.
+    pub swaps: usize,
+    /// The search ends after this many steps that find nothing better.
+    pub patience: usize,
 }
 
+impl Reach {
+    /// Enough to repair a rounding, and to compare starts.
+    pub const QUICK: Self = Self { units: 48, groups: 4, swaps: 6, patience: 60 };
+    /// For the best start of a small problem.
+    pub const THOROUGH: Self = Self { units: 64, groups: 6, swaps: 10, patience: 800 };
+    /// For limits that the others fail to meet.
+    pub const WIDE: Self = Self { units: 256, groups: 16, swaps: 24, patience: 400 };
+}
+
+/// A group that a unit may be in.
 #[derive(Clone, Copy)]
 pub(super) struct Choice {
     pub group: u32,
     pub cost: f64,
-    /// The cost with the group's price, which tells a promising move from a hopeless one.
+    /// The cost with the group's prices, which tells a promising move from a hopeless one.
     pub rank: f64,
-    /// The rows that count as moved there.
-    pub moves: i64,
+    pub moved: i64,
 }
 
-/// What changes if a parcel crosses a border.
+/// What changes if a unit crosses a border.
 #[derive(Clone, Copy)]
 struct Shift {
-    parcel: usize,
-    mass: i64,
+    unit: u32,
     cost: f64,
     rank: f64,
-    moves: i64,
+    moved: i64,
 }
 
 /// A shift from either side of a border, or from both.
@@ -64,12 +78,12 @@ struct Border {
 }
 
 pub(super) struct Tabu<'a> {
-    parcels: Vec<Parcel>,
-    rests_until: Vec<usize>,
-    loads: Vec<i64>,
-    limits: &'a Limits,
+    partition: Partition<'a>,
+    /// For each unit, its present group among them.
+    choices: Vec<Vec<Choice>>,
+    tabu_until: Vec<usize>,
+    /// For each group: one for each unit of mass outside the limits of each load, then one for each fault.
     penalties: Vec<f64>,
-    spare_moves: Option<i64>,
     borders: Vec<Border>,
     border_of: FxHashMap<[usize; 2], usize>,
     borders_around: Vec<Vec<usize>>,
@@ -78,69 +92,69 @@ pub(super) struct Tabu<'a> {
 const NO_STEP: Step = Step { change: f64::INFINITY, shifts: [None; 2] };
 
 impl<'a> Tabu<'a> {
-    /// `loads` include the parcels. Penalties are for each unit of mass outside the limits.
-    pub fn new(
-        parcels: Vec<Parcel>,
-        loads: Vec<i64>,
-        limits: &'a Limits,
-        penalties: Vec<f64>,
-        spare_moves: Option<i64>,
-    ) -> Self {
-        let mut tabu = Self {
-            rests_until: vec![0; parcels.len()],
-            parcels,
-            borders_around: vec![Vec::new(); loads.len()],
-            loads,
-            limits,
-            penalties,
-            spare_moves,
-            borders: Vec::new(),
-            border_of: FxHashMap::default(),
-        };
-        (0..tabu.parcels.len()).for_each(|parcel| tabu.list(parcel));
+    pub fn new(partition: Partition<'a>, choices: Vec<Vec<Choice>>, penalties: Vec<f64>) -> Self {
+        let (tabu_until, borders_around) =
+            (vec![0; choices.len()], vec![Vec::new(); partition.problem.groups()]);
+        let (borders, border_of) = (Vec::new(), FxHashMap::default());
+        let mut tabu = Self { partition, choices, tabu_until, penalties, borders, border_of, borders_around };
+        (0..tabu.choices.len() as u32).for_each(|unit| tabu.list(unit));
         tabu
     }
 
-    /// Each parcel's group in the cheapest seating within the limits, or else in the nearest to them.
+    /// Returns each unit's group.
     pub fn run(mut self, cx: Context, reach: Reach, random: &mut Random) -> Result<Vec<u32>, Error> {
-        let first_penalties = self.penalties.clone();
-        let (mut cost, mut best, mut best_at) = (0.0, (self.limits.breach(&self.loads), 0.0), 0);
-        // The way back to the best seating.
-        let mut trail = Vec::new();
+        let (first_penalties, units) = (self.penalties.clone(), self.choices.len());
+        let patience = reach.patience.min(units * (1 + reach.patience / 50));
+        let (mut cost, mut best, mut best_at) = (0.0, (self.standing(), 0.0), 0);
         // Far from the limits, ever smaller gains could otherwise keep the search going.
-        for now in 1..=self.parcels.len() + 16 * reach.patience {
-            if now - best_at > reach.patience * if best.0 > 0.0 { URGENCY } else { 1 } {
+        for now in 1..=units + 16 * patience {
+            if now - best_at > patience * if best.0.0 > 0.0 { URGENCY } else { 1 } {
                 break;
             }
             cx.proceed()?;
             let (groups, step) = self.best_step(now, reach.swaps);
             for (side, shift) in step.shifts.iter().enumerate() {
                 let Some(shift) = shift else { continue };
-                trail.push((shift.parcel, groups[side] as u32));
-                self.rests_until[shift.parcel] =
-                    now + 1 + (REST + random.below(REST)).min(random.below(self.parcels.len()));
+                self.tabu_until[shift.unit as usize] =
+                    now + 1 + (TENURE + random.below(TENURE)).min(random.below(units));
                 self.shift(shift, groups[1 - side]);
                 cost += shift.cost;
             }
-            let breach = self.limits.breach(&self.loads);
-            if (breach, cost + 1e-12 * step.change.abs()) < best {
-                (best, best_at) = ((breach, cost), now);
-                trail.clear();
+            let standing = self.standing();
+            if (standing, cost + 1e-12 * step.change.abs()) < best {
+                (best, best_at) = ((standing, cost), now);
+                self.partition.commit();
             }
             if step.change >= 0.0 {
-                self.adapt(breach > 0.0, &first_penalties);
+                self.adapt(standing.0 + standing.2 > 0.0, &first_penalties);
             }
         }
-        let mut groups: Vec<_> = self.parcels.iter().map(|parcel| parcel.group).collect();
-        trail.into_iter().rev().for_each(|(parcel, group)| groups[parcel] = group);
-        Ok(groups)
+        self.partition.rewind(0);
+        Ok(self.partition.labels)
+    }
+
+    fn spare_moves(&self) -> i64 {
+        self.partition.problem.max_moved.map_or(i64::MAX, |max| max - self.partition.moved())
+    }
+
+    /// How far the hard limits, the limit on moves and evenness are missed.
+    fn standing(&self) -> (f64, i64, f64) {
+        let [broken, uneven] = self.partition.breach();
+        (broken, -self.spare_moves().min(0), uneven)
     }
 
     fn adapt(&mut self, is_breached: bool, first: &[f64]) {
-        for (group, first) in first.iter().enumerate() {
-            if !is_breached || self.limits.excess(group, self.loads[group]) > 0 {
-                let penalty = self.penalties[group] * if is_breached { RISE } else { FALL };
-                self.penalties[group] = penalty.clamp(first / PENALTY_RANGE, first * PENALTY_RANGE);
+        let width = self.partition.problem.units.width;
+        for (index, first) in first.iter().enumerate() {
+            let (group, load) = (index / (width + 1), index % (width + 1));
+            let excess = if load < width {
+                self.partition.excess(group, load, 0)
+            } else {
+                self.partition.faults(group, None, None)
+            };
+            if !is_breached || excess > 0 {
+                let penalty = self.penalties[index] * if is_breached { RISE } else { FALL };
+                self.penalties[index] = penalty.clamp(first / PENALTY_RANGE, first * PENALTY_RANGE);
                 self.touch(group);
             }
         }
@@ -161,38 +175,35 @@ impl<'a> Tabu<'a> {
         (&mut self.borders[index], usize::from(from > to))
     }
 
-    /// Offers a parcel's shifts from where it is.
-    fn list(&mut self, parcel: usize) {
-        let Parcel { mass, group, .. } = self.parcels[parcel];
-        let choices = std::mem::take(&mut self.parcels[parcel].choices);
+    /// Offers a unit's shifts from where it is.
+    fn list(&mut self, unit: u32) {
+        let (group, choices) = (self.partition.label(unit), std::mem::take(&mut self.choices[unit as usize]));
         let here =
-            choices.iter().find(|choice| choice.group == group).expect("a parcel is in one of its choices");
+            choices.iter().find(|choice| choice.group == group).expect("a unit is in one of its choices");
         for there in choices.iter().filter(|choice| choice.group != group) {
-            let (cost, rank, moves) =
-                (there.cost - here.cost, there.rank - here.rank, there.moves - here.moves);
+            let (cost, rank, moved) =
+                (there.cost - here.cost, there.rank - here.rank, there.moved - here.moved);
             let (border, side) = self.border(group, there.group);
             let place = border.shifts[side].partition_point(|shift| shift.rank <= rank);
-            border.shifts[side].insert(place, Shift { parcel, mass, cost, rank, moves });
+            border.shifts[side].insert(place, Shift { unit, cost, rank, moved });
         }
-        self.parcels[parcel].choices = choices;
+        self.choices[unit as usize] = choices;
     }
 
     fn shift(&mut self, shift: &Shift, to: usize) {
-        let from = std::mem::replace(&mut self.parcels[shift.parcel].group, to as u32);
-        for choice in 0..self.parcels[shift.parcel].choices.len() {
-            let other = self.parcels[shift.parcel].choices[choice].group;
+        let from = self.partition.label(shift.unit);
+        for choice in 0..self.choices[shift.unit as usize].len() {
+            let other = self.choices[shift.unit as usize][choice].group;
             if other != from {
                 let (border, side) = self.border(from, other);
-                border.shifts[side].retain(|listed| listed.parcel != shift.parcel);
+                border.shifts[side].retain(|listed| listed.unit != shift.unit);
             }
         }
-        self.list(shift.parcel);
-        self.loads[from as usize] -= shift.mass;
-        self.loads[to] += shift.mass;
+        self.partition.shift(shift.unit, to as u32);
+        self.list(shift.unit);
         self.touch(from as usize);
         self.touch(to);
-        if let Some(spare) = self.spare_moves.as_mut().filter(|_| shift.moves != 0) {
-            *spare -= shift.moves;
+        if shift.moved != 0 && self.partition.problem.max_moved.is_some() {
             self.borders.iter_mut().for_each(|border| border.stale_at = 0);
         }
     }
@@ -212,40 +223,59 @@ impl<'a> Tabu<'a> {
         best
     }
 
-    /// The best step across a border, and when a resting parcel could next offer a better one.
+    /// The penalties of both groups of a border, were each of `leaving` to cross it from its side.
+    #[inline(always)]
+    fn penalty(&self, [a, b]: [usize; 2], leaving: [Option<u32>; 2]) -> f64 {
+        let (partition, units) = (&self.partition, &*self.partition.problem.units);
+        let [of_a, of_b] = [a, b].map(|group| &self.penalties[group * (units.width + 1)..][..=units.width]);
+        let mut penalty = of_a[units.width] * partition.faults(a, leaving[0], leaving[1]) as f64
+            + of_b[units.width] * partition.faults(b, leaving[1], leaving[0]) as f64;
+        for load in 0..units.width {
+            let [there, back] = leaving.map(|unit| unit.map_or(0, |unit| units.loads(unit as usize)[load]));
+            penalty += of_a[load] * partition.excess(a, load, back - there) as f64
+                + of_b[load] * partition.excess(b, load, there - back) as f64;
+        }
+        penalty
+    }
+
+    /// The best step across a border, and when a tabu unit could next offer a better one.
     fn weigh(&self, border: &Border, now: usize, swaps: usize) -> (Step, usize) {
-        let [a, b] = border.groups;
-        // With `mass` going from the first side to the second.
-        let penalty = |mass: i64| {
-            self.penalties[a] * self.limits.excess(a, self.loads[a] - mass) as f64
-                + self.penalties[b] * self.limits.excess(b, self.loads[b] + mass) as f64
-        };
-        let (present, spare) = (penalty(0), self.spare_moves.map_or(i64::MAX, |spare| spare.max(0)));
+        let (present, spare) = (self.penalty(border.groups, [None; 2]), self.spare_moves());
         let (mut best, mut wakes_at) = (NO_STEP, usize::MAX);
-        let is_awake = |shift: &&Shift| self.rests_until[shift.parcel] <= now;
-        for (side, sign) in [(0, 1), (1, -1)] {
+        let is_free = |shift: &&Shift| self.tabu_until[shift.unit as usize] <= now;
+        let consider = |best: &mut Step, shifts: [Option<&Shift>; 2], cost: f64, moved: i64| {
+            if cost - present < best.change && moved <= spare.max(0) {
+                let change =
+                    cost + (self.penalty(border.groups, shifts.map(|shift| Some(shift?.unit))) - present);
+                // Trading like for like changes nothing, and would always look better than a step uphill.
+                let is_idle = change == 0.0 && shifts.iter().all(Option::is_some);
+                if change < best.change && !is_idle {
+                    *best = Step { change, shifts: shifts.map(|shift| shift.copied()) };
+                }
+            }
+        };
+        for side in 0..2 {
             for shift in &border.shifts[side] {
-                if !is_awake(&shift) {
-                    wakes_at = wakes_at.min(self.rests_until[shift.parcel]);
-                } else if shift.cost - present < best.change && shift.moves <= spare {
-                    let change = shift.cost + (penalty(sign * shift.mass) - present);
-                    if change < best.change {
-                        best = Step { change, shifts: [0, 1].map(|at| (at == side).then_some(*shift)) };
-                    }
+                if is_free(&shift) {
+                    consider(
+                        &mut best,
+                        [0, 1].map(|at| (at == side).then_some(shift)),
+                        shift.cost,
+                        shift.moved,
+                    );
+                } else {
+                    wakes_at = wakes_at.min(self.tabu_until[shift.unit as usize]);
                 }
             }
         }
-        for there in border.shifts[0].iter().filter(is_awake).take(swaps) {
-            for back in border.shifts[1].iter().filter(is_awake).take(swaps) {
-                let cost = there.cost + back.cost;
-                // Trading like for like changes nothing, and would always look better than a step uphill.
-                let is_idle = there.mass == back.mass && cost == 0.0;
-                if cost - present < best.change && there.moves + back.moves <= spare && !is_idle {
-                    let change = cost + (penalty(there.mass - back.mass) - present);
-                    if change < best.change {
-                        best = Step { change, shifts: [Some(*there), Some(*back)] };
-                    }
-                }
+        for there in border.shifts[0].iter().filter(is_free).take(swaps) {
+            for back in border.shifts[1].iter().filter(is_free).take(swaps) {
+                consider(
+                    &mut best,
+                    [Some(there), Some(back)],
+                    there.cost + back.cost,
+                    there.moved + back.moved,
+                );
             }
         }
         (best, wakes_at)

@@ -6,7 +6,6 @@
 
 use super::edges::{Edge, Edges};
 use super::flow::{Flow, ROUNDING};
-use super::move_penalty::MovePenalty;
 use crate::numeric::{ClusterSums, FixedPoint, Values};
 use crate::problem::Limits;
 use crate::runtime::{Context, Error, vectorised};
@@ -24,7 +23,6 @@ pub(crate) struct ActiveSet {
     pub homes: Vec<u32>,
     /// The rows outside the band.
     pub frozen: ClusterSums,
-    pub anchors: MovePenalty,
 }
 
 impl ActiveSet {
@@ -58,7 +56,6 @@ impl ActiveSet {
             edges: Edges::default(),
             homes: Vec::new(),
             frozen: totals.clone(),
-            anchors: MovePenalty::default(),
         };
         active.list(cx, cells, limits, false)?;
         // A group's proxies share exactly the mass that it has outside the band.
@@ -167,7 +164,6 @@ impl ActiveSet {
                     groups.truncate((1.5 * mass / room) as usize + SHORTLIST);
                 }
                 groups.extend(lists[point]);
-                groups.extend(self.anchors.of(point));
             },
         );
         Ok(extend)
@@ -183,7 +179,6 @@ impl ActiveSet {
     ) -> Result<(), Error> {
         loop {
             self.edges.measure(cx, &self.points, cells);
-            self.anchors.levy(&self.points, &mut self.edges);
             let closed = flow.solve(
                 cx,
                 &mut self.edges,

@@ -9,13 +9,11 @@ mod arcs;
 mod edges;
 mod flow;
 mod interior;
-mod move_penalty;
 mod newton;
 mod pivots;
 mod transportation;
 mod warm_start;
 
-pub(crate) use active_set::ActiveSet;
+pub(crate) use edges::Edges;
 pub(crate) use flow::Flow;
-pub(crate) use move_penalty::MovePenalty;
 pub(crate) use transportation::{Accuracy, Transportation};

@@ -6,7 +6,7 @@
 
 use super::growth::Growth;
 use super::order::Order;
-use crate::fit::{CentreRule, Found};
+use crate::fit::Found;
 use crate::problem::{Bisect, Options};
 use crate::runtime::{Context, Error};
 use crate::shards::Shards;
@@ -22,7 +22,7 @@ pub(crate) fn grow(
     let mut growth = Growth {
         options,
         stats,
-        centres: CentreRule::new(options.metric, stats),
+        centres: stats.centre_rule(options.metric),
         nodes: Vec::new(),
         cuts: Vec::new(),
     };

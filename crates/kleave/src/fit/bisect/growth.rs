@@ -1,7 +1,8 @@
 //! A tree while it grows.
 
-use crate::fit::{CentreRule, Found, Solution};
+use crate::fit::{Found, Solution};
 use crate::numeric::ClusterSums;
+use crate::problem::CentreRule;
 use crate::problem::Options;
 use crate::shards::Cut;
 use crate::shards::Labelling;
@@ -84,9 +85,9 @@ impl Growth<'_> {
             solution: Solution {
                 cells: tree.cells(),
                 tree: Some(tree),
-                limits: Vec::new(),
                 iterations,
                 converged,
+                ..Solution::default()
             },
             labelling: Labelling::Tree { seed: self.options.seed, cuts: self.cuts, groups },
         }

@@ -1,7 +1,7 @@
 //! The first two centres of a split, found on a sample of the node.
 
-use crate::fit::CentreRule;
 use crate::numeric::Random;
+use crate::problem::CentreRule;
 use crate::problem::{Init, Options};
 use crate::runtime::{Context, vectorised};
 use crate::space::{UniqueRows, squared, sum_over};

@@ -5,8 +5,8 @@ use std::collections::BinaryHeap;
 
 use super::input::{Problem, expect_groups_for};
 use crate::assign::contiguous::{Goal, Graph, Range, repair, search};
-use crate::fit::{Solution, given_centres};
-use crate::problem::{Balance, Bound, Data, Init, Limits, Options};
+use crate::fit::Solution;
+use crate::problem::{Balance, Bound, Centres, Count, Data, Init, Limits, Options, Rules};
 use crate::runtime::{Context, Error};
 use crate::space::{Pieces, PowerDiagram, members, ranks};
 
@@ -15,12 +15,23 @@ pub(super) fn fit_connected_balance(
     cx: Context,
     problem: &Problem,
     balance: &Balance,
+    rules: &Rules,
 ) -> Result<(Solution, Vec<u32>), Error> {
     let Problem { options, graph, stats, .. } = problem;
-    let given = given_centres(options, stats)?;
+    let given = rules.given.as_ref().map(Centres::cells);
     let components = graph.links.components();
     let mut k = given.as_ref().map(PowerDiagram::k).or(options.k);
-    let mut limits = Limits::resolve(balance, k, &stats.masses)?;
+    let resolve = |k: Option<usize>| {
+        let first = match rules.count(options)? {
+            Count::Exactly(k) => k,
+            Count::Fewest(range) => *range.start(),
+            Count::Most(range) => *range.end(),
+        };
+        Ok::<Limits, Error>(
+            rules.limits(k.unwrap_or(first))?[0].for_divided_rows(stats.masses.total, stats.masses.lightest),
+        )
+    };
+    let mut limits = resolve(k)?;
     let is_named = given.is_some() || !limits.are_alike();
     let k_is_open = k.is_none() && !is_named && !matches!(balance.max_size, Some(Bound::Each(_)));
     if k_is_open {
@@ -29,8 +40,8 @@ pub(super) fn fit_connected_balance(
         k = Some(masses.map(|mass| (mass as u64).div_ceil(limits.max[0] as u64).max(1) as usize).sum());
     }
     // With only a greatest size to decide k, the links may need more groups than the total does.
-    let (labels, masses) = loop {
-        limits = Limits::resolve(balance, k, &stats.masses)?;
+    let labels = loop {
+        limits = resolve(k)?;
         expect_groups_for(components.count(), Some(limits.k()))?;
         let mut goal = Goal::new(graph, ranges(graph, balance, &limits));
         goal.fixed = given.as_ref().filter(|_| balance.fixed_centres);
@@ -38,8 +49,8 @@ pub(super) fn fit_connected_balance(
         let (grade, labels) = search(cx, &goal, vec![start], unlinked, options)?;
         let masses: Vec<i64> =
             members(&labels, limits.k()).iter().map(|nodes| graph.mass_of(nodes)).collect();
-        if grade.miss == 0 || !balance.has_limits() {
-            break (labels, masses);
+        if grade.miss == 0 || rules.is_even {
+            break labels;
         }
         let overload: i64 = masses.iter().zip(&limits.max).map(|(mass, max)| (mass - max).max(0)).sum();
         let more = limits.k() + (overload as u64).div_ceil(limits.max[0] as u64) as usize;
@@ -49,12 +60,7 @@ pub(super) fn fit_connected_balance(
             || balance.tolerance.is_some()
             || more as u64 > stats.masses.rows
         {
-            let span = |least: &[i64], most: &[i64]| {
-                [least.iter().min(), most.iter().max()]
-                    .map(|mass| stats.masses.weighing.shown(mass.copied().unwrap_or_default()))
-            };
-            let ([min, max], [smallest, largest]) = (span(&limits.min, &limits.max), span(&masses, &masses));
-            return Err(Error::NotConnectable { k: limits.k(), min, max, smallest, largest });
+            break labels;
         }
         k = Some(more);
     };
@@ -63,16 +69,20 @@ pub(super) fn fit_connected_balance(
         given.filter(|_| balance.fixed_centres).unwrap_or_else(|| graph.cells(&labels, limits.k()));
     cells.prices = prices(cx, graph, &cells, &labels)?;
     let order = if is_named { (0..cells.k()).collect() } else { cells.sorted_order(options.metric) };
-    let limits = if limits.admits(&masses) { limits.shown(balance, &stats.masses) } else { Vec::new() };
-    let solution =
-        Solution { cells: cells.select(&order), tree: None, limits, iterations: 1, converged: true };
+    let solution = Solution {
+        cells: cells.select(&order),
+        tree: None,
+        iterations: 1,
+        converged: true,
+        ..Solution::default()
+    };
     Ok((solution, graph.by_row(&labels, &ranks(&order))))
 }
 
 /// The sizes to aim for. Unequal weights can seldom be shared out exactly, so with no stated limit
 /// they get some play around the share that is left once nodes heavier than a share are set aside.
 fn ranges(graph: &Graph, balance: &Balance, limits: &Limits) -> Vec<Range> {
-    if balance.has_limits() || graph.nodes().all(|node| graph.mass(node) <= 1) {
+    if balance.size_limit().is_stated() || graph.nodes().all(|node| graph.mass(node) <= 1) {
         return limits.min.iter().zip(&limits.max).map(|(&min, &max)| [min, max]).collect();
     }
     let mut masses: BinaryHeap<i64> = graph.nodes().map(|node| graph.mass(node)).collect();
@@ -164,5 +174,11 @@ fn prices(cx: Context, graph: &Graph, cells: &PowerDiagram, labels: &[u32]) -> R
         threads: Some(cx.threads),
         ..Options::new(balance)
     };
-    Ok(options.check()?.fit_watched(&Data { weights: None, ..graph.data()? }, cx.monitor)?.model.cells.prices)
+    Ok(options
+        .check()?
+        .fit_watched(&Data { weights: None, ..graph.data()? }, cx.monitor)?
+        .model
+        .boundaries
+        .cells
+        .prices)
 }

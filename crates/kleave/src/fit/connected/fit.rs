@@ -5,36 +5,29 @@ use super::bisect::grow_connected;
 use super::input::{Problem, expect_groups_for};
 use crate::assign::contiguous::{Goal, Graph, repair, search};
 use crate::fit::Solution;
-use crate::model::Fit;
-use crate::problem::{Bisect, Data, Method, Options, at_most, forbid};
-use crate::runtime::{Context, Error, Monitor};
-use crate::shards::Shards;
+use crate::problem::{Bisect, Data, Method, Options, Rules, at_most};
+use crate::runtime::{Context, Error};
 use crate::shards::queries::Statistics;
 use crate::space::{members, ranks};
 
-/// About how many arithmetic steps the search spends on a node, which decides whether threads pay.
-const WORK_A_NODE: usize = 1 << 15;
-
 /// Fits bisect or balance with every group in one piece.
-pub(crate) fn fit_connected(options: &Options, data: &Data, monitor: &dyn Monitor) -> Result<Fit, Error> {
-    let links = data.links.ok_or(Error::Needs { option: "keeping groups connected", needs: "links" })?;
-    forbid(data.previous.is_some(), "keeping groups connected", "earlier groups")?;
+pub(crate) fn fit_connected(
+    cx: Context,
+    options: &Options,
+    rules: &Rules,
+    stats: &Statistics,
+    data: &Data,
+) -> Result<(Solution, Vec<u32>), Error> {
     if let Some(k) = options.k.filter(|&k| k > data.rows()) {
         return Err(Error::TooFewRows { rows: data.rows() as u64, k });
     }
-    Context::run(options.threads, data.rows() * WORK_A_NODE, monitor, |cx| {
-        let stats = Statistics::gather(cx, &mut Shards::of_data(cx, data, options.metric, 1)?)?;
-        let graph = Graph::new(data, links, options.metric, &stats.masses.weighing)?;
-        let problem = Problem { options, data: Data { links: None, ..*data }, stats, graph };
-        let (solution, labels) = match &options.method {
-            Method::Bisect(bisect) => fit_bisect(cx, &problem, bisect)?,
-            Method::Balance(balance) => fit_connected_balance(cx, &problem, balance)?,
-            Method::KMeans => {
-                return Err(Error::Conflict { first: "kmeans", second: "keeping groups connected" });
-            }
-        };
-        solution.with_labels(options, data, labels)
-    })
+    let graph = Graph::new(data, data.links.unwrap_or_default(), options.metric, &stats.masses.weighing)?;
+    let problem = Problem { options, data: Data { links: None, ..*data }, stats: stats.clone(), graph };
+    match &options.method {
+        Method::Bisect(bisect) => fit_bisect(cx, &problem, bisect),
+        Method::Balance(balance) => fit_connected_balance(cx, &problem, balance, rules),
+        Method::KMeans => Err(Error::Conflict { first: "kmeans", second: "keeping groups connected" }),
+    }
 }
 
 fn fit_bisect(cx: Context, problem: &Problem, bisect: &Bisect) -> Result<(Solution, Vec<u32>), Error> {
@@ -47,9 +40,13 @@ fn fit_bisect(cx: Context, problem: &Problem, bisect: &Bisect) -> Result<(Soluti
     expect_groups_for(components.count(), options.k)?;
     let (tree, labels) = grow_connected(cx, graph, &components, options, bisect, max_mass)?;
     let k = tree.leaves.len();
-    let limits = bisect.max_size.map_or_else(Vec::new, |size| vec![[None, Some(size)]; k]);
-    let mut solution =
-        Solution { cells: tree.cells(), tree: Some(tree), limits, iterations: 1, converged: true };
+    let mut solution = Solution {
+        cells: tree.cells(),
+        tree: Some(tree),
+        iterations: 1,
+        converged: true,
+        ..Solution::default()
+    };
     if !bisect.refine {
         return Ok((solution, labels));
     }
@@ -69,7 +66,7 @@ fn fit_bisect(cx: Context, problem: &Problem, bisect: &Bisect) -> Result<(Soluti
         && unlinked.model.groups.iter().all(|group| group.size > 0)
     {
         let mut start = unlinked_labels.clone();
-        repair(graph, &mut start, &unlinked.model.cells, Some(&components));
+        repair(graph, &mut start, &unlinked.model.boundaries.cells, Some(&components));
         starts.push(start);
     }
     let found = search(cx, &goal, starts, unlinked_labels, options)?.1;

@@ -5,7 +5,7 @@ use super::perturbations::CentreUse;
 use super::request::{Initialisation, Search};
 use super::sample::Sample;
 use super::starts::{at_random, by_halving, spread_out};
-use super::swaps::Partition;
+use super::swaps::swap_rows;
 use crate::assign::transport::Transportation;
 use crate::fit::bisect::grow;
 use crate::fit::{Assignment, Lloyd, Outcome, Purpose};
@@ -35,7 +35,7 @@ pub(super) struct Multistart<'a> {
 /// One of the descents that run side by side, with its caches.
 struct Lane<'a> {
     shards: Shards<'a>,
-    rule: Assignment<'a>,
+    rule: Assignment,
 }
 
 impl<'a> Multistart<'a> {
@@ -258,17 +258,17 @@ impl<'a> Multistart<'a> {
         }
         let mut pairs: Vec<_> = pairs.into_iter().collect();
         pairs.sort_unstable();
-        let mut partition = match rule {
+        let centres = self.lloyd().centres;
+        match rule {
             Assignment::Transportation(transportation) => {
-                Partition::new(cells, self.limits.as_ref(), transportation.flows())
+                swap_rows(cx, centres, cells, self.limits.as_ref(), transportation.flows(), &pairs)
             }
-            Assignment::Nearest | Assignment::Seated(_) => {
+            Assignment::Nearest => {
                 let rows = lists.iter().enumerate().map(|(point, list)| {
                     (self.sample.row(point), list[0] as usize, self.sample.masses[point])
                 });
-                Partition::new(cells, None, rows)
+                swap_rows(cx, centres, cells, None, rows, &pairs)
             }
-        };
-        Ok(partition.improve(cx, &pairs)?.then_some(partition.cells))
+        }
     }
 }

@@ -5,6 +5,7 @@ use crate::shards::queries::Statistics;
 use crate::space::PowerDiagram;
 
 /// Where a search begins.
+#[derive(Clone)]
 pub(crate) enum Initialisation {
     Free,
     /// From these centres, among others.

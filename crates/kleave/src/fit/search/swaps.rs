@@ -1,65 +1,73 @@
 //! Moves and swaps of single rows, scored with the exact change of both centres.
 //!
 //! An iteration holds the centres still while it assigns, so in small groups it misses moves that
-//! pay only because the centres follow.
+//! pay only because the centres follow. This is the method of Hartigan and Wong (1979), with swaps added.
 
-use crate::problem::Limits;
+use crate::problem::{CentreRule, Limits, Partition, Problem};
 use crate::runtime::{Context, Error, vectorised};
 use crate::space::{PowerDiagram, squared};
 
 /// A change must gain this share of the distances behind it, or it could be rounding.
 const LEAST_GAIN: f64 = 1e-11;
 
-pub(super) struct Partition<'a> {
-    members: Vec<Vec<&'a [f64]>>,
-    pub cells: PowerDiagram,
-    limits: Option<&'a Limits>,
+struct Swaps<'a> {
+    partition: Partition<'a>,
+    /// The means of the groups.
+    cells: PowerDiagram,
+    /// Without limits, a swap gains nothing that moves do not.
+    has_limits: bool,
 }
 
 /// One row's standing between its own group and another.
 #[derive(Clone, Copy)]
 struct Standing {
-    index: usize,
+    unit: u32,
     own: f64,
     other: f64,
     /// Its distance from the point halfway between the two centres.
     radius: f64,
 }
 
-impl<'a> Partition<'a> {
-    /// `rows` lists each row with its group and its number of copies.
-    pub fn new(
-        cells: &PowerDiagram,
-        limits: Option<&'a Limits>,
-        rows: impl Iterator<Item = (&'a [f64], usize, i64)>,
-    ) -> Self {
-        let mut members = vec![Vec::new(); cells.k()];
-        rows.for_each(|(row, group, copies)| {
-            members[group].extend(std::iter::repeat_n(row, copies as usize))
-        });
-        let mut partition = Self { members, cells: cells.clone(), limits };
-        (0..cells.k()).for_each(|group| partition.recentre(group));
-        partition
-    }
+/// The means after moves and swaps between the given `pairs` of groups, if any paid. `rows` lists each
+/// row with its group and its number of copies.
+pub(super) fn swap_rows<'a>(
+    cx: Context,
+    rule: CentreRule,
+    cells: &PowerDiagram,
+    limits: Option<&Limits>,
+    rows: impl Iterator<Item = (&'a [f64], usize, i64)>,
+    pairs: &[(usize, usize)],
+) -> Result<Option<PowerDiagram>, Error> {
+    let copies =
+        rows.flat_map(|(row, group, copies)| std::iter::repeat_n((row, group as u32), copies as usize));
+    let (rows, labels): (Vec<_>, Vec<_>) = copies.unzip();
+    let open = || Limits::alike(cells.k(), 0, rows.len() as i64);
+    let problem =
+        Problem::of_points(rule, cells.dims, rows.iter().copied(), limits.cloned().unwrap_or_else(open));
+    let mut swaps = Swaps {
+        partition: Partition::new(&problem, labels),
+        cells: cells.clone(),
+        has_limits: limits.is_some(),
+    };
+    (0..cells.k()).for_each(|group| swaps.recentre(group));
+    Ok(swaps.improve(cx, pairs)?.then_some(swaps.cells))
+}
 
+impl Swaps<'_> {
     #[inline(always)]
     fn recentre(&mut self, group: usize) {
-        let Some(&first) = self.members[group].first() else { return };
-        let (centre, share) = (self.cells.centre_mut(group), 1.0 / self.members[group].len() as f64);
-        centre.fill(0.0);
-        for row in &self.members[group] {
-            centre.iter_mut().zip(*row).zip(first).for_each(|((sum, x), origin)| *sum += x - origin);
+        if !self.partition.members(group).is_empty() {
+            self.partition.mean(group, self.cells.centre_mut(group));
         }
-        centre.iter_mut().zip(first).for_each(|(sum, origin)| *sum = origin + *sum * share);
     }
 
     /// Improves the given pairs of groups until none can be. Returns whether anything changed.
-    pub fn improve(&mut self, cx: Context, pairs: &[(usize, usize)]) -> Result<bool, Error> {
+    fn improve(&mut self, cx: Context, pairs: &[(usize, usize)]) -> Result<bool, Error> {
         let mut changed_at = vec![1; self.cells.k()];
         let (mut checked_at, mut clock) = (vec![0; pairs.len()], 1);
         let mut standings = [Vec::new(), Vec::new()];
         // Offsets so large that centres round coarsely could make changes undo each other for ever.
-        let limit = 4 * self.members.iter().map(Vec::len).sum::<usize>();
+        let limit = 4 * self.partition.labels.len();
         loop {
             let before = clock;
             for (&(a, b), checked_at) in pairs.iter().zip(&mut checked_at) {
@@ -81,33 +89,34 @@ impl<'a> Partition<'a> {
     /// Makes the best move or swap between two groups, if one gains.
     #[inline(always)]
     fn improve_pair(&mut self, pair: [usize; 2], standings: &mut [Vec<Standing>; 2]) -> bool {
-        let sizes = pair.map(|group| self.members[group].len() as f64);
+        let units = &*self.partition.problem.units;
+        let sizes = pair.map(|group| self.partition.members(group).len() as f64);
         let apart = squared(self.cells.centre(pair[0]), self.cells.centre(pair[1]));
         let mut best = (0.0, [None, None]);
         let mut extremes = [(f64::INFINITY, 0.0f64); 2];
         for side in 0..2 {
             let (from, to, size, other_size) = (pair[side], pair[1 - side], sizes[side], sizes[1 - side]);
-            let is_allowed =
-                |limits: &Limits| size > limits.min[from] as f64 && other_size < limits.max[to] as f64;
-            let may_move = size > 1.0 && self.limits.is_none_or(is_allowed);
+            let may_move =
+                size > 1.0 && self.partition.excess(from, 0, -1) + self.partition.excess(to, 0, 1) == 0;
             let (leaving, joining) = (size / (size - 1.0), other_size / (other_size + 1.0));
             standings[side].clear();
-            let mut last = std::ptr::null();
-            for (index, row) in self.members[from].iter().enumerate() {
+            let mut last = &[][..];
+            for &unit in self.partition.members(from) {
+                let row = units.position(unit as usize);
                 // Copies of a row would only multiply the pairs to try.
-                if std::mem::replace(&mut last, row.as_ptr()) == row.as_ptr() {
+                if std::mem::replace(&mut last, row) == row {
                     continue;
                 }
                 let (own, other) =
                     (squared(row, self.cells.centre(from)), squared(row, self.cells.centre(to)));
                 let change = joining * other - leaving * own + LEAST_GAIN * (own + other);
                 if may_move && change < best.0 {
-                    best = (change, if side == 0 { [Some(index), None] } else { [None, Some(index)] });
+                    best = (change, if side == 0 { [Some(unit), None] } else { [None, Some(unit)] });
                 }
-                if self.limits.is_some() {
+                if self.has_limits {
                     let radius = (0.5 * (own + other) - 0.25 * apart).max(0.0).sqrt();
                     extremes[side] = (extremes[side].0.min(other - own), extremes[side].1.max(radius));
-                    standings[side].push(Standing { index, own, other, radius });
+                    standings[side].push(Standing { unit, own, other, radius });
                 }
             }
         }
@@ -122,12 +131,12 @@ impl<'a> Partition<'a> {
         for a in &standings[0] {
             for b in &standings[1] {
                 if at_best(a, (b.other - b.own, b.radius)) < best.0 {
-                    let between = squared(self.members[pair[0]][a.index], self.members[pair[1]][b.index]);
+                    let between = squared(units.position(a.unit as usize), units.position(b.unit as usize));
                     let change = (a.other + b.other) * (1.0 + LEAST_GAIN)
                         - (a.own + b.own) * (1.0 - LEAST_GAIN)
                         - pull * between;
                     if change < best.0 {
-                        best = (change, [Some(a.index), Some(b.index)]);
+                        best = (change, [Some(a.unit), Some(b.unit)]);
                     }
                 }
             }
@@ -135,11 +144,11 @@ impl<'a> Partition<'a> {
         if best.1 == [None, None] {
             return false;
         }
-        let rows = [0, 1].map(|side| best.1[side].map(|index| self.members[pair[side]].swap_remove(index)));
-        for side in 0..2 {
-            self.members[pair[side]].extend(rows[1 - side]);
-            self.recentre(pair[side]);
+        for (unit, to) in best.1.into_iter().zip([pair[1], pair[0]]) {
+            unit.into_iter().for_each(|unit| self.partition.shift(unit, to as u32));
         }
+        self.partition.commit();
+        pair.into_iter().for_each(|group| self.recentre(group));
         true
     }
 }

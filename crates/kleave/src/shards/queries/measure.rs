@@ -30,17 +30,17 @@ pub(crate) struct Measures {
 pub(crate) struct Measured {
     pub rows: u64,
     pub mass: i64,
-    /// The squared distance to the farthest row that has any weight.
+    /// The squared distance to the farthest row.
     pub reach: f64,
 }
 
 impl<'a> Measure<'a> {
     pub fn new(labelling: &'a Labelling, centres: &'a PowerDiagram, fixed_point: &FixedPoint) -> Self {
-        Self {
-            labelling: Cow::Borrowed(labelling),
-            centres: Cow::Borrowed(centres),
-            weighing: fixed_point.weighing,
-        }
+        Self::weighed(labelling, centres, fixed_point.weighing)
+    }
+
+    pub fn weighed(labelling: &'a Labelling, centres: &'a PowerDiagram, weighing: Weighing) -> Self {
+        Self { labelling: Cow::Borrowed(labelling), centres: Cow::Borrowed(centres), weighing }
     }
 
     #[inline(always)]
@@ -54,14 +54,12 @@ impl<'a> Measure<'a> {
     ) {
         let centres = &self.centres.centres[..];
         for (row, (point, &label)) in values.chunks_exact(dims).zip(labels).enumerate() {
-            let (group, weight) = (&mut measures.groups[label as usize], rows.weight(row));
+            let Some(group) = measures.groups.get_mut(label as usize) else { continue };
+            let cost = squared(point, &centres[label as usize * dims..][..dims]);
             group.rows += 1;
-            if weight > 0.0 {
-                let cost = squared(point, &centres[label as usize * dims..][..dims]);
-                group.mass += rows.mass(&self.weighing, row);
-                group.reach = if cost > group.reach { cost } else { group.reach };
-                measures.sse.add(weight * cost);
-            }
+            group.mass += rows.mass(&self.weighing, row);
+            group.reach = if cost > group.reach { cost } else { group.reach };
+            measures.sse.add(rows.weight(row) * cost);
         }
     }
 }
@@ -79,13 +77,6 @@ impl Query for Measure<'_> {
             3 => self.add(values, 3, rows, &labels, &mut measures),
             dims => vectorised!(cx.level, self.add(values, dims, rows, &labels, &mut measures)),
         });
-        if let Labelling::Cells { fixed_point, cells, .. } = &*self.labelling
-            && *cells != *self.centres
-        {
-            // Whole weighted rows are labelled from older cells than the model's.
-            let best = shard.pass(cx, fixed_point, &self.centres, Goal::Best)?.1.labels_by_row();
-            measures.off_boundary = best.iter().zip(&labels).filter(|(a, b)| a != b).count() as u64;
-        }
         shard.labels = Some((self.labelling.clone().into_owned(), labels, off_boundary));
         Ok(measures)
     }

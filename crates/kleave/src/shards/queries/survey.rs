@@ -1,12 +1,13 @@
-//! The first questions of every fit: are the rows sound, how large are they, and what do they weigh?
+//! The first queries of every fit: are the rows sound, how large are they, and what do they weigh?
 
 use fearless_simd::Level;
 use serde::{Deserialize, Serialize};
 
 use crate::numeric::{ExactSum, FixedPoint, Masses, Scalar, Values, Weighing, with_values};
+use crate::problem::{CentreRule, Quantity, Source};
 use crate::runtime::{Context, Error, vectorised};
 use crate::shards::{Query, Rows, Shard, Shards};
-use crate::space::MAX_MAGNITUDE;
+use crate::space::{MAX_MAGNITUDE, Metric};
 
 /// Up to this many values, sums keep every bit; it costs too little to notice.
 const EXACT_VALUES: u64 = 1 << 14;
@@ -25,11 +26,63 @@ pub(crate) struct Findings {
     fault: Option<(usize, usize, f64)>,
     /// The columns of a shard that differs from the first.
     other_dims: Option<usize>,
-    weighted: bool,
-    weighty_rows: u64,
-    lightest: f64,
-    heaviest: f64,
-    weight: ExactSum,
+    weights: Amounts,
+}
+
+/// How a weight or a load is spread over the rows that have any.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Amounts {
+    rows: u64,
+    least: f64,
+    most: f64,
+    total: ExactSum,
+}
+
+impl Amounts {
+    pub fn of(values: &[f64]) -> Self {
+        let positive = values.iter().copied().filter(|&value| value > 0.0);
+        let (least, most) =
+            positive.clone().fold((f64::INFINITY, 0.0), |(least, most), x| (x.min(least), x.max(most)));
+        Self { rows: positive.clone().count() as u64, least, most, total: positive.collect() }
+    }
+
+    pub fn of_weights(rows: &Rows) -> Self {
+        let count = rows.len().min(1);
+        let ones = || Self {
+            rows: rows.len() as u64,
+            total: ExactSum::from_iter([rows.len() as f64]),
+            ..Self::of(&[1.0][..count])
+        };
+        rows.weights().map_or_else(ones, Self::of)
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.rows += other.rows;
+        (self.least, self.most) = (self.least.min(other.least), self.most.max(other.most));
+        self.total.merge(&other.total);
+    }
+
+    /// Chooses the unit of mass, and sums the masses in it.
+    pub fn weigh(&self, cx: Context, shards: &mut Shards, source: Source) -> Result<Masses, Error> {
+        let (rows, total, (least, most)) =
+            (self.rows, self.total.value(), if self.rows > 0 { (self.least, self.most) } else { (1.0, 1.0) });
+        if !total.is_finite() {
+            return Err(Error::TooHeavy { weight: total, largest: most });
+        }
+        let weighing = Weighing::new(least, most, total);
+        let total = if weighing.uniform {
+            rows as i64
+        } else {
+            shards.ask(cx, &Weigh(Quantity { source, weighing }))?
+        };
+        Ok(Masses {
+            rows,
+            total,
+            lightest: weighing.mass(least),
+            heaviest: weighing.mass(most).min(total),
+            weighing,
+        })
+    }
 }
 
 impl Query for Survey {
@@ -41,31 +94,14 @@ impl Query for Survey {
         let (largest, smallest) =
             with_values!(rows.values(), values => vectorised!(cx.level, magnitudes(values, rows.dims)));
         let is_sound = largest.iter().all(|&large| large <= MAX_MAGNITUDE);
-        let (mut weighty_rows, mut lightest, mut heaviest, mut weight) =
-            (0, f64::INFINITY, 0.0f64, ExactSum::default());
-        let mut weigh = |each: f64, count: usize| {
-            if each > 0.0 && count > 0 {
-                (lightest, heaviest) = (lightest.min(each), heaviest.max(each));
-                weighty_rows += count as u64;
-                weight.add(each * count as f64);
-            }
-        };
-        match rows.weights() {
-            Some(weights) => weights.iter().for_each(|&each| weigh(each, 1)),
-            None => weigh(1.0, rows.len()),
-        }
         Ok(Findings {
             rows: rows.len() as u64,
             single_precision: matches!(rows.values(), Values::F32(_)),
             fault: if is_sound { None } else { first_fault(rows) },
             other_dims: None,
-            weighted: rows.weights().is_some(),
             largest,
             smallest,
-            weighty_rows,
-            lightest,
-            heaviest,
-            weight,
+            weights: Amounts::of_weights(rows),
         })
     }
 
@@ -78,23 +114,20 @@ impl Query for Survey {
         all.single_precision &= next.single_precision;
         all.largest.iter_mut().zip(next.largest).for_each(|(a, b)| *a = a.max(b));
         all.smallest.iter_mut().zip(next.smallest).for_each(|(a, b)| *a = a.min(b));
-        all.weighted |= next.weighted;
-        all.weighty_rows += next.weighty_rows;
-        (all.lightest, all.heaviest) = (all.lightest.min(next.lightest), all.heaviest.max(next.heaviest));
-        all.weight.merge(&next.weight);
+        all.weights.merge(&next.weights);
     }
 }
 
 /// The total mass of the rows.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Weigh(pub Weighing);
+pub(crate) struct Weigh(Quantity);
 
 impl Query for Weigh {
     const TAG: u8 = 1;
     type Answer = i64;
 
     fn answer(&self, shard: &mut Shard, _: Context) -> Result<i64, Error> {
-        Ok((0..shard.rows.len()).map(|row| shard.rows.mass(&self.0, row)).sum())
+        Ok((0..shard.rows.len()).map(|row| shard.attributes.mass(&self.0, row, shard.rows.weight(row))).sum())
     }
 
     fn merge(total: &mut i64, next: i64) {
@@ -109,54 +142,52 @@ pub(crate) struct Statistics {
     pub rows: u64,
     pub fixed_point: FixedPoint,
     pub masses: Masses,
-    pub weighted: bool,
     pub single_precision: bool,
 }
 
+impl Shards<'_> {
+    /// Refuses rows that are here and have NaN, infinity or a value too large to square.
+    pub(crate) fn check_values(&self, cx: Context) -> Result<(), Error> {
+        let mut earlier = 0;
+        for shard in if let Self::Local(shards) = self { &shards[..] } else { &[] } {
+            check_values(cx.level, &shard.rows).map_err(|error| error.after_rows(earlier))?;
+            earlier += shard.rows.len();
+        }
+        Ok(())
+    }
+}
+
 impl Statistics {
+    pub fn centre_rule(&self, metric: Metric) -> CentreRule {
+        CentreRule { metric, single_precision: self.single_precision }
+    }
+
     pub fn gather(cx: Context, shards: &mut Shards) -> Result<Self, Error> {
         let found = shards.ask(cx, &Survey)?;
         let dims = found.largest.len();
         let largest = found.largest.iter().copied().fold(0.0, f64::max);
-        let weight = found.weight.value();
+        let weight = found.weights.total.value();
         if let Some(other) = found.other_dims {
             return Err(Error::Columns { found: other, expected: dims });
         } else if let Some((row, column, value)) = found.fault {
             return Err(Error::BadValue { row, column, value });
         } else if found.rows == 0 {
             return Err(Error::NoRows);
-        } else if found.weighty_rows == 0 {
+        } else if found.weights.rows == 0 {
             return Err(Error::NoWeight);
         } else if largest > 0.0 && largest < 1.0 / MAX_MAGNITUDE {
             return Err(Error::TooSmall { largest });
         } else if !(weight * largest * largest * 4.0 * dims as f64).is_finite() {
             return Err(Error::TooHeavy { weight, largest });
         }
-        let weighing = Weighing::new(found.lightest, found.heaviest, weight);
-        let masses = Masses {
-            rows: found.weighty_rows,
-            total: if weighing.uniform {
-                found.weighty_rows as i64
-            } else {
-                shards.ask(cx, &Weigh(weighing))?
-            },
-            lightest: weighing.mass(found.lightest),
-            heaviest: weighing.mass(found.heaviest),
-            weighing,
-        };
+        let masses = found.weights.weigh(cx, shards, Source::Weight)?;
         let fixed_point = FixedPoint::new(
             &found.largest,
             &found.smallest,
             &masses,
             found.rows * dims as u64 <= EXACT_VALUES,
         );
-        Ok(Self {
-            rows: found.rows,
-            fixed_point,
-            masses,
-            weighted: found.weighted,
-            single_precision: found.single_precision,
-        })
+        Ok(Self { rows: found.rows, fixed_point, masses, single_precision: found.single_precision })
     }
 }
 

@@ -1,0 +1,147 @@
+//! Which units may join which groups: each group takes one class under `within`, and an oversized row
+//! has a group to itself.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::matching::pair_off;
+use crate::problem::{CLOSED, Centres, Problem};
+use crate::runtime::{Context, Error};
+use crate::space::scan::owners;
+use crate::space::{NONE, squared};
+
+/// The units of one class, and the groups that it has so far.
+#[derive(Default)]
+struct Class {
+    units: i64,
+    /// Its total of each load, and the room for it.
+    loads: Vec<[f64; 2]>,
+    groups: i64,
+    /// How many of its units each group has, by earlier groups or else by nearness.
+    votes: BTreeMap<usize, i64>,
+    some_position: Vec<f64>,
+}
+
+impl Class {
+    /// How full its groups are. Without loads, units count.
+    fn fullness(&self) -> f64 {
+        let by_load = self.loads.iter().filter(|load| load[0] > 0.0).map(|[total, room]| total / room);
+        by_load.reduce(f64::max).filter(|_| self.groups > 0).unwrap_or(self.units as f64 / self.groups as f64)
+    }
+}
+
+/// Shares the groups among the classes. Pins come first, then the fullest class takes the group that
+/// suits it best. Where the `given` centres have room to spare, those left over go by nearness.
+pub(super) fn apportion(cx: Context, problem: &mut Problem, given: Option<&Centres>) -> Result<(), Error> {
+    let (units, k) = (Arc::clone(&problem.units), problem.k());
+    let nearest = given.map(|given| owners(cx, units.positions(), &given.cells())).transpose()?;
+    let (mut classes, mut pinned) = (BTreeMap::<u32, Class>::new(), BTreeMap::new());
+    for (index, unit) in units.all.iter().enumerate().filter(|(_, unit)| unit.class != NONE) {
+        let class = classes.entry(unit.class).or_insert_with(|| Class {
+            loads: vec![[0.0; 2]; units.width],
+            some_position: units.position(index).to_vec(),
+            ..Class::default()
+        });
+        class.units += unit.copies;
+        class
+            .loads
+            .iter_mut()
+            .zip(units.loads(index))
+            .for_each(|(sum, load)| sum[0] += (load * unit.copies) as f64);
+        let vote = units
+            .earlier(index)
+            .filter(|&group| (group as usize) < k)
+            .or(nearest.as_ref().map(|all| all[index]));
+        vote.into_iter().for_each(|group| *class.votes.entry(group as usize).or_default() += unit.copies);
+        pinned.extend((unit.pin != NONE).then_some((unit.pin as usize, unit.class)));
+    }
+    let limits = &problem.limits;
+    let give = |chosen: &mut [u32], code: u32, class: &mut Class, group: usize| {
+        (chosen[group], class.groups) = (code, class.groups + 1);
+        class.loads.iter_mut().zip(limits).for_each(|(sum, limits)| sum[1] += limits.max[group] as f64);
+    };
+    let chosen = &mut problem.costs.classes;
+    for (group, code) in pinned {
+        give(chosen, code, classes.entry(code).or_default(), group);
+    }
+    let distance = |class: &Class, group| {
+        given.map_or(0, |given| squared(&class.some_position, given.point(group)).to_bits())
+    };
+    let appeal = |class: &Class, group| (class.votes.get(&group).copied(), Reverse(distance(class, group)));
+    let room = |group: usize| limits.first().map(|limits| limits.max[group]);
+    while let Some(first_free) = chosen.iter().position(|&class| class == NONE) {
+        let open = classes.iter().filter(|(_, class)| class.groups < class.units);
+        let fullest = open
+            .clone()
+            .max_by(|a, b| a.1.fullness().total_cmp(&b.1.fullness()).then(a.1.units.cmp(&b.1.units)));
+        let Some((&code, class)) = fullest else { break };
+        let has_enough = class.groups > 0 && (limits.is_empty() || class.fullness() <= 0.97);
+        let (code, group) = match open.max_by_key(|(_, class)| appeal(class, first_free)) {
+            Some((&keenest, class))
+                if has_enough
+                    && problem.evenness.is_none()
+                    && (given.is_some() || class.votes.contains_key(&first_free)) =>
+            {
+                (keenest, first_free)
+            }
+            _ => {
+                let free = (first_free..k).filter(|&group| chosen[group] == NONE);
+                (
+                    code,
+                    free.max_by_key(|&group| (appeal(class, group), room(group), Reverse(group)))
+                        .unwrap_or(first_free),
+                )
+            }
+        };
+        give(chosen, code, classes.entry(code).or_default(), group);
+    }
+    // Groups that no class can fill are for the rows that have none.
+    chosen
+        .iter_mut()
+        .filter(|class| **class == NONE && !classes.is_empty())
+        .for_each(|class| *class = CLOSED - 1);
+    Ok(())
+}
+
+/// Pins each row with more of the first load than `cutoff` to a group that is closed to all others: its
+/// earlier one if it can, else that of the nearest of the `centres`, else one with few earlier rows.
+pub(super) fn seclude(
+    cx: Context,
+    problem: &mut Problem,
+    cutoff: i64,
+    centres: Option<&Centres>,
+) -> Result<(), Error> {
+    let (units, k) = (Arc::make_mut(&mut problem.units), problem.costs.k());
+    let mut heavy: Vec<_> = (0..units.len()).filter(|&unit| units.loads(unit)[0] > cutoff).collect();
+    heavy.sort_by_key(|&unit| Reverse(units.loads(unit)[0]));
+    // A later stage keeps the groups that an earlier one closed.
+    let is_later = problem.costs.classes.contains(&CLOSED);
+    let mut is_free: Vec<_> =
+        problem.costs.classes.iter().map(|&class| !is_later || class == CLOSED).collect();
+    let mut claim = |unit: usize| {
+        units.earlier(unit).filter(|&group| is_free.get_mut(group as usize).is_some_and(std::mem::take))
+    };
+    let claimed: Vec<_> = heavy.iter().map(|&unit| claim(unit)).collect();
+    let mut free: Vec<_> = (0..k).rev().filter(|&group| is_free[group]).collect();
+    let homeless = heavy.iter().zip(&claimed).filter(|(_, group)| group.is_none());
+    let homeless: Vec<_> = homeless.flat_map(|(&unit, _)| units.position(unit)).copied().collect();
+    if let Some(centres) = centres.filter(|_| !homeless.is_empty()) {
+        let nearest = pair_off(cx, problem.costs.centre_rule, &homeless, &centres.select(&free))?;
+        free = nearest.into_iter().map(|place| free[place]).collect();
+    } else {
+        let mut members = vec![0; k];
+        let earlier =
+            (0..units.len()).filter_map(|unit| Some((units.earlier(unit)? as usize, units.all[unit].copies)));
+        earlier.filter(|&(group, _)| group < k).for_each(|(group, copies)| members[group] += copies);
+        free.sort_by_key(|&group| members[group]);
+    }
+    let mut free = free.into_iter();
+    for (unit, claimed) in heavy.into_iter().zip(claimed) {
+        let Some(group) = claimed.map(|group| group as usize).or_else(|| free.next()) else { break };
+        (units.all[unit].pin, problem.costs.classes[group]) = (group as u32, CLOSED);
+        (problem.limits[0].min[group], problem.limits[0].max[group]) =
+            (units.loads(unit)[0], units.loads(unit)[0]);
+    }
+    Ok(())
+}

@@ -1,0 +1,223 @@
+//! The few groups that are worth considering for each unit. Nothing after this looks at all k.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::centres::Centres;
+use super::costs::{CLOSED, Candidate, Costs};
+use super::units::Units;
+use crate::numeric::Values;
+use crate::runtime::{Context, Error};
+use crate::space::scan::{SHORTLIST, Scanner};
+use crate::space::{NONE, PowerDiagram};
+
+/// Up to this many groups, trying all is quicker than a scan, or else worth its time where the scan
+/// can only guess.
+const FEW_GROUPS: [usize; 2] = [6, 32];
+/// The units that one thread lists at a time.
+const BATCH: usize = 4096;
+
+/// Every unit has at least one candidate. They are in order of cost with prices.
+#[derive(Clone, Default)]
+pub(crate) struct Candidates {
+    pub all: Vec<Candidate>,
+    ends: Vec<u32>,
+}
+
+/// What to list.
+#[derive(Clone, Copy)]
+pub(crate) struct Listing<'a> {
+    pub centres: &'a Centres,
+    /// For each group and load, what a unit of mass pays to join.
+    pub prices: &'a [f64],
+    /// How many of its best groups each unit gets, beyond its earlier one and those that are kept.
+    pub width: usize,
+    /// Groups that are listed only if they are kept, or if a unit has no other.
+    pub shunned: &'a [bool],
+}
+
+/// The cells of the groups that one class may join.
+struct Guide {
+    groups: Vec<usize>,
+    cells: Vec<PowerDiagram>,
+    /// For each cell, the nearest others. Empty where the cells are exact.
+    neighbours: Vec<[u32; SHORTLIST]>,
+}
+
+impl Candidates {
+    #[inline(always)]
+    pub fn span(&self, unit: usize) -> Range<usize> {
+        unit.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[unit] as usize
+    }
+
+    #[inline(always)]
+    pub fn of(&self, unit: usize) -> &[Candidate] {
+        &self.all[self.span(unit)]
+    }
+
+    /// Where a unit's candidate for a group is in `all`.
+    pub fn find(&self, unit: usize, group: u32) -> Option<usize> {
+        self.span(unit).find(|&index| self.all[index].group == group)
+    }
+
+    /// Adds the candidates of the next unit.
+    pub fn push(&mut self, candidates: impl IntoIterator<Item = Candidate>) {
+        self.all.extend(candidates);
+        self.ends.push(self.all.len() as u32);
+    }
+}
+
+impl Candidate {
+    /// All that it costs a unit with these `loads`, prices included: its reduced cost.
+    #[inline(always)]
+    pub fn priced(&self, loads: &[i64], prices: &[f64]) -> f64 {
+        let prices = &prices[self.group as usize * loads.len()..];
+        loads
+            .iter()
+            .zip(prices)
+            .fold(self.cost + self.drift + self.penalty, |sum, (&load, price)| sum + load as f64 * price)
+    }
+}
+
+impl Costs {
+    /// Lists the candidates of every unit. `kept` adds the groups that one must have among them.
+    pub fn list(
+        &self,
+        cx: Context,
+        units: &Units,
+        listing: Listing,
+        kept: &(dyn Fn(usize, &mut Vec<u32>) + Sync),
+    ) -> Result<Candidates, Error> {
+        let is_guess = !self.follows_cells() || listing.width > SHORTLIST || units.most_apart > 1;
+        let tries_all = self.k() <= FEW_GROUPS[usize::from(is_guess)] || listing.width > 4 * SHORTLIST;
+        let mut guides = FxHashMap::default();
+        for unit in &units.all {
+            guides
+                .entry(unit.class)
+                .or_insert_with(|| self.guide(cx, unit.class, listing, !tries_all, is_guess));
+        }
+        let guides =
+            guides.into_iter().map(|(class, guide)| Ok((class, guide?))).collect::<Result<_, Error>>()?;
+        let batches = (0..units.len()).step_by(BATCH).map(|first| first..units.len().min(first + BATCH));
+        let lists =
+            cx.map(batches.collect(), |batch| self.list_batch(cx, units, batch, listing, &guides, kept))?;
+        let mut joined = Candidates::default();
+        joined.all.reserve_exact(lists.iter().map(|list| list.all.len()).sum());
+        for list in lists {
+            joined.ends.extend(list.ends.iter().map(|end| joined.all.len() as u32 + end));
+            joined.all.extend(list.all);
+        }
+        Ok(joined)
+    }
+
+    fn guide(
+        &self,
+        cx: Context,
+        class: u32,
+        listing: Listing,
+        scans: bool,
+        is_guess: bool,
+    ) -> Result<Guide, Error> {
+        let admits = |group: usize| match self.classes[group] {
+            own if class == NONE => own != CLOSED,
+            own => own == class || own == NONE,
+        };
+        let is_open = |&group: &usize| admits(group) && listing.shunned.get(group) != Some(&true);
+        let mut guide = Guide {
+            groups: (0..self.k()).filter(is_open).collect(),
+            cells: Vec::new(),
+            neighbours: Vec::new(),
+        };
+        if scans && guide.groups.len() > SHORTLIST {
+            let cells = |prices| self.cells(listing.centres, prices).select(&guide.groups);
+            let (nearest, price) =
+                (cells(vec![0.0; self.k()]), |group| self.price_per_weight(listing.prices, group));
+            // A unit with the usual loads for its weight finds its best group in this diagram.
+            guide.cells.push(cells((0..self.k()).map(price).collect()));
+            if is_guess {
+                guide.neighbours = shortlists(cx, &nearest.centres, &nearest)?;
+            }
+            // The cheapest groups may all be out of reach.
+            guide
+                .cells
+                .extend(Some(nearest).filter(|nearest| self.reach.is_some() && *nearest != guide.cells[0]));
+        }
+        Ok(guide)
+    }
+
+    fn list_batch(
+        &self,
+        cx: Context,
+        units: &Units,
+        batch: Range<usize>,
+        listing: Listing,
+        guides: &FxHashMap<u32, Guide>,
+        kept: &(dyn Fn(usize, &mut Vec<u32>) + Sync),
+    ) -> Result<Candidates, Error> {
+        cx.proceed()?;
+        let (mut by_class, mut scanned) =
+            (Vec::from_iter(batch.clone()), vec![[[NONE; SHORTLIST]; 2]; batch.len()]);
+        by_class.sort_by_key(|&unit| units.all[unit].class);
+        for fellows in by_class.chunk_by(|&a, &b| units.all[a].class == units.all[b].class) {
+            for (diagram, cells) in guides[&units.all[fellows[0]].class].cells.iter().enumerate() {
+                let positions: Vec<_> =
+                    fellows.iter().flat_map(|&unit| units.position(unit)).copied().collect();
+                let lists = fellows.iter().zip(shortlists(cx, &positions, cells)?);
+                lists.for_each(|(unit, list)| scanned[unit - batch.start][diagram] = list);
+            }
+        }
+        let (mut listed, mut seen) = (Candidates::default(), vec![usize::MAX; self.k() + 1]);
+        let (mut groups, mut found, mut beyond) = (Vec::new(), Vec::new(), Vec::new());
+        for (unit, scanned) in batch.zip(&scanned) {
+            let (guide, pin) = (&guides[&units.all[unit].class], units.all[unit].pin);
+            let rivals = if units.apart(unit).next().is_some() { units.most_apart - 1 } else { 0 };
+            kept(unit, &mut groups);
+            let firm = groups.len();
+            let earlier = units.sites(unit).map(|(site, _)| site.earlier);
+            groups.extend(earlier.chain([pin]).filter(|&group| (group as usize) < self.k()));
+            groups.extend(self.leave_out.map(|_| self.k() as u32));
+            let always = groups.len();
+            if pin == NONE && (guide.cells.is_empty() || rivals > 2) {
+                groups.extend(guide.groups.iter().map(|&group| group as u32));
+            } else if pin == NONE {
+                let cells = scanned.as_flattened().iter().filter(|&&cell| cell != NONE);
+                let around = cells.clone().filter_map(|&cell| guide.neighbours.get(cell as usize)).flatten();
+                groups.extend(
+                    cells.chain(around).filter_map(|&cell| Some(*guide.groups.get(cell as usize)? as u32)),
+                );
+            }
+            for (index, group) in groups.drain(..).map(|group| group as usize).enumerate() {
+                if std::mem::replace(&mut seen[group], unit) != unit && self.admits(units, unit, group) {
+                    let price = self.weight_load.map_or(0.0, |load| {
+                        self.loads_per_weight[load] * listing.prices[group * units.width + load]
+                    });
+                    let (candidate, is_within) = self.candidate(units, unit, listing.centres, group, price);
+                    let ranked =
+                        (candidate.priced(units.loads(unit), listing.prices), index < always, candidate);
+                    let is_allowed =
+                        is_within || index < firm || (self.is_reach_soft && self.leave_out.is_none());
+                    if is_allowed { &mut found } else { &mut beyond }.push(ranked);
+                }
+            }
+            if found.is_empty() {
+                found.extend(beyond.iter().min_by(|a, b| a.2.cost.total_cmp(&b.2.cost)));
+            }
+            beyond.clear();
+            found.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.2.group.cmp(&b.2.group)));
+            let mut room = listing.width + rivals;
+            let is_taken = |&(_, is_kept, candidate): &(f64, bool, Candidate)| {
+                let counts = room > 0 && listing.shunned.get(candidate.group as usize) != Some(&true);
+                room -= usize::from(counts);
+                counts || is_kept
+            };
+            listed.push(found.drain(..).filter(is_taken).map(|(.., candidate)| candidate));
+        }
+        Ok(listed)
+    }
+}
+
+fn shortlists(cx: Context, points: &[f64], cells: &PowerDiagram) -> Result<Vec<[u32; SHORTLIST]>, Error> {
+    let values = Values::F64(points);
+    Scanner::new(cx.level, values, cells.dims, cells.k()).shortlists(cx, values, cells)
+}
