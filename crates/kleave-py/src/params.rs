@@ -123,6 +123,7 @@ pub(crate) fn to_options(verb: &str, params: &Bound<'_, PyDict>) -> PyResult<(Op
             max_moves: param("max_moves")?.moves()?,
             connected: param("connected")?.flag()?,
             textbook: param("method")?.word(TEXTBOOK)?,
+            ..Balance::default()
         }),
         _ => Method::KMeans,
     };
@@ -177,11 +178,14 @@ pub(crate) fn from_model<'py>(py: Python<'py>, model: &kleave::Model) -> PyResul
                 match size {
                     Some(Size::All(size)) => params.set_item(name, size)?,
                     Some(Size::Each(sizes)) => params.set_item(name, sizes)?,
-                    None => {}
+                    Some(Size::Share(_)) | None => {}
                 }
             }
-            let moves = balance.max_moves.map(|moves| match moves {
+            let moves = balance.max_moves.clone().map(|moves| match moves {
                 Moves::Rows(rows) => rows.into_bound_py_any(py),
+                Moves::Load(name, limit) | Moves::LoadShare(name, limit) => {
+                    std::collections::BTreeMap::from([(name, limit)]).into_bound_py_any(py)
+                }
                 Moves::Share(share) => share.into_bound_py_any(py),
             });
             params.set_item("max_moves", moves.transpose()?)?;

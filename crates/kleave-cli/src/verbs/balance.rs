@@ -52,7 +52,7 @@ impl Args {
             min_size: self.min_size.map(Bound::All),
             max_size: self.max_size.map(Bound::All),
             tolerance: self.tolerance,
-            max_moves: self.existing.max_moves,
+            max_moves: self.existing.max_moves.clone(),
             connected: self.connected,
             textbook: self.method == RuleSet::Textbook,
             ..Balance::default()

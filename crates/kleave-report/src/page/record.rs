@@ -76,6 +76,7 @@ fn of_bisect(bisect: &Bisect) -> Vec<Option<String>> {
 fn of_balance(balance: &Balance) -> Vec<Option<String>> {
     let bound = |name: &str, bound: &Bound| match bound {
         Bound::All(size) => format!("{name} {size}"),
+        Bound::Share(share) => format!("{} of all", percent(*share)),
         Bound::Each(_) => format!("a {name} for each group"),
     };
     vec![
@@ -83,8 +84,10 @@ fn of_balance(balance: &Balance) -> Vec<Option<String>> {
         balance.max_size.as_ref().map(|max| bound("max size", max)),
         balance.tolerance.map(|tolerance| format!("tolerance {}", percent(tolerance))),
         balance.fixed_centres.then(|| "fixed centres".into()),
-        balance.max_moves.map(|moves| match moves {
+        balance.max_moves.clone().map(|moves| match moves {
             Moves::Rows(rows) => format!("max moves {}", count(rows as u64)),
+            Moves::Load(name, amount) => format!("{} of {name}", figure(amount)),
+            Moves::LoadShare(name, share) => format!("{} of {name}", percent(share)),
             Moves::Share(share) => format!("max moves {}", percent(share)),
         }),
     ]

@@ -2,6 +2,7 @@
 
 mod balance;
 mod bisect;
+mod combinations;
 mod inputs;
 mod kmeans;
 mod links;

@@ -1,4 +1,4 @@
-use kleave::{Balance, Bisect, Data, Error, Model, Options};
+use kleave::{Balance, Bisect, Clash, Data, Error, Model, Options};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -56,7 +56,11 @@ fn a_tree_keeps_its_limits_and_kmeans_has_none() {
     assert_eq!(tree(Bisect { max_size: Some(3.0), ..Bisect::default() }), Ok(vec![0, 1]));
     assert_eq!(
         tree(Bisect { max_radius: Some(2.0), ..Bisect::default() }),
-        Err(Error::OutOfReach { radius: 2.5, max: 2.0 })
+        Err(Error::Clash {
+            cause: Clash::OutOfReach { distance: 2.5, max: 2.0 },
+            rows: vec![1],
+            group: None
+        })
     );
     assert_eq!(plan(Options::kmeans(2), &values).place(&new), Ok(vec![0, 0]));
 }
@@ -67,7 +71,7 @@ fn weighted_newcomers_need_room_for_their_weight() {
     let mut model = within(2, 0.0, 10.0).fit(&old).unwrap().model;
     let new = Data::new(&[0.0, 10.0], 1).unwrap();
     assert!(matches!(model.place(&new), Err(Error::Needs { .. })));
-    assert_eq!(model.place(&new.with_weights(&[4.0, 4.0]).unwrap()), Err(Error::NoFit { miss: 1.0 }));
+    assert!(matches!(model.place(&new.with_weights(&[4.0, 4.0]).unwrap()), Err(Error::Impossible(_))));
     assert_eq!(model.place(&new.with_weights(&[5.0, 3.0]).unwrap()), Ok(vec![1, 0]));
     assert!(model.groups().iter().all(|group| group.weight == 10.0));
 }

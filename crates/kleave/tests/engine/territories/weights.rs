@@ -148,9 +148,10 @@ fn limits_that_cannot_be_met_say_why() {
         Error::NoRoom { total: 11.0, room: 10.0, missing: 1.0 }
     );
     let unsolved = refusal(within(2, 0.0, 7.5), &[4.0, 4.0, 4.0, 3.0]);
-    assert!(
-        matches!(unsolved, Error::NoPlanFound { smallest: 7.0, largest: 8.0, miss: 0.5, .. }),
-        "{unsolved}"
+    let Error::Impossible(nearest) = &unsolved else { panic!("{unsolved}") };
+    assert_eq!(
+        (nearest.violations.len(), nearest.violations[0].value, nearest.violations[0].limit),
+        (1, 8.0, 7.5)
     );
     assert!(unsolved.to_string().contains("within 6.67% of their mean"));
 }
