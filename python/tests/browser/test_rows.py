@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from .reader import PLAN, STORES, dots, find, middle, press
+from .reader import EXAMPLES, PLAN, STORES, dots, find, middle, press
 
 
 @pytest.fixture(scope="module")
@@ -122,3 +122,14 @@ def test_identifiers_name_the_rows(run, show):
     page = show(run("balance", STORES, "-k", 4, "--id", "store"))
     find(page, "S0042")
     expect(page.locator("#chosen text")).to_have_text("S0042")
+
+
+def test_areas_are_drawn_and_chosen_as_themselves(run, show, device):
+    plan = run("balance", EXAMPLES / "wards.shp", "-k", 4, "--weight", "people", "--row-name", "ward")
+    page, rows = show(plan, device), plan.rows
+    expect(page.locator(".shapes path")).to_have_count(len(rows))
+    expect(page.locator(".area")).to_have_count(4)
+    page.locator(".shapes path").first.click()
+    ward = rows.set_index("ward").loc[page.locator("#status b").inner_text()]
+    expect(page.locator("#list small").first).to_have_text(f"Group {ward.cluster} · people {ward.people:,}")
+    expect(page.locator(".shapes path").first).to_have_class("chosen")

@@ -29,7 +29,7 @@ function takeIfFree(box) {
 
 function controlBoxes() {
   const origin = stage.getBoundingClientRect();
-  return all("#zoom, #scale").map((control) => {
+  return all("#zoom, #scale, #chosen text").map((control) => {
     const { x, y, width, height } = control.getBoundingClientRect();
     return { x: x - origin.x + width / 2, y: y - origin.y + height / 2, width, height };
   });

@@ -49,7 +49,6 @@ function markSelection() {
 
 const shapeOf = new Map(all("[data-row]").map((path) => [rows[path.dataset.row], path]));
 
-on("view selection", markSelection);
 on("selection", () => {
   all(".shapes .chosen").forEach((path) => path.classList.remove("chosen"));
   selection.rows.forEach((row) => shapeOf.get(row)?.classList.add("chosen"));

@@ -39,9 +39,10 @@ impl Page<'_> {
                 &format!("{name} in a group"),
             );
         }
-        if summary.is_geographic() {
-            add(format!("{} km", rounded(grouping.mean_distance, 3)), "mean distance");
-            add(format!("{} km", rounded(grouping.largest_distance(), 3)), "largest distance");
+        if summary.traits.is_none() {
+            let unit = if summary.is_geographic() { " km" } else { "" };
+            add(rounded(grouping.mean_distance, 3) + unit, "mean distance");
+            add(rounded(grouping.largest_distance(), 3) + unit, "largest distance");
         }
         if let Some(traits) = &summary.traits {
             add(percent(traits.explained(grouping.sse)), "of the variation lies between groups");

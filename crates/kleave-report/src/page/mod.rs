@@ -92,7 +92,7 @@ impl Page<'_> {
     fn subtitle(&self) -> String {
         let summary = &self.summary;
         let by = match &summary.headings[..] {
-            _ if summary.is_geographic() => "location".into(),
+            _ if summary.is_geographic() || self.outcome.areas.is_some() => "location".into(),
             columns @ ([_] | [_, _]) => columns.join(" and "),
             columns => counted(columns.len() as u64, "column"),
         };

@@ -96,3 +96,15 @@ fn text_from_the_data_is_never_markup() {
         assert_eq!(page.matches("</script>").count(), 2);
     }
 }
+
+#[test]
+fn a_network_without_positions_is_laid_out_by_its_links() {
+    let links: Vec<_> = (0..12).map(|node| [node, (node + 1) % 12]).collect();
+    let data = Data::new(&[0.0; 12], 1).unwrap().with_links(&links).unwrap();
+    let page = page(&Options::kmeans(1).fit(&data).unwrap(), data);
+    let ring = dots(&page);
+    // The picture is 0.68 times as tall as wide.
+    let radii: Vec<_> = ring.iter().map(|[x, y]| (x - 0.5).hypot(0.68 * (y - 0.5))).collect();
+    assert!(radii.iter().all(|radius| (radius - radii[0]).abs() < 0.02 && *radius > 0.25), "{radii:?}");
+    assert!(page.contains("They have no positions") && !page.contains("class=\"tick"));
+}
