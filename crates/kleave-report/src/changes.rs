@@ -36,7 +36,7 @@ impl Outcome<'_> {
     /// Gives each group its [`Change`]. Returns the moves, most rows first, and the groups that are no more.
     pub(crate) fn compare(&self, groups: &mut Vec<GroupSummary>) -> Option<(Vec<Move>, Vec<GroupSummary>)> {
         let (previous, k) = (self.data.previous()?, groups.len());
-        let earlier = self.earlier_groups(previous);
+        let earlier = self.earlier_groups()?;
         let change = |group: &GroupSummary| Change { before: group.into(), came: 0, went: 0, new_rows: 0 };
         let mut changes: Vec<_> = earlier.iter().map(change).collect();
         let mut pairs = BTreeMap::new();

@@ -46,7 +46,7 @@ impl Summary {
     pub(crate) fn sizes(&self, groups: &[&GroupSummary], rows: &str) -> Vec<Field> {
         let sizes = Field::numbers(rows, groups.iter().map(|group| count(group.size)));
         if !self.weighted {
-            return vec![sizes.under(SIZE_RULES, None)];
+            return vec![sizes.under(&["min_size", "max_size", "min", "max"], Some(&"rows".into()))];
         }
         let weights = aligned(&groups.iter().map(|group| group.weight).collect::<Vec<_>>(), 4);
         vec![
@@ -69,9 +69,13 @@ impl Summary {
         };
         let (first, mut fields) = (&self.groups[0], Vec::new());
         fields.extend(own_limits("limits".into(), &GroupSummary::limits));
-        for (index, name) in first.totals.names().enumerate().filter(|(_, name)| *name != "rows") {
+        for (index, name) in first.totals.names().enumerate() {
             let totals = aligned(&column(&|group| group.totals.0[index].1), 4);
-            fields.push(Field::numbers(name, totals).theirs().under(&["min", "max"], Some(name)));
+            // The weight has a column already.
+            let is_new = !self.weighted || name != self.weight_name();
+            fields.extend(
+                is_new.then(|| Field::numbers(name, totals).theirs().under(&["min", "max"], Some(name))),
+            );
             let limits = |group: &GroupSummary| group.load_limits.get(index).copied().unwrap_or_default();
             fields.extend(own_limits(format!("limits on {name}"), &limits));
         }
@@ -133,7 +137,7 @@ impl Summary {
             compare("rows", 4, &|group| group.size as f64),
         ];
         fields.extend(self.weighted.then(|| compare(self.weight_name(), 4, &|group| group.weight).theirs()));
-        for (index, name) in self.groups[0].totals.names().enumerate().filter(|(_, name)| *name != "rows") {
+        for (index, name) in self.groups[0].totals.names().enumerate() {
             fields.push(compare(name, 4, &|group| group.totals.0[index].1).theirs());
         }
         fields.push(compare(self.distance_headings()[0], 3, &|group| group.mean_distance));

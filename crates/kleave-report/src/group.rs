@@ -49,9 +49,6 @@ pub struct GroupSummary {
     /// With earlier groups, what it was and how it changed.
     #[serde(flatten)]
     pub change: Option<Change>,
-    /// Its part of the squared error.
-    #[serde(skip)]
-    pub(crate) sse: f64,
     /// The least and most that it may hold of each column that has a limit.
     #[serde(skip)]
     pub(crate) load_limits: Vec<Limits>,

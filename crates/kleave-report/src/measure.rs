@@ -1,96 +1,84 @@
-//! The engine's figures for any grouping of the rows.
+//! Asks the engine for the figures of any grouping of the rows, and puts them in the input's terms.
 
-use kleave::{Cohesion, ExactSum, Metric};
+use kleave::{Data, Error, Evaluation, Init, Method, Model, NO_GROUP, Options};
 
-use crate::group::ByName;
+use crate::group::{ByName, Limits};
 use crate::{GroupSummary, Outcome};
 
+/// The groups that the rows were in before.
+#[derive(Clone)]
+pub(crate) struct Earlier {
+    labels: Vec<u32>,
+    /// All of them about their own best centres, dissolved ones too.
+    free: (Model, Evaluation),
+    /// Those that remain, if their centres are fixed.
+    fixed: Option<Evaluation>,
+}
+
+/// The model of the `k` groups that `labels` make, with the best centres by another model's measure.
+fn adopt(like: &Model, data: &Data, labels: &[u32], k: usize) -> Result<Model, Error> {
+    let plain = Options::kmeans(k);
+    let options = Options {
+        method: plain.method,
+        k: plain.k,
+        init: Init::Auto,
+        max_iter: plain.max_iter,
+        ..like.options().clone()
+    };
+    Ok(options.check()?.adopt(data, labels)?.model)
+}
+
+impl Earlier {
+    pub fn of(model: &Model, data: &Data) -> Result<Option<Self>, Error> {
+        let Some(previous) = data.previous() else { return Ok(None) };
+        let labels: Vec<_> = previous.iter().map(|group| group.unwrap_or(NO_GROUP)).collect();
+        let all = previous.iter().flatten().map(|&group| group as usize + 1).fold(model.k(), usize::max);
+        let free = adopt(model, data, &labels, all)?;
+        let found = free.evaluate(data, &labels)?;
+        let is_fixed = matches!(&model.options().method, Method::Balance(balance) if balance.fixed_centres);
+        let kept = || labels.iter().map(|&label| if (label as usize) < model.k() { label } else { NO_GROUP });
+        let fixed = is_fixed.then(|| model.evaluate(data, &kept().collect::<Vec<_>>())).transpose()?;
+        Ok(Some(Self { labels, free: (free, found), fixed }))
+    }
+}
+
 impl Outcome<'_> {
-    /// The figures of the groups that `labels` make around these centres, which are in working coordinates.
-    /// Rows with a label past the last centre are in none.
-    pub(crate) fn measure(&self, labels: &[u32], centres: &[f64]) -> Vec<GroupSummary> {
-        let (metric, dims) = (self.model.metric(), self.model.working_centres().len() / self.model.k());
-        let (k, points) = (centres.len() / dims, self.points());
-        let mut sums = vec![(0, ExactSum::default(), ExactSum::default(), 0f64, ExactSum::default()); k];
-        for (row, (point, &label)) in points.chunks_exact(dims).zip(labels).enumerate() {
-            let Some((size, weights, distances, radius, sse)) = sums.get_mut(label as usize) else {
-                continue;
-            };
-            let steps = point.iter().zip(&centres[label as usize * dims..]).map(|(x, c)| (x - c) * (x - c));
-            let squared: f64 = steps.sum();
-            let (distance, weight) =
-                (metric.distance(squared), self.data.weights().map_or(1.0, |all| all[row]));
-            *size += 1;
-            sse.add(weight * squared);
-            weights.add(weight);
-            distances.add(weight * distance);
-            *radius = radius.max(distance);
-        }
-        let cohesion = self.data.links().and_then(|_| {
-            let labels: Vec<_> = labels.iter().map(|&label| label.min(k as u32)).collect();
-            Cohesion::measure(&self.data, &labels, k + 1).ok()
-        });
-        let positions = metric.project(centres);
-        let groups = sums.into_iter().zip(positions.chunks_exact(self.model.dims())).enumerate();
-        #[expect(clippy::type_complexity)]
-        let describe = |(index, ((size, weight, distances, radius, sse), centre)): (
-            usize,
-            ((u64, ExactSum, ExactSum, f64, ExactSum), &[f64]),
-        )| GroupSummary {
+    /// The groups of an evaluation about these centres, which are in the units of the data.
+    pub(crate) fn describe(&self, found: &Evaluation, centres: &[f64]) -> Vec<GroupSummary> {
+        // The rows have a column of their own.
+        let loads = || found.loads.iter().filter(|load| load.name != kleave::LoadLimit::ROWS);
+        let groups = found.groups.iter().zip(centres.chunks_exact(self.model.dims())).enumerate();
+        let describe = |(index, (group, centre)): (usize, (&kleave::Group, &[f64]))| GroupSummary {
             cluster: self.cluster(index),
-            size,
-            weight: weight.value(),
+            size: group.size,
+            weight: group.weight,
             center: centre.iter().enumerate().map(|(column, &x)| self.unscale(column, x)).collect(),
             center_id: None,
-            radius,
-            mean_distance: distances.value() / weight.value().max(f64::MIN_POSITIVE),
-            min_size: None,
-            max_size: None,
-            pieces: cohesion.as_ref().map(|cohesion| cohesion.pieces[index]),
-            border_nodes: cohesion.as_ref().map(|cohesion| cohesion.border_nodes[index]),
-            totals: ByName::default(),
+            radius: group.radius.unwrap_or(0.0),
+            mean_distance: found.mean_distances[index],
+            min_size: group.min,
+            max_size: group.max,
+            pieces: found.cohesion.as_ref().map(|cohesion| cohesion.pieces[index]),
+            border_nodes: found.cohesion.as_ref().map(|cohesion| cohesion.border_nodes[index]),
+            totals: ByName(loads().map(|load| (load.name.clone(), load.totals[index])).collect()),
             means: ByName::default(),
             shares: ByName::default(),
             change: None,
-            sse: sse.value(),
-            load_limits: Vec::new(),
+            load_limits: loads().map(|load| Limits { min: load.min[index], max: load.max[index] }).collect(),
             gaps: Vec::new(),
         };
         groups.map(describe).collect()
     }
 
-    fn points(&self) -> &[f64] {
-        self.points.get_or_init(|| {
-            self.model.metric().embed(&self.data).expect("the engine has accepted these rows")
-        })
-    }
-
-    /// The earlier groups, dissolved ones too, on today's rows and about their own means.
-    pub(crate) fn earlier_groups(&self, previous: &[Option<u32>]) -> Vec<GroupSummary> {
-        let (k, dims) = (self.model.k(), self.model.working_centres().len() / self.model.k());
-        let all = previous.iter().flatten().map(|&group| group as usize + 1).fold(k, usize::max);
-        let labels: Vec<_> = previous.iter().map(|group| group.unwrap_or(u32::MAX)).collect();
-        let (mut sums, mut weights) = (vec![0.0; all * dims], vec![0.0; all]);
-        for (row, (point, group)) in self.points().chunks_exact(dims).zip(previous).enumerate() {
-            let (Some(group), weight) =
-                (group.map(|g| g as usize), self.data.weights().map_or(1.0, |all| all[row]))
-            else {
-                continue;
-            };
-            weights[group] += weight;
-            sums[group * dims..].iter_mut().zip(point).for_each(|(sum, x)| *sum += weight * x);
+    /// The earlier groups on today's rows, the dissolved ones last.
+    pub(crate) fn earlier_groups(&self) -> Option<Vec<GroupSummary>> {
+        let Earlier { labels, free: (model, found), fixed } = self.earlier.as_ref()?;
+        let mut groups = self.describe(found, &model.centres());
+        if let Some(found) = fixed {
+            groups.splice(..self.model.k(), self.describe(found, &self.model.centres()));
         }
-        for (centre, weight) in sums.chunks_exact_mut(dims).zip(weights) {
-            let length = centre.iter().map(|x| x * x).sum::<f64>().sqrt() / kleave::EARTH_RADIUS;
-            let by = if self.model.metric() == Metric::Geographic { length } else { weight };
-            centre.iter_mut().for_each(|x| *x /= by.max(f64::MIN_POSITIVE));
-        }
-        if matches!(&self.model.options().method, kleave::Method::Balance(balance) if balance.fixed_centres) {
-            sums[..k * dims].copy_from_slice(self.model.working_centres());
-        }
-        let mut groups = self.measure(&labels, &sums);
-        self.show(&labels, &mut groups);
-        groups
+        self.show(labels, &mut groups);
+        Some(groups)
     }
 
     /// Adds the figures of the columns that are shown.

@@ -26,6 +26,12 @@ pub(crate) fn rounded(value: f64, digits: usize) -> String {
     trim(&fixed(value, decimals(value, digits))).into()
 }
 
+/// A measure and its limit, with enough digits that they differ.
+pub(crate) fn told_apart(value: f64, limit: f64) -> [String; 2] {
+    let pair = |digits: usize| [value, limit].map(|number| rounded(number, digits));
+    (4..16).map(pair).find(|[a, b]| a != b).unwrap_or_else(|| pair(4))
+}
+
 /// The decimals that show `digits` significant digits of `value`.
 pub(crate) fn decimals(value: f64, digits: usize) -> usize {
     let text = format!("{value:e}");

@@ -1,12 +1,23 @@
 //! Rows, their groups and the model behind them: what every kind of report starts from.
 
-use std::sync::OnceLock;
-
 use geo_types::MultiPolygon;
-use kleave::{Cohesion, Column, Data, Error, Fit, Method, Metric, Model, Rule};
+use kleave::{Column, Data, Error, Evaluation, Fit, LoadTotals, Metric, Model, Rule};
 
+use crate::measure::Earlier;
 use crate::traits::Traits;
 use crate::{Cluster, Preparation, Shown, Summary, Tiles};
+
+/// How rows came by their groups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Fit,
+    /// They are newcomers to the model, whom its limits did not bind.
+    Assignment,
+    /// They are newcomers that the model's groups now count, beside its earlier rows.
+    Insertion,
+    /// They had them already.
+    Evaluation,
+}
 
 /// Rows that have been given their groups.
 ///
@@ -18,34 +29,24 @@ pub struct Outcome<'a> {
     pub(crate) data: Data<'a>,
     pub(crate) labels: &'a [u32],
     pub(crate) preparation: Preparation,
-    pub(crate) sse: f64,
+    pub(crate) origin: Origin,
+    pub(crate) found: Evaluation,
+    pub(crate) earlier: Option<Earlier>,
+    /// For newcomers, the totals that are held to the plan's limits.
+    pub(crate) held: Vec<LoadTotals>,
     pub(crate) off_boundary: u64,
-    /// Whether these rows are newcomers to the model, to whom its limits need not apply.
-    pub(crate) assigned: bool,
-    /// Whether the model's groups count them already, beside its earlier rows.
-    pub(crate) inserted: bool,
-    #[expect(dead_code, reason = "no centre is a row yet")]
     pub(crate) ids: Option<&'a (dyn Fn(usize) -> String + Sync)>,
     pub(crate) shown: &'a [Shown],
     pub(crate) areas: Option<Vec<&'a MultiPolygon>>,
     pub(crate) tiles: Option<Tiles>,
-    pub(crate) points: OnceLock<Vec<f64>>,
 }
 
 impl<'a> Outcome<'a> {
     /// A fit and the rows that it was made from.
     pub fn of_fit(fit: &'a Fit, data: Data<'a>, preparation: Preparation) -> Result<Self, Error> {
-        let Fit { model, labels, off_boundary } = fit;
-        if labels.len() != data.rows() {
-            return Err(Error::Length { what: "the labels", found: labels.len(), expected: data.rows() });
-        }
-        if data.dims() != model.dims() {
-            return Err(Error::Columns { found: data.dims(), expected: model.dims() });
-        }
         Ok(Self {
-            sse: model.sse(),
-            off_boundary: *off_boundary,
-            ..Self::new(model, data, labels, preparation)
+            off_boundary: fit.off_boundary,
+            ..Self::new(Origin::Fit, &fit.model, data, &fit.labels, preparation)?
         })
     }
 
@@ -56,33 +57,57 @@ impl<'a> Outcome<'a> {
         labels: &'a [u32],
         preparation: Preparation,
     ) -> Result<Self, Error> {
-        let (_, sse) = model.measure(&data, labels)?;
-        let by_boundary = model.predict(&data, Rule::Boundary)?;
-        let off_boundary = by_boundary.iter().zip(labels).filter(|(a, b)| a != b).count() as u64;
-        Ok(Self { sse, off_boundary, assigned: true, ..Self::new(model, data, labels, preparation) })
+        let mut outcome = Self::new(Origin::Assignment, model, data, labels, preparation)?.count_strays()?;
+        outcome.hold_to_plan();
+        Ok(outcome)
     }
 
-    fn new(model: &'a Model, data: Data<'a>, labels: &'a [u32], preparation: Preparation) -> Self {
-        Self {
+    /// Groups that the rows had already, judged by a model's centres and rules.
+    pub fn of_evaluation(
+        model: &'a Model,
+        data: Data<'a>,
+        labels: &'a [u32],
+        preparation: Preparation,
+    ) -> Result<Self, Error> {
+        Self::new(Origin::Evaluation, model, data, labels, preparation)?.count_strays()
+    }
+
+    fn new(
+        origin: Origin,
+        model: &'a Model,
+        data: Data<'a>,
+        labels: &'a [u32],
+        preparation: Preparation,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            found: model.evaluate(&data, labels)?,
+            earlier: Earlier::of(model, &data)?,
+            held: Vec::new(),
             model,
             data,
             labels,
             preparation,
-            sse: 0.0,
+            origin,
             off_boundary: 0,
-            assigned: false,
-            inserted: false,
             ids: None,
             shown: &[],
             areas: None,
             tiles: None,
-            points: OnceLock::new(),
-        }
+        })
     }
 
-    /// Says that the model has taken these rows in, so that its limits are checked on all that it holds.
-    pub fn as_insertion(self) -> Self {
-        Self { inserted: true, ..self }
+    fn count_strays(self) -> Result<Self, Error> {
+        let by_boundary = self.model.predict(&self.data, Rule::Boundary)?;
+        let is_stray =
+            |row: &usize| self.group(*row).is_some_and(|group| group != by_boundary[*row] as usize);
+        Ok(Self { off_boundary: (0..by_boundary.len()).filter(is_stray).count() as u64, ..self })
+    }
+
+    /// Says that the model has taken these newcomers in, so that its limits are checked on all that it holds.
+    pub fn as_insertion(mut self) -> Self {
+        self.origin = Origin::Insertion;
+        self.hold_to_plan();
+        self
     }
 
     /// Gives each row of the data the identifier by which the summary names it.
@@ -114,27 +139,23 @@ impl<'a> Outcome<'a> {
 
     /// The figures of the groups. It prints as a short text, and has a JSON form.
     pub fn summary(&self) -> Summary {
-        let (model, k) = (self.model, self.model.k());
-        let cohesion = self.data.links().and_then(|_| Cohesion::measure(&self.data, self.labels, k).ok());
-        let split_above = match &model.options().method {
-            Method::Bisect(bisect) => bisect.max_size,
-            _ => None,
-        };
-        let traits = (model.metric() == Metric::Euclidean).then(|| Traits::of(self));
-        let mut groups = self.measure(self.labels, model.working_centres());
-        let centres = model.working_centres().chunks_exact(model.working_centres().len() / k);
-        for ((group, planned), centre) in groups.iter_mut().zip(model.groups()).zip(centres) {
-            (group.min_size, group.max_size) = (planned.min, planned.max.or(split_above));
+        let (model, found, k) = (self.model, &self.found, self.model.k());
+        let (traits, centres) = (Traits::of(self), model.centres());
+        let mut groups = self.describe(found, &centres);
+        for (group, centre) in groups.iter_mut().zip(centres.chunks_exact(model.dims())) {
             group.gaps = traits.as_ref().map(|traits| traits.gaps(centre, k == 1)).unwrap_or_default();
         }
         self.show(self.labels, &mut groups);
-        let (rules, violations) = self.check(&groups);
         let (moves, dissolved) = self.compare(&mut groups).unzip();
-        let weight: f64 = groups.iter().map(|group| group.weight).sum();
+        let cohesion = &found.cohesion;
         Summary {
-            method: if self.assigned { "assign" } else { model.options().method.name() },
+            method: match self.origin {
+                Origin::Fit => model.options().method.name(),
+                Origin::Assignment | Origin::Insertion => "assign",
+                Origin::Evaluation => "evaluate",
+            },
             rows: self.data.rows() as u64 + self.preparation.unplaced,
-            left_out: self.data.rows() as u64 - groups.iter().map(|group| group.size).sum::<u64>(),
+            left_out: found.left_out,
             off_boundary: self.off_boundary,
             columns: self.columns(),
             metric: model.metric(),
@@ -142,12 +163,11 @@ impl<'a> Outcome<'a> {
             k,
             converged: model.converged(),
             iterations: model.iterations(),
-            sse: self.sse,
-            cost: self.sse,
-            mean_distance: groups.iter().map(|group| group.mean_distance * group.weight).sum::<f64>()
-                / weight.max(f64::MIN_POSITIVE),
-            rules,
-            violations,
+            sse: found.sse,
+            cost: found.cost,
+            mean_distance: found.mean_distance,
+            rules: self.rules(),
+            violations: self.violations(),
             moved: moves.as_ref().map(|moves| moves.iter().map(|step| step.rows).sum()),
             new_rows: self.data.previous().map(|groups| groups.iter().filter(|g| g.is_none()).count() as u64),
             moves,
@@ -159,6 +179,16 @@ impl<'a> Outcome<'a> {
             headings: self.headings(),
             traits,
         }
+    }
+
+    /// A row's identifier, or its number from 1.
+    pub(crate) fn id(&self, row: usize) -> String {
+        self.ids.map_or_else(|| (row + 1).to_string(), |id| id(row))
+    }
+
+    /// What follows a distance.
+    pub(crate) fn unit(&self) -> &'static str {
+        if self.model.metric() == Metric::Geographic { " km" } else { "" }
     }
 
     /// A row's group, unless it was left out.

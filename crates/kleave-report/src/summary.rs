@@ -75,7 +75,8 @@ pub struct Summary {
 /// The groups of a fit, or of a coarser level of its tree, and what they come to together.
 pub(crate) struct Grouping<'a> {
     pub groups: Vec<&'a GroupSummary>,
-    pub sse: f64,
+    /// A tree knows it at coarser levels only for the rows that it was grown on.
+    pub sse: Option<f64>,
     pub mean_distance: f64,
     pub cut_links: Option<u64>,
     /// Whether they are the fit's own.
@@ -113,7 +114,13 @@ impl Summary {
 
     pub(crate) fn grouping(&self) -> Grouping<'_> {
         let Self { sse, mean_distance, cut_links, .. } = *self;
-        Grouping { groups: self.groups.iter().collect(), sse, mean_distance, cut_links, is_final: true }
+        Grouping {
+            groups: self.groups.iter().collect(),
+            sse: Some(sse),
+            mean_distance,
+            cut_links,
+            is_final: true,
+        }
     }
 
     /// "2,992 rows in 12 groups of 249 to 250".
@@ -125,7 +132,8 @@ impl Summary {
     /// What there is to say about the result, beyond the table of groups.
     pub(crate) fn findings(&self, grouping: &Grouping) -> Vec<Fact> {
         let mut facts = Vec::new();
-        if self.weighted {
+        // A rule that limits them gives their range already.
+        if self.weighted && grouping.groups.iter().all(|group| group.limits().text().is_none()) {
             facts.push((
                 "Weights",
                 span(grouping.groups.iter().map(|group| group.weight), figure) + " a group",
@@ -141,12 +149,9 @@ impl Summary {
         }
         facts.extend(self.upheaval().map(|text| ("Moved", text)));
         if self.left_out > 0 {
-            facts.push((
-                "Left out",
-                format!("{} that the rules leave no room for", counted(self.left_out, "row")),
-            ));
+            facts.push(("Left out", format!("{} with no group", counted(self.left_out, "row"))));
         }
-        if self.off_boundary > 0 && grouping.is_final {
+        if self.off_boundary > 0 && grouping.is_final && self.method != "evaluate" {
             let rows = counted(self.off_boundary, "row");
             facts.push(("Boundary", format!("{rows} placed across the model's boundaries")));
         }
@@ -154,7 +159,9 @@ impl Summary {
         let [mean, largest] =
             [grouping.mean_distance, grouping.largest_distance()].map(|value| rounded(value, 3) + unit);
         facts.push(("Distance", format!("mean {mean}, largest {largest}")));
-        facts.push(("SSE", figure(grouping.sse) + if self.is_geographic() { " km²" } else { "" }));
+        facts.extend(
+            grouping.sse.map(|sse| ("SSE", figure(sse) + if self.is_geographic() { " km²" } else { "" })),
+        );
         if !self.converged {
             facts.push(("Warning", "the centres had not settled when the iterations ran out".into()));
         }

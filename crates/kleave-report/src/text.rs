@@ -38,8 +38,10 @@ impl Summary {
 impl RuleSummary {
     /// A line for the rule, and one for each of the first groups that break it.
     fn facts(&self) -> Vec<Fact> {
-        let mut facts =
-            vec![(if self.holds { "Holds" } else { "Broken" }, format!("{}: {}", self.rule, self.found))];
+        let mut facts = vec![(
+            if self.holds { "Holds" } else { "Broken" },
+            if self.found.is_empty() { self.rule.clone() } else { format!("{}: {}", self.rule, self.found) },
+        )];
         facts.extend(self.breaches.iter().take(MOST_BREACHES).map(|breach| ("", format!("  {breach}"))));
         if self.breaches.len() > MOST_BREACHES {
             let rest = count((self.breaches.len() - MOST_BREACHES) as u64);

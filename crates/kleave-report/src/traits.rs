@@ -1,6 +1,6 @@
 //! What sets each group apart from the average row.
 
-use kleave::ExactSum;
+use kleave::{ExactSum, Metric};
 
 use crate::{GroupSummary, Outcome};
 
@@ -19,9 +19,15 @@ pub(crate) struct Traits {
 }
 
 impl Traits {
-    pub fn of(outcome: &Outcome) -> Self {
+    /// Places and directions have none.
+    pub fn of(outcome: &Outcome) -> Option<Self> {
+        if outcome.model.metric() != Metric::Euclidean || outcome.areas.is_some() {
+            return None;
+        }
         let data = &outcome.data;
-        let weight = |row: usize| data.weights().map_or(1.0, |weights| weights[row]);
+        let weight = |row: usize| {
+            outcome.group(row).map_or(0.0, |_| data.weights().map_or(1.0, |weights| weights[row]))
+        };
         let mut sums = vec![ExactSum::default(); data.dims()];
         for row in 0..data.rows() {
             sums.iter_mut()
@@ -36,7 +42,7 @@ impl Traits {
         };
         let spread = (0..data.rows()).map(error).collect::<ExactSum>().value();
         let average = mean.iter().enumerate().map(|(column, &x)| outcome.unscale(column, x)).collect();
-        Self { average, mean, spread }
+        Some(Self { average, mean, spread })
     }
 
     /// For each column, centre − average. A lone group is the average, but for rounding.

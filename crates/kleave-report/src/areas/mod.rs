@@ -5,13 +5,14 @@ mod division;
 pub(crate) mod polygons;
 mod tiles;
 
-use kleave::{Column, Data};
+use kleave::{Column, Constraint, Data};
 
 use self::chart::{Chart, Values};
 use self::division::{Planes, Sites};
 use self::polygons::{Area, Bounds, Point, Ring};
 use self::tiles::{Member, Tracer};
 use crate::Outcome;
+use crate::outcome::Origin;
 
 /// The sides of the polygon that stands for a round margin.
 const MARGIN_SIDES: u32 = 24;
@@ -62,8 +63,10 @@ impl Outcome<'_> {
     /// Whether rows were put across the model's boundaries on purpose, not just by a tie.
     pub(crate) fn overrides_boundaries(&self) -> bool {
         let method = &self.model.options().method;
+        let is_on_size = |rule: &Constraint| matches!(rule, Constraint::MinSize | Constraint::MaxSize);
+        let are_given = self.origin == Origin::Evaluation || self.data.previous().is_some();
         self.off_boundary > 0
-            && (method.is_connected() || method.is_textbook() || self.data.previous().is_some())
+            && (are_given || method.is_textbook() || !self.found.rules.iter().all(is_on_size))
     }
 }
 

@@ -57,8 +57,7 @@ impl Page<'_> {
         parts.extend(
             self.summary.weighted.then(|| format!("{} {}", self.summary.weight_name(), figure(group.weight))),
         );
-        let totals =
-            group.totals.0.iter().filter(|(name, _)| name != "rows" && name != self.summary.weight_name());
+        let totals = group.totals.0.iter().filter(|(name, _)| name != self.summary.weight_name());
         parts.extend(totals.map(|(name, total)| format!("{name} {}", figure(*total))));
         if self.summary.is_geographic() {
             parts.push(format!(

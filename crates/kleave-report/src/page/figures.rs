@@ -33,19 +33,19 @@ impl Page<'_> {
             );
         }
         let loads = groups[0].totals.names().take(groups[0].load_limits.len()).enumerate();
-        for (index, name) in loads.filter(|(_, name)| *name != "rows") {
+        for (index, name) in loads {
             add(
                 span(groups.iter().map(|group| group.totals.0[index].1), figure),
                 &format!("{name} in a group"),
             );
         }
         if summary.traits.is_none() {
-            let unit = if summary.is_geographic() { " km" } else { "" };
+            let unit = self.outcome.unit();
             add(rounded(grouping.mean_distance, 3) + unit, "mean distance");
             add(rounded(grouping.largest_distance(), 3) + unit, "largest distance");
         }
-        if let Some(traits) = &summary.traits {
-            add(percent(traits.explained(grouping.sse)), "of the variation lies between groups");
+        if let Some((traits, sse)) = summary.traits.as_ref().zip(grouping.sse) {
+            add(percent(traits.explained(sse)), "of the variation lies between groups");
         }
         if let Some(moved) = summary.moved {
             add(count(moved), "changed group");

@@ -4,7 +4,9 @@ use maud::{Markup, html};
 
 use super::{Page, capitalised, cut_short};
 use crate::fields::Field;
+use crate::group::Limits;
 use crate::numbers::{aligned, count, figure};
+use crate::outcome::Origin;
 use crate::{Cluster, GroupSummary};
 
 pub(super) const MOST_GROUPS: usize = 1000;
@@ -28,7 +30,7 @@ impl Page<'_> {
                     thead { tr {
                         th.words { "Group" }
                         @for field in &sizes { (heading(field)) }
-                        th.gauge {}
+                        th.gauge.words { @if let Some(load) = self.gauged_load() { (summary.groups[0].totals.0[load].0) } }
                         @for field in &measures { (heading(field)) }
                     } }
                     tbody data-groups { (self.lines(&own, true)) (self.lines(&others, false)) }
@@ -55,9 +57,9 @@ impl Page<'_> {
         html! {
             @for (index, (&node, group)) in nodes.iter().zip(self.levels.of(nodes)).enumerate() {
                 @let broken = self.summary.violations.iter().filter(|broken| are_own && broken.cluster.as_ref() == Some(&group.cluster));
-                @let broken: Vec<_> = broken.filter(|_| !self.outcome.inserted).collect();
+                @let broken: Vec<_> = broken.filter(|_| self.outcome.origin != Origin::Insertion).collect();
                 @let is_broken = |Field { rules: (rules, column), .. }: &Field| {
-                    broken.iter().any(|broken| rules.contains(&broken.rule) && broken.column == *column)
+                    broken.iter().any(|broken| rules.contains(&broken.rule) && (broken.column.is_none() || broken.column == *column))
                 };
                 tr.away[!are_own] data-node=(node) data-colour=(self.colours[node]) {
                     (self.name_cell(are_own.then_some(index)))
@@ -104,9 +106,20 @@ impl Page<'_> {
         }
     }
 
+    /// The bars show sizes, unless only some load has limits.
+    fn gauged_load(&self) -> Option<usize> {
+        let first = &self.summary.groups[0];
+        first
+            .load_limits
+            .iter()
+            .position(|limits| limits.text().is_some())
+            .filter(|_| first.limits().text().is_none())
+    }
+
     /// What a group's bar shows, and the limits on that.
-    fn gauged(&self, group: &GroupSummary) -> (f64, crate::group::Limits) {
-        (group.weight, group.limits())
+    fn gauged(&self, group: &GroupSummary) -> (f64, Limits) {
+        self.gauged_load()
+            .map_or((group.weight, group.limits()), |load| (group.totals.0[load].1, group.load_limits[load]))
     }
 
     /// What a bar of full length stands for.

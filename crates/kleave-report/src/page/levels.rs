@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use kleave::NO_GROUP;
+
 use super::nodes::Nodes;
+use crate::outcome::Origin;
 use crate::shown::Tally;
 use crate::summary::Grouping;
 use crate::{GroupSummary, Outcome, Summary};
@@ -11,6 +14,7 @@ use crate::{GroupSummary, Outcome, Summary};
 const MOST_LEVELS: usize = 1000;
 
 pub(super) struct Levels {
+    is_of_fit: bool,
     leaves: Vec<usize>,
     splits: Vec<usize>,
     /// The figures of each node that some level shows.
@@ -25,7 +29,14 @@ impl Levels {
     pub fn new(outcome: &Outcome, summary: &Summary, nodes: &Nodes) -> Self {
         let (leaves, splits) = (nodes.leaves.clone(), nodes.splits.clone());
         let figures = nodes.roll_up(summary.groups.iter().cloned().map(Some), |_, _| None);
-        let mut levels = Self { leaves, splits, figures, errors: Vec::new(), cut_links: Vec::new() };
+        let mut levels = Self {
+            is_of_fit: outcome.origin == Origin::Fit,
+            leaves,
+            splits,
+            figures,
+            errors: Vec::new(),
+            cut_links: Vec::new(),
+        };
         if let Some(tree) = outcome.model.tree().filter(|_| summary.k > 1) {
             levels.errors = vec![outcome.model.sse()];
             for split in tree.splits().iter().rev() {
@@ -55,23 +66,35 @@ impl Levels {
             .iter()
             .map(|column| nodes.roll_up(column.tally(outcome.labels, summary.k), Tally::join));
         let tallies: Vec<_> = tallies.collect();
-        for ancestors in by_depth.into_values() {
-            let mut holders = vec![u32::MAX; summary.k];
-            for (holder, &node) in (0..).zip(&ancestors) {
+        let groupings = by_depth.values().map(|ancestors| {
+            let mut holders = vec![NO_GROUP; summary.k];
+            for (holder, &node) in (0..).zip(ancestors) {
                 nodes.groups(node).iter().for_each(|&group| holders[group] = holder);
             }
-            let labels: Vec<_> = outcome.labels.iter().map(|&label| holders[label as usize]).collect();
-            let own: Vec<_> =
-                ancestors.iter().flat_map(|node| &centres[node * dims..][..dims]).copied().collect();
-            for (node, mut group) in ancestors.into_iter().zip(outcome.measure(&labels, &own)) {
+            let labels =
+                outcome.labels.iter().map(|&label| *holders.get(label as usize).unwrap_or(&NO_GROUP));
+            (
+                labels.collect(),
+                ancestors.iter().flat_map(|node| &centres[node * dims..][..dims]).copied().collect(),
+            )
+        });
+        let found = outcome
+            .model
+            .evaluate_about(&outcome.data, groupings)
+            .expect("the engine has accepted these rows");
+        for (ancestors, found) in by_depth.values().zip(found) {
+            let own: Vec<_> = ancestors.iter().flat_map(|&node| &nodes.centres[node]).copied().collect();
+            for (&node, mut group) in ancestors.iter().zip(outcome.describe(&found, &own)) {
                 outcome
                     .shown
                     .iter()
                     .zip(&tallies)
                     .for_each(|(column, tallies)| group.show(column, &tallies[node]));
-                if let Some(traits) = &summary.traits {
-                    group.gaps = traits.gaps(&centres[node * dims..][..dims], node == 0);
-                }
+                group.gaps = summary
+                    .traits
+                    .as_ref()
+                    .map(|traits| traits.gaps(&nodes.centres[node], node == 0))
+                    .unwrap_or_default();
                 self.figures[node] = Some(group);
             }
         }
@@ -80,7 +103,9 @@ impl Levels {
     /// A link is cut from the split that parts its ends.
     fn count_cuts(&self, outcome: &Outcome) -> Vec<u64> {
         let links = outcome.data.links().unwrap_or_default().iter().map(|&[a, b]| [a.min(b), a.max(b)]);
-        let links = links.filter(|&[a, b]| outcome.labels[a as usize] != outcome.labels[b as usize]);
+        let links = links.filter(
+            |ends| matches!(ends.map(|end| outcome.group(end as usize)), [Some(a), Some(b)] if a != b),
+        );
         let mut cuts = vec![0; self.leaves.len()];
         for ends in links.collect::<BTreeSet<_>>() {
             let [mut a, mut b] = ends.map(|end| self.leaves[outcome.labels[end as usize] as usize]);
@@ -137,8 +162,7 @@ impl Levels {
         let groups = self.of(&nodes.into_iter().flatten().collect::<Vec<_>>());
         let sum = |value: fn(&GroupSummary) -> f64| groups.iter().map(|group| value(group)).sum::<f64>();
         Grouping {
-            // New rows in an old tree have an error of their own.
-            sse: sum(|group| group.sse),
+            sse: self.is_of_fit.then(|| self.errors[k - 1]),
             mean_distance: sum(|group| group.weight * group.mean_distance)
                 / sum(|group| group.weight).max(f64::MIN_POSITIVE),
             cut_links: summary.links.map(|_| self.cut_links[k - 1]),

@@ -60,7 +60,7 @@ impl Outcome<'_> {
         let levels = Levels::new(self, &summary, &nodes);
         let page = Page { outcome: self, row_name, summary, nodes, levels, scene, colours };
         let summary = &page.summary;
-        let mut facts = record::choices(self.model.options(), self.assigned).to_vec();
+        let mut facts = record::choices(self.model.options(), self.origin);
         facts.extend(summary.preparation.facts(
             &summary.columns,
             summary.is_geographic(),
@@ -97,7 +97,11 @@ impl Page<'_> {
             columns => counted(columns.len() as u64, "column"),
         };
         match (summary.method, &summary.preparation.weight) {
+            ("evaluate", _) => format!("existing groups, judged by {by}"),
             ("assign", _) => format!("placed in existing groups by {by}"),
+            ("balance", _) if !summary.rules.is_empty() => {
+                format!("grouped by {by}, under {}", counted(summary.rules.len() as u64, "rule"))
+            }
             ("balance", Some(weight)) => format!("grouped by {by}, balanced on {weight}"),
             ("balance", None) => format!("grouped by {by}, with balanced sizes"),
             _ => format!("grouped by {by}"),

@@ -1,10 +1,12 @@
 //! The record of what was done, from which the fit can be made again.
 
-use kleave::{Balance, Bisect, Bound, Init, Method, Moves, Options, SplitBy};
+use kleave::{Balance, Bisect, Bound, Init, LoadLimit, Method, Options, SplitBy};
 use maud::{Markup, html};
 
-use crate::numbers::{count, figure, percent};
+use crate::numbers::{figure, percent};
+use crate::outcome::Origin;
 use crate::preparation::Fact;
+use crate::rules::most_moved;
 
 /// Longer lists of columns are cut short.
 pub(super) const MOST_NAMES: usize = 500;
@@ -22,13 +24,14 @@ pub(super) fn record(facts: &[Fact], findings: &[Fact]) -> Markup {
 }
 
 /// The method in words, and the options that shaped the result.
-pub(super) fn choices(options: &Options, assigned: bool) -> [Fact; 2] {
+pub(super) fn choices(options: &Options, origin: Origin) -> Vec<Fact> {
+    if origin == Origin::Evaluation {
+        return vec![("Method", "evaluate: the rows’ own groups were measured, and none was changed".into())];
+    }
     let (aim, own) = match &options.method {
         Method::KMeans => ("the most compact groups, of any size", Vec::new()),
         Method::Bisect(bisect) => ("groups split in two, again and again", of_bisect(bisect)),
-        Method::Balance(balance) => {
-            ("the most compact groups within limits on their sizes", of_balance(balance))
-        }
+        Method::Balance(balance) => ("the most compact groups that keep the rules", of_balance(balance)),
     };
     let start = match options.init {
         Init::Auto => None,
@@ -51,12 +54,12 @@ pub(super) fn choices(options: &Options, assigned: bool) -> [Fact; 2] {
     ];
     let settings = [options.k.map(|k| format!("k = {k}"))].into_iter().chain(own).chain(shared).flatten();
     let name = options.method.name();
-    let method = if assigned {
+    let method = if origin != Origin::Fit {
         format!("rows placed in the groups of an earlier {name}")
     } else {
         format!("{name}: {aim}")
     };
-    [("Method", method), ("Options", settings.collect::<Vec<_>>().join(", "))]
+    vec![("Method", method), ("Options", settings.collect::<Vec<_>>().join(", "))]
 }
 
 fn of_bisect(bisect: &Bisect) -> Vec<Option<String>> {
@@ -76,19 +79,25 @@ fn of_bisect(bisect: &Bisect) -> Vec<Option<String>> {
 fn of_balance(balance: &Balance) -> Vec<Option<String>> {
     let bound = |name: &str, bound: &Bound| match bound {
         Bound::All(size) => format!("{name} {size}"),
-        Bound::Share(share) => format!("{} of all", percent(*share)),
         Bound::Each(_) => format!("a {name} for each group"),
+        Bound::Share(share) => format!("{name} {} of all", percent(*share)),
     };
-    vec![
+    let mut settings = vec![
         balance.min_size.as_ref().map(|min| bound("min size", min)),
         balance.max_size.as_ref().map(|max| bound("max size", max)),
         balance.tolerance.map(|tolerance| format!("tolerance {}", percent(tolerance))),
+        balance.max_radius.map(|radius| format!("max radius {radius}")),
         balance.fixed_centres.then(|| "fixed centres".into()),
-        balance.max_moves.clone().map(|moves| match moves {
-            Moves::Rows(rows) => format!("max moves {}", count(rows as u64)),
-            Moves::Load(name, amount) => format!("{} of {name}", figure(amount)),
-            Moves::LoadShare(name, share) => format!("{} of {name}", percent(share)),
-            Moves::Share(share) => format!("max moves {}", percent(share)),
-        }),
-    ]
+        balance.optional_groups.then(|| "groups chosen from a list".into()),
+        balance.leave_out.then(|| "leave out".into()),
+        balance.max_moves.as_ref().map(|moves| format!("max moves {}", most_moved(moves))),
+    ];
+    settings.extend(balance.loads.iter().flat_map(|LoadLimit { name, min, max, tolerance }| {
+        [
+            min.as_ref().map(|min| bound(&format!("min {name}"), min)),
+            max.as_ref().map(|max| bound(&format!("max {name}"), max)),
+            tolerance.map(|tolerance| format!("even {name} {}", percent(tolerance))),
+        ]
+    }));
+    settings
 }

@@ -4,6 +4,7 @@ use maud::{Markup, html};
 
 use super::Page;
 use crate::numbers::count;
+use crate::outcome::Origin;
 
 const MOST_BREACHES: usize = 100;
 
@@ -14,9 +15,9 @@ impl Page<'_> {
             @if !summary.rules.is_empty() {
                 section #rules .final {
                     h2 { "The rules" }
-                    @if self.outcome.inserted {
+                    @if self.outcome.origin == Origin::Insertion {
                         p.lead { "These count the rows that the plan held already, as well as the new ones." }
-                    } @else if self.outcome.assigned {
+                    } @else if self.outcome.origin == Origin::Assignment {
                         p.lead { "These are the rules of the earlier fit. They did not bind these rows, and count them alone." }
                     }
                     table {

@@ -2,6 +2,7 @@
 
 mod page;
 mod regions;
+mod rules;
 mod summary;
 
 use kleave::{Data, Fit, Metric, Options};

@@ -35,7 +35,6 @@ balance: 4 rows in 2 groups of 2
   Scaling  standard scores
   Filled   1 cell of spend with 120
   Unplaced 1 row with a missing value
-  Holds    rows 2 a group: 2
   Distance mean 1.5, largest 2
   SSE      10
 
@@ -77,7 +76,7 @@ fn an_assignment_counts_its_own_rows_against_the_limits_of_the_fit() {
     let groups: Vec<_> = summary.groups.iter().map(|group| (group.size, group.max_size)).collect();
     assert_eq!((groups, summary.off_boundary, summary.sse), (vec![(3, Some(2.0)), (0, Some(2.0))], 1, 153.0));
     let broken: Vec<_> = summary.violations.iter().map(|broken| (broken.rule, broken.value)).collect();
-    assert_eq!(broken, [("max_size", 3.0), ("min_size", 0.0)]);
+    assert_eq!(broken, [("max_size", 3.0)], "three rows cannot fill a plan of four");
 }
 
 #[test]

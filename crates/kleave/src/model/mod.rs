@@ -8,6 +8,7 @@ mod insert;
 mod measure;
 mod migration;
 mod predict;
+mod regroup;
 mod settings;
 
 pub use columns::{Column, RuleColumns};
