@@ -246,7 +246,7 @@ impl Outcome<'_> {
             Constraint::Together => format!("has {rows} parted from others of the same value"),
             Constraint::Apart => format!("has {rows} that must be apart"),
             Constraint::Within => format!("spans {} values", count(broken.value as u64)),
-            Constraint::Moves => format!("moves {value}, over {limit}"),
+            Constraint::Moves => format!("moves {value}"),
             _ => broken.to_string(),
         };
         let named = broken.rows.iter().take(MOST_ROWS_NAMED).map(|&row| self.id(row));

@@ -63,7 +63,7 @@ fn every_kind_of_rule_is_told_with_the_groups_and_rows_that_break_it() {
   Broken   each group is within one state: broken by 1 group
              Group 1 spans 2 values
   Broken   at most 4 of kg may change group
-             The plan moves 5, over 4
+             The plan moves 5
 ";
     assert_eq!(verdicts(&summary), expected);
     let object: Value = serde_json::from_str(&summary.to_json()).unwrap();
