@@ -4,6 +4,7 @@ mod adopt;
 mod compare;
 #[cfg(test)]
 mod connected_tests;
+mod optional_groups;
 mod plan;
 pub mod remote;
 #[cfg(test)]

@@ -4,7 +4,7 @@ use super::remote::RemoteFit;
 use crate::fit::connected::fit_connected;
 use crate::fit::{Found, fit_bisecting, fit_partitional};
 use crate::model::{Conclusion, Fit};
-use crate::problem::{Code, Data, Feature, Features, Init, Method, Options, Rules, Totals};
+use crate::problem::{Balance, Code, Data, Feature, Features, Init, Method, Options, Rules, Totals};
 use crate::runtime::{Context, Error, Monitor};
 use crate::shards::queries::Statistics;
 use crate::shards::{LABELLING, Shards, Transport, encode};
@@ -54,6 +54,9 @@ impl Plan {
         }
         Context::run(self.options.threads, self.work(data), monitor, |cx| {
             let shards = cx.threads.min(data.rows() * data.dims / SHARD_VALUES).max(1);
+            if let Method::Balance(balance @ Balance { optional_groups: true, .. }) = &self.options.method {
+                return self.fit_optional(cx, data, balance, shards);
+            }
             let fit = self.fit_in_shards(cx, data, shards)?;
             Ok(self.unchanged(cx, data, &fit, shards)?.unwrap_or(fit))
         })

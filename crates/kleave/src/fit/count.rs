@@ -1,6 +1,5 @@
 //! The search for the fewest, or the most, groups that have a plan.
 
-use super::solution::Found;
 use super::whole::Effort;
 use crate::problem::Count;
 use crate::runtime::{Error, ErrorKind};
@@ -13,13 +12,15 @@ const FEW_ROWS: u64 = 1000;
 
 /// The result of `attempt` for the best number of groups that it finds a plan for, or else its first
 /// failure. Whole rows may need more groups than their totals do, so steps double until one succeeds,
-/// and then halve. `is_exact` says that effort makes no difference.
-pub(crate) fn search_count(
+/// and then halve. `is_exact` says that effort makes no difference, and `fault` whether a result
+/// is only the nearest to the rules.
+pub(crate) fn search_count<T>(
     count: Count,
     rows: u64,
     is_exact: bool,
-    mut attempt: impl FnMut(usize, Effort) -> Result<Found, Error>,
-) -> Result<Found, Error> {
+    mut attempt: impl FnMut(usize, Effort) -> Result<T, Error>,
+    fault: fn(&T) -> Option<ErrorKind>,
+) -> Result<T, Error> {
     let (range, is_rising) = match count {
         Count::Exactly(k) => return attempt(k, Effort::Full),
         Count::Fewest(range) => (range, true),
@@ -31,22 +32,14 @@ pub(crate) fn search_count(
     let (mut failure, mut tried) = (None, Vec::new());
     let mut try_at = |index: usize, effort| {
         let result = attempt(k(index), effort);
-        match &result {
-            Ok(found) if !found.solution.is_broken => return result.map(Some),
-            Err(error) if ![ErrorKind::Infeasible, ErrorKind::GaveUp].contains(&error.kind()) => {
-                return result.map(Some);
-            }
-            _ => {}
-        }
+        let kind = result.as_ref().map_or_else(|error| Some(error.kind()), fault);
+        let Some(kind @ (ErrorKind::Infeasible | ErrorKind::GaveUp)) = kind else { return result.map(Some) };
         // That one number is hopeless says nothing of another that was only given up on.
-        let is_proven = |result: &Result<Found, Error>| {
-            result.as_ref().map_or_else(
-                |error| error.kind() == ErrorKind::Infeasible,
-                |found| found.solution.is_hopeless,
-            )
-        };
-        if failure.as_ref().is_none_or(|first| is_proven(first) && !is_proven(&result)) {
-            failure = Some(result);
+        if failure
+            .as_ref()
+            .is_none_or(|(first, _)| (*first, kind) == (ErrorKind::Infeasible, ErrorKind::GaveUp))
+        {
+            failure = Some((kind, result));
         }
         Ok(None)
     };
@@ -80,5 +73,5 @@ pub(crate) fn search_count(
     if best.is_some() && !is_full {
         best = try_at(high, Effort::Full)?.or(best);
     }
-    best.map(Ok).or(failure).unwrap_or(Err(Error::MissingK))
+    best.map(Ok).or(failure.map(|(_, result)| result)).unwrap_or(Err(Error::MissingK))
 }

@@ -5,7 +5,8 @@ use super::divided::fit_divided;
 use super::search::{Initialisation, Search};
 use super::solution::Found;
 use super::whole::{Effort, WholeFit};
-use crate::problem::{Centres, Limits, Options, Rules};
+use crate::assign::integral::EXACT_UNITS;
+use crate::problem::{Centres, Count, Limits, Options, Rules};
 use crate::runtime::{Context, Error};
 use crate::shards::Shards;
 use crate::shards::queries::Statistics;
@@ -20,7 +21,14 @@ pub(crate) fn fit_partitional(
     let start =
         || rules.given.as_ref().map_or(Initialisation::Free, |given| Initialisation::Exactly(given.cells()));
     let mut whole = WholeFit::new(options, rules, stats);
-    search_count(rules.count(options)?, stats.rows, divides_no_row(rules), |k, effort| {
+    let count = match (rules.count(options)?, whole.cover(cx, shards)?) {
+        // A few rows are solved exactly, and may need fewer centres than there are in the cover.
+        (Count::Fewest(range), covering) if stats.rows > EXACT_UNITS as u64 && !rules.leave_out => {
+            Count::Fewest(covering.clamp(*range.start(), *range.end())..=*range.end())
+        }
+        (count, _) => count,
+    };
+    let attempt = |k, effort| {
         fit_within(
             cx,
             shards,
@@ -29,7 +37,8 @@ pub(crate) fn fit_partitional(
             &mut whole,
             effort,
         )
-    })
+    };
+    search_count(count, stats.rows, divides_no_row(rules), attempt, |found| found.solution.fault)
 }
 
 /// Fits `search.k` groups within the limits on size of `rules`, whatever their other rules.

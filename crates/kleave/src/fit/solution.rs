@@ -1,5 +1,6 @@
 //! What a method finds.
 
+use crate::runtime::ErrorKind;
 use crate::shards::{Enclave, Labelling};
 use crate::space::{PowerDiagram, Tree};
 
@@ -15,10 +16,8 @@ pub(crate) struct Solution {
     pub classes: Vec<Option<u32>>,
     pub iterations: usize,
     pub converged: bool,
-    /// It is only the nearest to the rules that was found.
-    pub is_broken: bool,
-    /// No plan at all meets them.
-    pub is_hopeless: bool,
+    /// If it is only the nearest to the rules: whether no plan meets them, or none was found.
+    pub fault: Option<ErrorKind>,
 }
 
 /// A solution, and the rule by which the shards label their rows to match it.

@@ -6,7 +6,7 @@ use super::evaluate::{Evaluation, Evaluator};
 use super::fitted::{Fit, Group, Model};
 use crate::fit::{Found, Solution};
 use crate::problem::{CentreRule, Data, LoadLimit, Method, NO_GROUP, Options, Rules, Totals};
-use crate::runtime::{Constraint, Context, Error, Nearest, Violation};
+use crate::runtime::{Constraint, Context, Error, ErrorKind, Nearest, Violation};
 use crate::shards::queries::Strays;
 use crate::shards::{Boundaries, Labelling, Shards};
 use crate::space::squared;
@@ -139,7 +139,7 @@ impl Conclusion {
                 shards.ask(cx, &Strays(Cow::Borrowed(&labelling), Cow::Borrowed(&model.boundaries)))?;
         }
         let empty = (0..groups.len())
-            .filter(|&group| groups[group].size == 0 && solution.is_broken && !rules.may_be_empty);
+            .filter(|&group| groups[group].size == 0 && solution.fault.is_some() && !rules.may_be_empty);
         violations.extend(empty.map(|group| Violation {
             rule: Constraint::NonEmpty,
             group: Some(group),
@@ -150,7 +150,13 @@ impl Conclusion {
         (model.groups, model.loads, model.sse, model.weighted) =
             (groups, loads, sse, rules.totals.is_weighted);
         (model.iterations, model.converged) = (solution.iterations, solution.converged);
-        Ok(Self { model, labelling, off_boundary, violations, is_hopeless: solution.is_hopeless })
+        Ok(Self {
+            model,
+            labelling,
+            off_boundary,
+            violations,
+            is_hopeless: solution.fault == Some(ErrorKind::Infeasible),
+        })
     }
 
     /// Refuses a plan that breaks a rule, so that none is ever returned.

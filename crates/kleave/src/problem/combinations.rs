@@ -53,7 +53,7 @@ const CONFLICTS: &[(Feature, &[Feature])] = &[
         Loads, Radius, Pins, Together, Apart, Within, LeaveOut, Previous, MoveLimit, Connected, SplitRules,
     ]),
     (Range, &[Distributed, GivenCentres, OptionalGroups, Pins, Previous]),
-    (Distributed, &[Connected, MoveLimit, Previous, Together, Apart]),
+    (Distributed, &[OptionalGroups, Connected, MoveLimit, Previous, Together, Apart]),
     (Insertion, &[Connected]),
     (Connected, &[Loads, Pins, Together, Apart, Within, LeaveOut, Previous, OptionalGroups]),
 ];

@@ -182,9 +182,11 @@ impl Rules {
             if self.is_even {
                 return Ok(Limits::about_share(k, masses.total, 0));
             }
-            let limits = Limits::asked(limit, k, masses);
+            // Newcomers are only some of the rows, so other sizes and counts are no advice for them.
+            let (limits, rows) =
+                (Limits::asked(limit, k, masses), if self.may_be_empty { u64::MAX } else { rows });
             limits.check(limit, masses, rows, self.leave_out).map_err(|error| error.in_load(&limit.name))?;
-            if masses.rows == rows && !self.may_be_empty {
+            if masses.rows == rows {
                 limits.check_occupied(limit, masses).map_err(|error| error.in_load(&limit.name))?;
             }
             Ok(limits)

@@ -8,9 +8,10 @@ use crate::assign::transport::Accuracy;
 use crate::fit::solution::Solution;
 use crate::numeric::LIMB_BITS;
 use crate::problem::{Base, CLOSED, Centres, Costs, Limits, MovePenalty, Part, Problem};
-use crate::runtime::{Context, Error};
+use crate::runtime::{Context, Error, ErrorKind};
 use crate::shards::queries::{Clearance, Statistics};
 use crate::shards::{Enclave, Shards};
+use crate::space::scan::owners;
 use crate::space::{NONE, PowerDiagram, squared};
 
 /// Where the prices of the boundaries come from.
@@ -60,18 +61,10 @@ pub(super) fn solution(
     let classes: Vec<_> =
         order.iter().map(|&group| Some(costs.classes[group]).filter(|&class| class < CLOSED - 1)).collect();
     let classes = if classes.iter().any(Option::is_some) { classes } else { Vec::new() };
-    let (iterations, converged, is_hopeless) =
-        (state.iterations.max(1), state.converged, placement.is_hopeless);
-    Ok(Solution {
-        cells,
-        centres,
-        enclaves,
-        classes,
-        iterations,
-        converged,
-        is_hopeless,
-        ..Solution::default()
-    })
+    let fault = if placement.is_hopeless { ErrorKind::Infeasible } else { ErrorKind::GaveUp };
+    let (iterations, converged, fault) =
+        (state.iterations.max(1), state.converged, Some(fault).filter(|_| !placement.score.is_feasible()));
+    Ok(Solution { cells, centres, enclaves, classes, iterations, converged, fault, ..Solution::default() })
 }
 
 /// Later rows pay no penalty, and their loads are not known. So these are the prices under which
@@ -153,7 +146,7 @@ fn enclaves(
         dims: units.dims,
         points: alone.iter().flat_map(|&(unit, _)| units.position(unit)).copied().collect(),
     };
-    let owners = crate::space::scan::owners(cx, &places.points, cells)?;
+    let owners = owners(cx, &places.points, cells)?;
     let strays: Vec<_> = (0..alone.len()).filter(|&index| owners[index] != alone[index].1).collect();
     if strays.is_empty() {
         return Ok(Vec::new());

@@ -18,6 +18,8 @@ struct Class {
     /// Its total of each load, and the room for it.
     loads: Vec<[f64; 2]>,
     groups: i64,
+    /// The groups that the radius needs.
+    covering: i64,
     /// How many of its units each group has, by earlier groups or else by nearness.
     votes: BTreeMap<usize, i64>,
     some_position: Vec<f64>,
@@ -26,6 +28,9 @@ struct Class {
 impl Class {
     /// How full its groups are. Without loads, units count.
     fn fullness(&self) -> f64 {
+        if self.groups < self.covering {
+            return f64::INFINITY;
+        }
         let by_load = self.loads.iter().filter(|load| load[0] > 0.0).map(|[total, room]| total / room);
         by_load.reduce(f64::max).filter(|_| self.groups > 0).unwrap_or(self.units as f64 / self.groups as f64)
     }
@@ -33,7 +38,12 @@ impl Class {
 
 /// Shares the groups among the classes. Pins come first, then the fullest class takes the group that
 /// suits it best. Where the `given` centres have room to spare, those left over go by nearness.
-pub(super) fn apportion(cx: Context, problem: &mut Problem, given: Option<&Centres>) -> Result<(), Error> {
+pub(super) fn apportion(
+    cx: Context,
+    problem: &mut Problem,
+    given: Option<&Centres>,
+    cover: &[usize],
+) -> Result<(), Error> {
     let (units, k) = (Arc::clone(&problem.units), problem.k());
     let nearest = given.map(|given| owners(cx, units.positions(), &given.cells())).transpose()?;
     let (mut classes, mut pinned) = (BTreeMap::<u32, Class>::new(), BTreeMap::new());
@@ -56,6 +66,9 @@ pub(super) fn apportion(cx: Context, problem: &mut Problem, given: Option<&Centr
         vote.into_iter().for_each(|group| *class.votes.entry(group as usize).or_default() += unit.copies);
         pinned.extend((unit.pin != NONE).then_some((unit.pin as usize, unit.class)));
     }
+    cover.iter().for_each(|&unit| {
+        classes.get_mut(&units.all[unit].class).into_iter().for_each(|class| class.covering += 1)
+    });
     let limits = &problem.limits;
     let give = |chosen: &mut [u32], code: u32, class: &mut Class, group: usize| {
         (chosen[group], class.groups) = (code, class.groups + 1);

@@ -6,7 +6,9 @@
 //! `multistart` runs `descent` from the centres of `starts`.
 
 mod boundaries;
+mod choice;
 mod classes;
+mod cover;
 mod descent;
 mod describe;
 mod leave_out;

@@ -28,6 +28,10 @@ pub(super) struct Starts {
 impl Descent<'_> {
     pub fn best_of(&self, cx: Context, starts: Starts) -> Result<Placement, Error> {
         let (problem, Starts { states, known, may_wander }) = (self.problem, starts);
+        // An exact solution may have given the groups other classes.
+        let is_admitted =
+            |part: &Part| problem.costs.admits(&problem.units, part.unit as usize, part.group as usize);
+        let known = known.filter(|parts| parts.iter().all(is_admitted));
         let random = &mut Random::new(self.options.seed, u64::MAX);
         let state = self.divided(cx, self.most_promising(cx, states)?, usize::MAX)?;
         let mut best = self.whole(cx, state, known, random)?;

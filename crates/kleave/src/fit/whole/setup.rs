@@ -108,6 +108,7 @@ impl<'a> Setup<'a> {
         units: Arc<Units>,
         base: Option<Base>,
         earlier: Option<&Handover>,
+        cover: &[usize],
     ) -> Result<Problem, Error> {
         let (rules, is_alone) = (self.rules, base.is_none());
         let rescale = |(load, limits): (usize, &Limits)| {
@@ -139,7 +140,7 @@ impl<'a> Setup<'a> {
         } else if !rules.classes.is_empty() {
             problem.costs.classes.clone_from(&rules.classes);
         } else if earlier.is_none() && rules.totals.has(Code::Within) {
-            apportion(cx, &mut problem, rules.given.as_ref())?;
+            apportion(cx, &mut problem, rules.given.as_ref(), cover)?;
         }
         if let Some(centres) = rules.given.clone().filter(|_| rules.shares_depots()) {
             let is_exact = Relaxation::is_integral(&problem) || rules.totals.rows <= 12;
@@ -156,6 +157,7 @@ impl<'a> Setup<'a> {
         mut problem: Problem,
         members: &Membership,
         earlier: Option<&Handover>,
+        cover: &[usize],
         effort: Effort,
     ) -> Result<(Problem, Placement), Error> {
         let (rules, options) = (self.rules, self.options);
@@ -164,7 +166,7 @@ impl<'a> Setup<'a> {
                 let states = vec![Relaxed::new(&problem, centres.clone(), prices.clone())];
                 Starts { states, known: None, may_wander: false }
             }
-            None => Descent { problem: &problem, options, effort }.starts(cx, rules.given.as_ref())?,
+            None => Descent { problem: &problem, options, effort }.starts(cx, rules.given.as_ref(), cover)?,
         };
         if rules.totals.has(Code::Previous) && earlier.is_none() {
             problem.costs.move_penalty = usual_penalty(&problem, rules, &starts.states[0].centres);

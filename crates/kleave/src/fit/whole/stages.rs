@@ -5,15 +5,17 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::boundaries::{PricedBy, solution};
+use super::choice::Listed;
+use super::cover::cover;
 use super::descent::{Descent, Effort, Placement};
 use super::setup::{Handover, Setup};
 use crate::assign::integral::Relaxation;
 use crate::fit::divided::converge;
 use crate::fit::search::{Initialisation, Search};
-use crate::fit::solution::{Found, Solution};
+use crate::fit::solution::Found;
 use crate::problem::{
-    Base, CLOSED, Centres, Code, Costs, Limits, LoadRule, Membership, Options, Problem, Quantities, RowTable,
-    Rules, Units, presolve,
+    Base, CLOSED, Centres, Code, Costs, Limits, LoadLimit, LoadRule, Membership, Options, Problem,
+    Quantities, RowTable, Rules, Units, presolve,
 };
 use crate::runtime::{Context, Error};
 use crate::shards::queries::{Gather, Gathered, LeadCounts, Leads, Statistics, Unsettled};
@@ -35,6 +37,8 @@ pub(crate) struct WholeFit<'a> {
     quantities: Quantities,
     /// Kept while several numbers of groups are tried.
     everything: Option<Stage>,
+    /// Under a radius, units of `everything` from which all are within reach.
+    cover: Vec<usize>,
 }
 
 /// Gathered rows as units.
@@ -58,7 +62,72 @@ impl<'a> WholeFit<'a> {
             loads: rules.loads.iter().map(|rule| rule.quantity).collect(),
             moved: rules.moved.quantity,
         };
-        Self { options, rules, stats, quantities, everything: None }
+        Self { options, rules, stats, quantities, everything: None, cover: Vec::new() }
+    }
+
+    /// Finds centres that keep the radius, for the attempts to start from, and returns their number.
+    pub fn cover(&mut self, cx: Context, shards: &mut Shards) -> Result<usize, Error> {
+        if let Some(reach) = Costs::new(self.rules, 1).reach.filter(|_| self.rules.given.is_none()) {
+            let stage = self.gather(cx, shards, self.selection(i64::MAX, None, 0))?;
+            self.cover = cover(cx, &stage.units, reach, self.options.seed)?;
+            self.everything = Some(stage);
+        }
+        Ok(self.cover.len())
+    }
+
+    /// The best `k` of the `listed` groups. Without centres, those are the largest.
+    pub fn choose(
+        &mut self,
+        cx: Context,
+        shards: &mut Shards,
+        listed: usize,
+        k: usize,
+    ) -> Result<Vec<usize>, Error> {
+        let rules = self.rules;
+        let thinning = if rules.max_radius.is_some() {
+            0
+        } else {
+            (rules.totals.rows / SAMPLE_ROWS[0] as u64).max(1).ilog2() as u8
+        };
+        let units = self.gather(cx, shards, self.selection(i64::MAX, None, thinning))?.units;
+        let upper = |(load, LoadRule { limit, masses, .. }): (usize, &LoadRule)| {
+            let tolerance = limit.tolerance.or(rules.is_even.then_some(0.0));
+            let about_mean =
+                Limits::asked(&LoadLimit { tolerance, ..LoadLimit::default() }, k, masses).max[0];
+            let stated = Limits::asked(&LoadLimit { tolerance: None, ..limit.clone() }, listed, masses).max;
+            let scale = units.total(load) as f64 / masses.total.max(1) as f64;
+            Limits {
+                min: vec![0; listed],
+                max: stated
+                    .into_iter()
+                    .map(|max| (max.min(about_mean) as f64 * scale).ceil() as i64)
+                    .collect(),
+            }
+        };
+        let problem = Problem {
+            costs: Costs { is_reach_soft: false, ..Costs::new(rules, listed) },
+            limits: rules.loads.iter().enumerate().map(upper).collect(),
+            evenness: None,
+            base: Base::empty(listed, &units),
+            max_moved: None,
+            is_fixed: true,
+            may_be_empty: true,
+            units,
+        };
+        if let Some(centres) = &rules.given {
+            return Listed { problem: &problem, centres, k }.choose(cx);
+        }
+        let share = |group: usize| {
+            (0..problem.units.width)
+                .map(|load| problem.limits[load].max[group] as f64 / problem.total(load).max(1) as f64)
+                .fold(f64::MAX, f64::min)
+        };
+        let is_pinned = |group: usize| problem.units.all.iter().any(|unit| unit.pin as usize == group);
+        let mut groups = Vec::from_iter(0..listed);
+        groups.sort_by_cached_key(|&group| (!is_pinned(group), !share(group).to_bits()));
+        groups.truncate(k);
+        groups.sort_unstable();
+        Ok(groups)
     }
 
     /// The best plan found with `k` groups, whether or not it is within the rules.
@@ -82,7 +151,7 @@ impl<'a> WholeFit<'a> {
         }
         let stage = match self.everything.take() {
             Some(stage) if stage.selection.cutoff == setup.cutoff => stage,
-            _ => self.gather(cx, shards, self.selection(&setup, None, 0))?,
+            _ => self.gather(cx, shards, self.selection(setup.cutoff, None, 0))?,
         };
         let found = self.solve(cx, &setup, &stage, first.map(|first| first.0).as_ref(), effort);
         let found =
@@ -100,8 +169,9 @@ impl<'a> WholeFit<'a> {
         effort: Effort,
     ) -> Result<(Problem, Placement), Error> {
         setup.clashes(&stage.units, &stage.members).check(stage.is_everything())?;
-        let problem = setup.problem(cx, Arc::clone(&stage.units), stage.base.clone(), earlier)?;
-        setup.solve(cx, problem, &stage.members, earlier, effort)
+        let problem =
+            setup.problem(cx, Arc::clone(&stage.units), stage.base.clone(), earlier, &self.cover)?;
+        setup.solve(cx, problem, &stage.members, earlier, &self.cover, effort)
     }
 
     /// Centres and prices for divided rows, and the share of the rows that may lie on the wrong side of them.
@@ -124,7 +194,7 @@ impl<'a> WholeFit<'a> {
         }
         let mut thinning = (rules.totals.rows / sample as u64).ilog2() as u8;
         let stage = loop {
-            let stage = self.gather(cx, shards, self.selection(setup, None, thinning))?;
+            let stage = self.gather(cx, shards, self.selection(setup.cutoff, None, thinning))?;
             // A hash takes all copies of a row or none, so repeated rows leave fewer than were meant.
             if thinning == 0 || 3 * stage.units.len() >= sample {
                 break stage;
@@ -188,7 +258,8 @@ impl<'a> WholeFit<'a> {
             share = share.max(narrowest);
             let pricing = self.pricing(&last);
             let ends = ends(&shards.ask(cx, &Leads(Cow::Borrowed(&pricing)))?, setup, share);
-            let selection = self.selection(setup, Some((pricing, ends)), if is_last { 0 } else { thinning });
+            let selection =
+                self.selection(setup.cutoff, Some((pricing, ends)), if is_last { 0 } else { thinning });
             let stage = self.gather(cx, shards, selection)?;
             let is_narrowing = !is_last && !stage.is_everything();
             let (problem, placement) = self.solve(
@@ -228,10 +299,10 @@ impl<'a> WholeFit<'a> {
         }
     }
 
-    fn selection(&self, setup: &Setup, near: Option<(Pricing, Vec<u8>)>, thinning: u8) -> Selection {
+    fn selection(&self, cutoff: i64, near: Option<(Pricing, Vec<u8>)>, thinning: u8) -> Selection {
         let mean =
             |rule: &LoadRule| (rule.quantity, (rule.masses.total / self.rules.totals.rows as i64).max(1));
-        Selection { near, thinning, means: self.rules.loads.iter().map(mean).collect(), cutoff: setup.cutoff }
+        Selection { near, thinning, means: self.rules.loads.iter().map(mean).collect(), cutoff }
     }
 
     fn gather(&self, cx: Context, shards: &mut Shards, selection: Selection) -> Result<Stage, Error> {
@@ -269,8 +340,7 @@ impl<'a> WholeFit<'a> {
         placement: Placement,
     ) -> Result<Found, Error> {
         let (rules, k) = (self.rules, problem.k());
-        let (mut labels, is_feasible) =
-            (stage.members.labels(&problem.units, &placement.parts, k), placement.score.is_feasible());
+        let mut labels = stage.members.labels(&problem.units, &placement.parts, k);
         let is_named =
             rules.given.is_some() || rules.totals.has(Code::Previous) || rules.totals.has(Code::Pin);
         let is_sorted = !is_named
@@ -289,7 +359,7 @@ impl<'a> WholeFit<'a> {
             false => Labelling::Selected { selection: Box::new(stage.selection.clone()), labels, numbers },
         };
         let solution = solution(cx, shards, self.stats, problem, placement, PricedBy::Relaxation, &order)?;
-        Ok(Found { solution: Solution { is_broken: !is_feasible, ..solution }, labelling })
+        Ok(Found { solution, labelling })
     }
 }
 

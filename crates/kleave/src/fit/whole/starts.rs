@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::cover::covering_start;
 use super::descent::{Descent, Effort, Relaxed};
 use super::matching::pair_off;
 use super::multistart::Starts;
@@ -18,7 +19,7 @@ const START_UNITS: usize = 24_000;
 const MAX_STARTS: usize = 8;
 
 impl Descent<'_> {
-    pub fn starts(&self, cx: Context, given: Option<&Centres>) -> Result<Starts, Error> {
+    pub fn starts(&self, cx: Context, given: Option<&Centres>, cover: &[usize]) -> Result<Starts, Error> {
         let (problem, units) = (self.problem, &*self.problem.units);
         let start = |centres| Relaxed::new(problem, centres, Vec::new());
         if let Some(given) = given.filter(|_| problem.costs.depots.is_none()) {
@@ -37,7 +38,7 @@ impl Descent<'_> {
             _ if self.effort == Effort::Quick => 1,
             tries => tries.unwrap_or(START_UNITS / units.len()).clamp(1, MAX_STARTS),
         };
-        let states = cx.map((0..count).collect(), |number| {
+        let mut states = cx.map((0..count).collect(), |number| {
             let cx = if count > 1 { cx.alone() } else { cx };
             Ok(start(match has_earlier {
                 true => drawn(
@@ -49,6 +50,10 @@ impl Descent<'_> {
                 false => self.fresh(cx, number)?,
             }))
         })?;
+        if !cover.is_empty() {
+            let random = &mut Random::new(self.options.seed, 0);
+            states.push(start(covering_start(cx, problem, cover, states[0].centres.clone(), random)?));
+        }
         Ok(Starts { states, known: None, may_wander: !has_earlier })
     }
 

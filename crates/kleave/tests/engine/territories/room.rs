@@ -1,4 +1,4 @@
-use kleave::{Balance, Bisect, Clash, Data, Error, Model, Options};
+use kleave::{Balance, Bisect, Clash, Data, Error, ErrorKind, Model, Options};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -71,7 +71,10 @@ fn weighted_newcomers_need_room_for_their_weight() {
     let mut model = within(2, 0.0, 10.0).fit(&old).unwrap().model;
     let new = Data::new(&[0.0, 10.0], 1).unwrap();
     assert!(matches!(model.place(&new), Err(Error::Needs { .. })));
-    assert!(matches!(model.place(&new.with_weights(&[4.0, 4.0]).unwrap()), Err(Error::Impossible(_))));
+    assert_eq!(
+        model.place(&new.with_weights(&[4.0, 4.0]).unwrap()).unwrap_err().kind(),
+        ErrorKind::Infeasible
+    );
     assert_eq!(model.place(&new.with_weights(&[5.0, 3.0]).unwrap()), Ok(vec![1, 0]));
     assert!(model.groups().iter().all(|group| group.weight == 10.0));
 }
