@@ -4,7 +4,7 @@
 >>> BalancedKMeans(2).fit_predict([[0], [1], [2], [3], [4], [100]]).tolist()
 [0, 0, 0, 1, 1, 1]
 
-`balance`, `bisect` and `kmeans` take a whole data frame and the command line's flags.
+`balance`, `bisect`, `kmeans` and `evaluate` take a whole data frame and the command line's flags.
 ``kleave.dask`` has the same estimators for Dask arrays and data frames.
 """
 
@@ -26,6 +26,7 @@ __all__ = [
     "Plan",
     "balance",
     "bisect",
+    "evaluate",
     "kmeans",
     "load",
 ]
@@ -33,7 +34,7 @@ __all__ = [
 if TYPE_CHECKING:
     from kleave._estimators import BalancedKMeans, BisectingKMeans, KMeans, load
     from kleave._plans import Comparison, Plan
-    from kleave._verbs import balance, bisect, kmeans
+    from kleave._verbs import balance, bisect, evaluate, kmeans
 else:
     # Importing scikit-learn takes about a second, which the `kleave` command should not pay.
     def __getattr__(name: str) -> object:

@@ -6,6 +6,7 @@ import json
 import warnings
 from collections.abc import Iterable
 from copy import deepcopy
+from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
@@ -16,7 +17,8 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from kleave._engine import MAX_ITER, TOL, DataError, Model, Plan, regions, report
+from kleave._attributes import Attributes, RowRules, distinct_values
+from kleave._engine import TOL, DataError, Model, Plan, regions, report
 from kleave._inputs import (
     Labels,
     Rows,
@@ -25,17 +27,16 @@ from kleave._inputs import (
     as_integers,
     as_rows,
     as_seed,
-    as_weights,
     expect_latitude_first,
     headers,
     is_plain,
     model_rows,
 )
-from kleave._numbering import completed, kept_numbers, positions
+from kleave._numbering import in_positions, kept_numbers, numbered, of_fit
 from kleave._report import Fitted, Report
 
 if TYPE_CHECKING:
-    from typing_extensions import Self
+    from typing_extensions import Self, Unpack
 
 Metric: TypeAlias = Literal["euclidean", "geographic", "cosine"]
 Init: TypeAlias = "Literal['auto', 'k-means++', 'random'] | ArrayLike"
@@ -49,18 +50,19 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     _verb: ClassVar[str]
     _last_fit: Fitted | None = None
     _numbers: Labels | None = None
+    _stays_within: tuple[str, list[str]] | None = None
     labels_: Labels
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
 
     def __init__(
         self,
-        n_clusters: int | None = 8,
+        n_clusters: int | Literal["fewest"] | None = 8,
         *,
         metric: Metric = "euclidean",
         init: Init = "auto",
         n_init: int | Literal["auto"] = "auto",
-        max_iter: int = MAX_ITER,
+        max_iter: int | None = None,
         tol: float = TOL,
         random_state: Seed = None,
         n_jobs: int | None = None,
@@ -88,6 +90,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         *,
         previous: ArrayLike | None = None,
         links: ArrayLike | None = None,
+        **rules: Unpack[RowRules],
     ) -> Self:
         """Divide the rows into groups. If it fails or is interrupted, an earlier fit stays as it was.
 
@@ -102,21 +105,34 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             For `BalancedKMeans`: each row's earlier group, or -1 for a new row. Groups keep their
             numbers, even if those are 1 to k, and few rows move.
         links : array-like of shape (n_links, 2), optional
-            Pairs of row numbers, for ``connected=True``.
+            Pairs of row numbers, for ``connected=True``. Without them, places are linked to their
+            natural neighbours.
+        loads : data frame or dict of array-like, optional
+            Amounts that ``load_min``, ``load_max`` and ``load_tolerance`` limit. A missing one is 0.
+        pinned : array-like of shape (n_samples,), optional
+            The group that each row must be in, or -1.
+        together, apart, within : array-like of shape (n_samples,), optional
+            Rows with one value share a group; never share one; or share it with no other value.
+            A missing value, or -1, leaves its row free.
         """
         plan = self._plan(X)
         rows = as_rows(X)
-        weights, earlier = as_weights(sample_weight, len(rows)), as_integers(previous, "previous", ())
-        pairs, show = as_integers(links, "links", (2,)), self._show if self.verbose else None
-        numbers = kept_numbers(earlier, plan.k)
-        if earlier is not None and numbers is not None:
-            earlier = positions(earlier, numbers)
-        model, labels, off_boundary = plan.fit(rows, weights, earlier, pairs, show)
-        self._finish(X, model, rows.dtype, off_boundary)
-        self._numbers = None if numbers is None else completed(numbers, len(self._centers))
-        self.labels_ = self._numbered(labels)
+        within = self._within(rules.get("within"))
+        if links is None and getattr(self, "connected", False) and rows.shape[1] <= 2:
+            links = plan.natural_links(rows).reshape(-1, 2)
+        given = replace(
+            Attributes.of(len(rows), sample_weight, rules, within[1] if within else ()),
+            previous=as_integers(previous, "previous", ()),
+            links=as_integers(links, "links", (2,)),
+        )
+        kept = kept_numbers(given.previous, plan.k)
+        model, labels, off_boundary = plan.fit(
+            rows, in_positions(given, kept), self._show if self.verbose else None
+        )
+        self._finish(X, self._in_own_terms(model, kept, within), rows.dtype, off_boundary)
+        self.labels_ = numbered(labels, self._numbers)
         # Copies, since the caller may reuse the arrays before asking for a report.
-        self._last_fit = Fitted(labels, off_boundary, *deepcopy((weights, earlier, pairs)))
+        self._last_fit = Fitted(labels, off_boundary, deepcopy(in_positions(given, self._numbers)))
         return self
 
     def fit_predict(
@@ -131,7 +147,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         """Fit, and return each row's distance to each centre. The arguments are those of `fit`."""
         return self.fit(X, y, sample_weight, **kwargs).transform(X)
 
-    def predict(self, X: Table, rule: Rule = "boundary") -> Labels:
+    def predict(self, X: Table, rule: Rule = "boundary", *, within: ArrayLike | None = None) -> Labels:
         """Give each row its group. A row's answer never depends on the other rows.
 
         Parameters
@@ -140,8 +156,13 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         rule : {"boundary", "nearest"}
             "boundary" uses the boundaries of the fit, so that a fitted row gets its own group back
             (`n_off_boundary_` counts the exceptions). "nearest" takes the nearest centre.
+        within : array-like of shape (n_samples,), optional
+            After a fit with ``within``, each row joins a group of its own value.
         """
-        return self._numbered(self._fitted.predict(self._rows(X), rule, self.n_jobs))
+        rows = self._rows(X)
+        is_free = within is None and self._stays_within is None
+        attributes = None if is_free else self._attributes(X, len(rows), None, {"within": within})
+        return numbered(self._model.predict(rows, rule, self.n_jobs, attributes), self._numbers)
 
     def transform(self, X: Table) -> Rows:
         """Return each row's distance to each centre; great-circle km for the geographic metric."""
@@ -151,7 +172,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     def score(self, X: Table, y: object = None, sample_weight: ArrayLike | None = None) -> float:
         """Return minus the inertia of the rows in the groups that `predict` gives them."""
         rows = self._rows(X)
-        return -self._fitted.error(rows, as_weights(sample_weight, len(rows)), self.n_jobs)
+        return -self._fitted.error(rows, self._attributes(X, len(rows), sample_weight, {}), self.n_jobs)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file that `kleave.load` and ``kleave assign`` read, whole or not at all."""
@@ -200,14 +221,19 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         return self._fitted.weights
 
     @property
+    def cluster_loads_(self) -> dict[str, NDArray[np.float64]]:
+        """Each group's total of each load."""
+        return dict(self._fitted.loads)
+
+    @property
     def cluster_radii_(self) -> NDArray[np.float64]:
         """The distance from each centre to its farthest row."""
         return self._fitted.radii
 
     @property
     def cluster_labels_(self) -> Labels:
-        """The label of each centre: 0 to k − 1, unless ``previous`` had other numbers, such as 1 to k."""
-        return self._numbered(np.arange(len(self.cluster_centers_), dtype=np.int32))
+        """The label of each centre: 0 to k − 1, unless ``previous`` or a list of groups gave others."""
+        return numbered(np.arange(len(self.cluster_centers_), dtype=np.int32), self._numbers)
 
     @property
     def cluster_names_(self) -> list[str] | None:
@@ -262,15 +288,38 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
 
     def _adopt(self, model: Model, dtype: np.dtype[Any]) -> None:
         self._model: Model = model
-        self._columns = model.columns
+        self._columns, self._numbers, self._stays_within = model.columns, model.numbers, model.within
         self._centers: Rows = model.centers.astype(dtype, copy=False)
         self.n_features_in_ = self._centers.shape[1]
         self.inertia_ = model.sse
         self.n_iter_ = model.iterations
         self.converged_ = model.converged
 
-    def _numbered(self, groups: Labels) -> Labels:
-        return groups if self._numbers is None else self._numbers[groups]
+    @staticmethod
+    def _within(column: Any, values: Any = None) -> tuple[str, list[str]] | None:
+        """The name and the distinct ``values`` of the column that groups stay within."""
+        if column is None:
+            return None
+        name = getattr(column, "name", None)
+        return name if name and isinstance(name, str) else "within", distinct_values(
+            column if values is None else values
+        )
+
+    @staticmethod
+    def _in_own_terms(model: Model, kept: Labels | None, within: tuple[str, list[str]] | None) -> Model:
+        numbers = of_fit(kept, model)
+        return (
+            model
+            if numbers is None and within is None
+            else model.with_terms(None if numbers is None else numbers.tolist(), within)
+        )
+
+    def _attributes(self, X: Table, rows: int, weights: ArrayLike | None, rules: RowRules) -> Attributes:
+        """Those of new rows. A frame supplies the column that groups stay within, if it has that."""
+        name, values = self._stays_within or (None, [])
+        if name and rules.get("within") is None and name in getattr(X, "columns", ()):
+            rules = {**rules, "within": X[name]}
+        return in_positions(Attributes.of(rows, weights, rules, values), self._numbers)
 
     def _named_model(self) -> Model:
         """The model, knowing the headers of the frame that it was fitted to."""

@@ -5,9 +5,9 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
+from kleave._attributes import Attributes
 from kleave._report import Fitted
 
-MAX_ITER: int
 TOL: float
 VERSION: str
 
@@ -28,7 +28,9 @@ def regions(
     model: Model, rows: NDArray[np.floating[Any]], fitted: Fitted | None, path: str | PathLike[str] | None
 ) -> str: ...
 def merge(replies: list[bytes]) -> bytes: ...
-def fit_table(args: list[str], table: Table, others: dict[str, Table]) -> Grouping | Survey: ...
+def fit_table(
+    args: list[str], table: Table, others: dict[str, Table], model: Model | None
+) -> Grouping | Survey: ...
 
 @final
 class Table:
@@ -43,6 +45,7 @@ class Table:
 class Grouping:
     model: Model
     def labels(self) -> tuple[str, list[str], NDArray[np.int32]]: ...
+    def details(self) -> tuple[NDArray[np.float64], tuple[str, list[str], NDArray[np.int32]]]: ...
     def figures(self) -> tuple[str, str, list[tuple[str, Any]]]: ...
     def report(
         self, path: str | PathLike[str] | None, row_name: str | None, tiles: str | None, credit: str | None
@@ -61,11 +64,10 @@ class Plan:
     def fit(
         self,
         rows: NDArray[np.floating[Any]],
-        weights: NDArray[np.float64] | None,
-        previous: NDArray[np.int64] | None,
-        links: NDArray[np.int64] | None,
+        attributes: Attributes,
         show: Callable[[str, int, int], None] | None,
     ) -> tuple[Model, NDArray[np.int32], int]: ...
+    def natural_links(self, rows: NDArray[np.floating[Any]]) -> NDArray[np.int64]: ...
     def fit_remote(
         self, columns: int, exchange: Callable[[bytes], bytes], show: Callable[[str, int, int], None] | None
     ) -> tuple[Model, bytes, int]: ...
@@ -73,7 +75,7 @@ class Plan:
 @final
 class Worker:
     def __new__(
-        cls, rows: NDArray[np.floating[Any]], weights: NDArray[np.float64] | None, metric: str, index: int
+        cls, rows: NDArray[np.floating[Any]], attributes: Attributes, metric: str, index: int
     ) -> Worker: ...
     def answer(self, request: bytes) -> bytes: ...
     def labels(self, labelling: bytes) -> NDArray[np.int32]: ...
@@ -88,6 +90,10 @@ class Model:
     radii: NDArray[np.float64]
     names: list[str] | None
     columns: list[tuple[str, bool]] | None
+    loads: list[tuple[str, NDArray[np.float64]]]
+    listed: list[int] | None
+    numbers: NDArray[np.int32] | None
+    within: tuple[str, list[str]] | None
     sse: float
     iterations: int
     converged: bool
@@ -97,18 +103,17 @@ class Model:
     @staticmethod
     def load(path: str | PathLike[str]) -> Model: ...
     def save(self, path: str | PathLike[str]) -> None: ...
+    def with_terms(self, numbers: list[int] | None, within: tuple[str, list[str]] | None) -> Model: ...
     def with_columns(self, names: list[str]) -> Model: ...
     def find_columns(self, headers: list[str]) -> list[int] | None: ...
     def read(self, table: Table) -> NDArray[np.float64]: ...
     def scale(self, rows: NDArray[np.float64]) -> NDArray[np.float64]: ...
     def predict(
-        self, rows: NDArray[np.floating[Any]], rule: str, n_jobs: int | None
+        self, rows: NDArray[np.floating[Any]], rule: str, n_jobs: int | None, attributes: Attributes | None
     ) -> NDArray[np.int32]: ...
     def place(
-        self, rows: NDArray[np.floating[Any]], weights: NDArray[np.float64] | None, n_jobs: int | None
+        self, rows: NDArray[np.floating[Any]], attributes: Attributes, n_jobs: int | None
     ) -> tuple[Model, NDArray[np.int32]]: ...
     def transform(self, rows: NDArray[np.floating[Any]], n_jobs: int | None) -> NDArray[np.float64]: ...
-    def error(
-        self, rows: NDArray[np.floating[Any]], weights: NDArray[np.float64] | None, n_jobs: int | None
-    ) -> float: ...
+    def error(self, rows: NDArray[np.floating[Any]], attributes: Attributes, n_jobs: int | None) -> float: ...
     def parents(self, k: int) -> NDArray[np.int32]: ...

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from kleave._attributes import RowRules
 from kleave._base import Estimator, Init, Metric, Seed
-from kleave._engine import MAX_ITER, TOL, Model
-from kleave._inputs import Labels, Table, as_weights
+from kleave._engine import TOL, Model
+from kleave._inputs import Labels, Table
+from kleave._numbering import numbered
 
-Size: TypeAlias = float | Sequence[float | None] | NDArray[Any] | None
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Size: TypeAlias = float | str | Sequence[float | None] | NDArray[Any] | None
 
 
 class KMeans(Estimator):
@@ -31,8 +36,8 @@ class KMeans(Estimator):
         groups keep its order. Otherwise they are numbered in lexicographic order of their centres.
     n_init : "auto" or int, default="auto"
         How many starts the search gets. "auto" fits the effort to the data.
-    max_iter : int, default=300
-        The most iterations of any one descent.
+    max_iter : int or None, default=None
+        The most iterations from any one start. None is 300, or no limit for the textbook method.
     tol : float, default=1e-4
         A descent stops once the centres' mean squared step is at most this share of the variance
         within groups. With 0 it runs until nothing moves.
@@ -117,7 +122,7 @@ class BisectingKMeans(Estimator):
         metric: Metric = "euclidean",
         init: Init = "auto",
         n_init: int | Literal["auto"] = "auto",
-        max_iter: int = MAX_ITER,
+        max_iter: int | None = None,
         tol: float = TOL,
         random_state: Seed = None,
         n_jobs: int | None = None,
@@ -172,16 +177,26 @@ class BalancedKMeans(Estimator):
 
     Parameters
     ----------
-    n_clusters : int or None, default=8
-        The number of groups. None takes the fewest that ``size_max`` allows.
+    n_clusters : int, "fewest" or None, default=8
+        The number of groups. None takes the fewest that upper limits allow, or else the most that lower
+        ones do. Of groups that ``init`` or limits list, "fewest" uses as few as it can, and a number uses
+        the best so many fixed centres. A label is then the group's place in the list.
     size_min, size_max : float or one for each group, optional
         The least and the most rows, or weight, in a group. A fit meets them or raises `DataError`.
+        "10%" is a share of all rows.
     tolerance : float, optional
         How far a size may stray from the mean, as a fraction: 0.05 is 5%.
+    load_min, load_max, load_tolerance : dict, optional
+        The same limits on the totals of the ``loads`` given to `fit`, by name. "rows" counts rows.
+    max_radius : float, optional
+        No row lies farther than this from its centre.
+    leave_out : bool, default=False
+        Where not all rows fit, serve as many, or as much weight, as can be. The rest get the label -1.
     fixed_centers : bool, default=False
         Keep the centres given as ``init`` where they are, and only assign the rows.
-    max_moves : int or float, optional
+    max_moves : int, float or dict, optional
         The most rows that may leave the ``previous`` group given to `fit`. A float is a share.
+        ``{"revenue": 0.08}`` limits the share of a load instead.
     connected : bool, default=False
         Keep every group in one piece along the ``links`` given to `fit`.
     method : {"auto", "textbook"}, default="auto"
@@ -198,19 +213,24 @@ class BalancedKMeans(Estimator):
 
     def __init__(
         self,
-        n_clusters: int | None = 8,
+        n_clusters: int | Literal["fewest"] | None = 8,
         *,
         size_min: Size = None,
         size_max: Size = None,
         tolerance: float | None = None,
+        load_min: Mapping[str, Size] | None = None,
+        load_max: Mapping[str, Size] | None = None,
+        load_tolerance: Mapping[str, float] | None = None,
+        max_radius: float | None = None,
+        leave_out: bool = False,
         fixed_centers: bool = False,
-        max_moves: int | float | None = None,
+        max_moves: int | float | Mapping[str, float] | None = None,
         connected: bool = False,
         method: Literal["auto", "textbook"] = "auto",
         metric: Metric = "euclidean",
         init: Init = "auto",
         n_init: int | Literal["auto"] = "auto",
-        max_iter: int = MAX_ITER,
+        max_iter: int | None = None,
         tol: float = TOL,
         random_state: Seed = None,
         n_jobs: int | None = None,
@@ -234,12 +254,17 @@ class BalancedKMeans(Estimator):
         self.size_min = size_min
         self.size_max = size_max
         self.tolerance = tolerance
+        self.load_min = load_min
+        self.load_max = load_max
+        self.load_tolerance = load_tolerance
+        self.max_radius = max_radius
+        self.leave_out = leave_out
         self.fixed_centers = fixed_centers
         self.max_moves = max_moves
         self.connected = connected
         self.method = method
 
-    def place(self, X: Table, sample_weight: ArrayLike | None = None) -> Labels:
+    def place(self, X: Table, sample_weight: ArrayLike | None = None, **rules: Unpack[RowRules]) -> Labels:
         """Place new rows together, at least cost, in the room that the limits leave.
 
         They count in `cluster_sizes_` and ``inertia_`` from then on. No centre moves, and ``labels_``
@@ -251,6 +276,8 @@ class BalancedKMeans(Estimator):
         X : array-like or data frame of shape (n_samples, n_features)
         sample_weight : array-like of shape (n_samples,), optional
             Needed if the fit had weights.
+        loads, pinned, together, apart, within : optional
+            As for `fit`. Loads are needed if the fit limited them.
 
         Examples
         --------
@@ -259,9 +286,11 @@ class BalancedKMeans(Estimator):
         ([0, 1], [3, 3])
         """
         rows = self._rows(X)
-        model, labels = self._fitted.place(rows, as_weights(sample_weight, len(rows)), self.n_jobs)
+        model, labels = self._fitted.place(
+            rows, self._attributes(X, len(rows), sample_weight, rules), self.n_jobs
+        )
         self._adopt(model, self._centers.dtype)
-        return self._numbered(labels)
+        return numbered(labels, self._numbers)
 
 
 def load(path: str | PathLike[str]) -> KMeans | BisectingKMeans | BalancedKMeans:

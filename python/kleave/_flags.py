@@ -14,6 +14,8 @@ from kleave._frames import Frame, as_table
 Columns: TypeAlias = str | Sequence[str]
 Share: TypeAlias = float | str
 """A fraction such as 0.05, or a percentage such as "5%"."""
+Amount: TypeAlias = float | str
+"""A number, or a share of the total such as "10%"."""
 Source: TypeAlias = "Frame | str | os.PathLike[str]"
 
 
@@ -35,6 +37,8 @@ class Flags(TypedDict, total=False):
     decimal: Literal["point", "comma"]
     encoding: str
     links: Source
+    join_pieces: bool
+    no_connected: bool
     tries: int
     seed: int
     max_iter: int
@@ -52,18 +56,37 @@ class BisectFlags(Flags, total=False):
     method: Literal["auto", "textbook"]
 
 
-class BalanceFlags(Flags, total=False):
-    """What `balance` takes."""
+class KMeansFlags(Flags, total=False):
+    """What `kmeans` takes."""
 
-    min_size: float
-    max_size: float
+    pin: str
+    together: str
+    apart: str
+    within: str
+
+
+class RuleFlags(KMeansFlags, total=False):
+    """What `evaluate` takes."""
+
+    min_size: Amount
+    max_size: Amount
     tolerance: Share
+    min: Mapping[str, Amount]
+    max: Mapping[str, Amount]
+    even: Mapping[str, Share]
+    max_radius: float
     connected: bool
-    method: Literal["auto", "textbook"]
     groups: Source
     fixed: bool
     previous: str
-    max_moves: int | Share
+    max_moves: int | Share | Mapping[str, Share]
+
+
+class BalanceFlags(RuleFlags, total=False):
+    """What `balance` takes."""
+
+    leave_out: bool
+    method: Literal["auto", "textbook"]
 
 
 _SOURCES = ("groups", "links")

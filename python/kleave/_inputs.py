@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbers import Real
 from typing import Any, Final, TypeAlias
 
 import numpy as np
@@ -48,14 +49,18 @@ def _unmasked(values: Any) -> Any:
     return np.where(values.mask, np.nan, values.data) if isinstance(values, np.ma.MaskedArray) else values
 
 
-def _as_numbers(values: ArrayLike) -> NDArray[Any]:
-    """An array with NaN for what is masked or missing, if all else is a number."""
-    array = np.asarray(_unmasked(values))
+def as_cells(values: ArrayLike) -> NDArray[Any]:
+    """An array with NaN for what is masked or missing. It has a numeric type if all else is a number."""
+    # NumPy would turn the NaN in a list of words into a word.
+    is_words = isinstance(values, list | tuple) and any(isinstance(cell, str) for cell in values)
+    array = np.asarray(_unmasked(values), object if is_words else None)
     if array.dtype != object:
         return array
     # The nullable types of pandas come as objects, among which NA has no float.
     cells = [np.nan if cell is None or type(cell).__name__ == "NAType" else cell for cell in array.flat]
-    return np.array(cells).reshape(array.shape) if all(map(np.isscalar, cells)) else array
+    if all(isinstance(cell, Real) for cell in cells):
+        return np.array(cells).reshape(array.shape)
+    return np.fromiter(cells, object, len(cells)).reshape(array.shape)
 
 
 def as_weights(
@@ -65,7 +70,7 @@ def as_weights(
     if weights is None:
         return None
     try:
-        array = np.require(_as_numbers(weights), np.float64, _BORROWABLE)
+        array = np.require(as_cells(weights), np.float64, _BORROWABLE)
     except (TypeError, ValueError) as error:
         raise DataError(f"{name} must be one number a row: {error}") from None
     if array.ndim == 0:
@@ -79,7 +84,7 @@ def as_integers(values: ArrayLike | None, name: str, row_shape: tuple[int, ...])
     """Whole numbers, each row of which has ``row_shape``. A fraction is refused, never rounded."""
     if values is None:
         return None
-    array = _as_numbers(values)
+    array = as_cells(values)
     if array.size == 0:
         return np.empty((0, *row_shape), np.int64)
     if array.ndim == 0 or array.shape[1:] != row_shape:

@@ -34,6 +34,17 @@ class Plan:
         return self._library.frame(columns)
 
     @cached_property
+    def details(self) -> Frame:
+        """Each row's ``distance`` from its centre, and its ``nearest`` group."""
+        distances, nearest = self._grouping.details()
+        return self._library.frame({"distance": distances, "nearest": self._library.coded(*nearest)})
+
+    @property
+    def violations(self) -> list[dict[str, Any]]:
+        """One entry for each rule that a group breaks. Only `evaluate` can find any."""
+        return list(self.summary.get("violations", ()))
+
+    @cached_property
     def summary(self) -> dict[str, Any]:
         """What ``--json`` prints."""
         summary: dict[str, Any] = json.loads(self._figures[1])

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from html import escape
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from kleave._attributes import Attributes
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,4 @@ class Fitted:
 
     labels: NDArray[np.int32]
     off_boundary: int
-    weights: NDArray[np.float64] | None
-    previous: NDArray[np.int64] | None
-    links: NDArray[np.int64] | None
+    attributes: Attributes

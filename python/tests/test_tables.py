@@ -66,7 +66,7 @@ def test_frames_get_the_groups_of_their_files(line, keywords, read, command, tmp
 
 @pytest.mark.parametrize(
     ("verb", "keywords"),
-    [("balance", _flags.BalanceFlags), ("bisect", _flags.BisectFlags), ("kmeans", _flags.Flags)],
+    [("balance", _flags.BalanceFlags), ("bisect", _flags.BisectFlags), ("kmeans", _flags.KMeansFlags)],
 )
 def test_every_flag_of_a_fit_is_a_keyword(verb, keywords, command):
     text = re.sub(r"Writing:.*", "", command(verb, "--help"), flags=re.DOTALL)

@@ -1,10 +1,11 @@
 //! What bisect, balance and kmeans have in common: their flags, and the steps from a file to the outputs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueHint};
 use kleave::{Method, Metric};
+use kleave_io::Table;
 use kleave_table::{Problem, Request, Scale, Source};
 
 use crate::failure::Usage;
@@ -67,23 +68,37 @@ impl Fitting {
         match k {
             Some(Count::One(k)) => request.options.k = Some(*k),
             Some(Count::Range(range)) => request.range = Some(range.clone()),
+            Some(Count::Fewest) => request.fewest = true,
             None => {}
         }
         request
     }
 
-    pub fn run(&self, request: Request) -> Result<()> {
+    /// Refuses, before a long read, all that can be refused without the table.
+    pub fn outputs(&self, request: &Request, model: Option<&Path>) -> Result<Outputs<'_>> {
         request.check()?;
         if request.range.is_some() {
             self.check_range()?;
         }
-        let inputs = [("the links", &request.links), ("the groups", &request.groups)]
-            .map(|(name, source)| (name, source.as_ref().and_then(Source::path)));
-        let range = request.range.clone();
-        let outputs = Outputs::check(&self.writing, &self.file, &inputs)?;
-        self.search.threads.install(|| {
-            let bar = Bar::start(self.writing.quiet);
-            let problem = Problem::new(self.reading.table(&self.file)?, request)?;
+        let [links, groups] =
+            [&request.links, &request.groups].map(|source| source.as_ref().and_then(Source::path));
+        Outputs::check(
+            &self.writing,
+            &self.file,
+            &[("the links", links), ("the groups", groups), ("the model", model)],
+        )
+    }
+
+    /// Reads the table for `work`, on the threads that were asked for.
+    pub fn with_table(&self, work: impl FnOnce(Table) -> Result<()> + Send) -> Result<()> {
+        self.search.threads.install(|| work(self.reading.table(&self.file)?))
+    }
+
+    pub fn run(&self, request: Request) -> Result<()> {
+        let (outputs, range) = (self.outputs(&request, None)?, request.range.clone());
+        let bar = Bar::start(self.writing.quiet);
+        self.with_table(|table| {
+            let problem = Problem::new(table, request)?;
             outputs.check_table(problem.table(), problem.features())?;
             if let Some(range) = range {
                 let survey = problem.compare(range, &bar)?;

@@ -21,8 +21,10 @@ Examples:
   kleave bisect routers.csv --max-size 50 -o domains.csv
   kleave kmeans customers.xlsx -k 5 -o segments.xlsx
   kleave assign plan.json new-stores.csv
+  kleave evaluate accounts.csv --labels rep --even revenue=5%
 
-Exit status: 0 done, 1 the data or the limits are at fault, 2 the command line is.";
+Exit status: 0 done, 1 the data or the limits are at fault, 2 the command line is, 3 evaluated
+groups break a rule.";
 
 /// Divide the rows of a table into compact groups, the same way every time.
 #[derive(Parser)]
@@ -33,7 +35,7 @@ struct Cli {
 }
 
 /// Runs a command line, whose first word is the program's name, and returns its exit status:
-/// 0 done, 1 the data or the limits are at fault, 2 the command line is.
+/// 0 done, 1 the data or the limits are at fault, 2 the command line is, 3 evaluated groups break a rule.
 pub fn run<T: Into<OsString> + Clone>(args: impl IntoIterator<Item = T>) -> u8 {
     match Cli::try_parse_from(args) {
         Ok(cli) => cli.verb.run(Cli::command).map_or_else(|error| failure::report(&error), |()| 0),

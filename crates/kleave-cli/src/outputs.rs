@@ -4,11 +4,11 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use kleave_io::{Export, Format, Output, Staged, Table};
+use kleave_io::{Added, Export, Format, Output, Staged, Table};
 use kleave_report::Survey;
 use kleave_table::{Features, Grouping, Regions, groups_sheet};
 
-use crate::failure::{Usage, tell};
+use crate::failure::{Usage, Violated, tell};
 use crate::flags::writing::Writing;
 use crate::interrupt::Deferred;
 use crate::per_group::{NewFolders, Template};
@@ -20,6 +20,8 @@ pub struct Outputs<'a> {
     /// The inputs and the other outputs, by name, which no file of a group may replace.
     claimed: Vec<(String, PathBuf)>,
     replaces_table: bool,
+    /// Whether the summary takes the place of the rows on standard output.
+    prints_summary: bool,
     model: Option<Output>,
     pictures: Pictures,
 }
@@ -148,8 +150,19 @@ impl<'a> Outputs<'a> {
         if replaces_table && matches!(rows, Some((_, Format::Npy))) {
             bail!(Usage(format!("-o {} would replace the table with the labels alone", table.display())));
         }
+        if writing.details && matches!(rows, Some((_, Format::Npy))) {
+            bail!(Usage("a .npy file holds the labels alone, so it has no room for --details".into()));
+        }
         let claimed = claimed.into_iter().map(|(name, path)| (name.to_owned(), path.to_owned())).collect();
-        Ok(Self { writing, rows, claimed, replaces_table, model, pictures })
+        Ok(Self { writing, rows, claimed, replaces_table, prints_summary: false, model, pictures })
+    }
+
+    /// Rows that gain no groups are written only where `-o` says.
+    pub fn without_default_rows(self) -> Self {
+        let is_default = self.writing.output.is_none();
+        let outputs = [&self.model, &self.pictures.report, &self.pictures.regions];
+        let is_free = !outputs.into_iter().flatten().any(Output::is_stdout);
+        Self { rows: self.rows.filter(|_| !is_default), prints_summary: is_default && is_free, ..self }
     }
 
     /// Whether `--save` would replace the file at `path`.
@@ -174,11 +187,13 @@ impl<'a> Outputs<'a> {
         }?)
     }
 
+    /// Fails with [`Violated`], once all is written, if evaluated groups break a rule.
     pub fn write(&self, grouping: &Grouping) -> Result<()> {
         let outcome = grouping.outcome(self.pictures.report.as_ref().map(|_| &self.pictures.page))?;
         // A rep's own file does not tell of the other groups.
         let has_sheet = matches!(self.rows, Some((Destination::One(_), Format::Xlsx)));
-        let summary = (self.writing.json || !self.writing.quiet || has_sheet).then(|| outcome.summary());
+        let summary = (self.writing.json || !self.writing.quiet || has_sheet || grouping.is_evaluation())
+            .then(|| outcome.summary());
         let sheet = summary.as_ref().filter(|_| has_sheet).map(groups_sheet).transpose()?;
         // Files are staged before anything is printed, so that a failure among them prints nothing.
         let mut staging = Staging::default();
@@ -200,9 +215,18 @@ impl<'a> Outputs<'a> {
         let (pipe_closed, losses) = (staging.pipe_closed, std::mem::take(&mut staging.losses));
         staging.commit()?;
 
+        let is_violated =
+            grouping.is_evaluation() && summary.iter().any(|summary| !summary.violations.is_empty());
         if let Some(summary) = summary.filter(|_| !self.writing.json && !self.writing.quiet && !pipe_closed) {
-            tell(summary);
+            if self.prints_summary {
+                print(summary.to_string().as_bytes())?
+            } else {
+                tell(summary)
+            }
             closing.iter().for_each(|line| tell(format_args!("\n{line}\n")));
+        }
+        if is_violated {
+            bail!(Violated);
         }
         // A loss is told even where the summary is not.
         losses.iter().filter(|_| !pipe_closed).for_each(|loss| tell(format_args!("Note: {loss}.\n")));
@@ -217,11 +241,22 @@ impl<'a> Outputs<'a> {
         staging: &mut Staging,
     ) -> Result<Vec<String>> {
         let Some((destination, format)) = &self.rows else {
-            return Ok(vec!["Add -o FILE to write the rows with their groups.".to_owned()]);
+            let advice = (!grouping.is_evaluation())
+                .then(|| "Add -o FILE to write the rows with their groups.".to_owned());
+            return Ok(advice.into_iter().collect());
         };
         let (table, labels) = (grouping.table(), grouping.label_column());
         let format = positioned(*format, table, grouping.features());
-        let export = Export { raw_text: self.writing.raw_text, second_sheet, ..Export::from(&labels) };
+        let details = self.writing.details.then(|| grouping.details()).transpose()?;
+        let mut columns = Vec::from_iter(
+            (!grouping.is_evaluation() || format == Format::Npy).then_some(Added::Labels(&labels)),
+        );
+        columns.extend(
+            details
+                .iter()
+                .flat_map(|(distances, nearest)| [Added::Numbers(distances), Added::Labels(nearest)]),
+        );
+        let export = Export { columns, rows: None, raw_text: self.writing.raw_text, second_sheet };
         let mut marked = 0;
         let mut stage = |staging: &mut Staging, output: &Output, rows: Option<&[usize]>| {
             marked += staging.add_table(output, table, Export { rows, ..export.clone() }, format)?;

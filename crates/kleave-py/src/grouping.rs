@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use kleave_io::NewColumn;
 use kleave_report::{Cells, Tiles};
-use kleave_table::{Page, Problem, Source, on_threads};
+use kleave_table::{Page, Problem, Source, evaluate_with_model, on_threads};
 use numpy::PyArray1;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -25,6 +25,7 @@ pub(crate) fn fit_table(
     args: Vec<OsString>,
     table: &Table,
     others: HashMap<String, PyRef<'_, Table>>,
+    model: Option<PyRef<'_, Model>>,
 ) -> PyResult<Py<PyAny>> {
     let mut request = kleave_cli::request(args).map_err(raise_table)?;
     for (flag, source) in [("groups", &mut request.groups), ("links", &mut request.links)] {
@@ -33,6 +34,15 @@ pub(crate) fn fit_table(
         }
     }
     let (table, threads, range) = (table.take()?, request.options.threads, request.range.clone());
+    if request.labels.is_some() {
+        let model = model.map(|model| model.0.clone());
+        let evaluate = || match model {
+            Some(model) => evaluate_with_model(table, request, model),
+            None => Problem::new(table, request)?.evaluate(),
+        };
+        return Grouping(py.detach(|| on_threads(threads, evaluate).flatten()).map_err(raise_table)?)
+            .into_py_any(py);
+    }
     let problem = || Problem::new(table, request);
     match range {
         None => {
@@ -67,6 +77,12 @@ impl Grouping {
 
     fn labels<'py>(&self, py: Python<'py>) -> Coded<'py> {
         coded(py, self.0.label_column())
+    }
+
+    /// Each row's distance from its centre, and its nearest group.
+    fn details<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyArray1<f64>>, Coded<'py>)> {
+        let (distances, nearest) = self.work(py, kleave_table::Grouping::details)?;
+        Ok((PyArray1::from_vec(py, distances.values), coded(py, nearest)))
     }
 
     fn figures(&self, py: Python<'_>) -> PyResult<Figures> {

@@ -1,5 +1,6 @@
 //! The extension module `kleave._engine`. It converts between Python's values and the engine's.
 
+mod attributes;
 mod errors;
 mod frames;
 mod grouping;
@@ -45,7 +46,6 @@ mod _engine {
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         let defaults = Options::new(Method::KMeans);
-        module.add("MAX_ITER", defaults.max_iter)?;
         module.add("TOL", defaults.tol)?;
         module.add("VERSION", env!("CARGO_PKG_VERSION"))
     }

@@ -3,17 +3,22 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use kleave::{Column, Error, Rule};
+use kleave::{Column, Error, Rule, RuleColumns};
 use kleave_io::{Input, Output, Staged};
 use numpy::{PyArray1, PyArray2, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyType};
 
+use crate::attributes::Attributes;
 use crate::errors::{raise, raise_io, raise_table};
 use crate::frames::Table;
 use crate::params::{Param, from_model, unscaled};
-use crate::rows::{Labels, Rows, Weights, labels, matrix};
+use crate::rows::{Labels, Rows, labels, matrix};
+use crate::watch::watched;
+
+/// Up to this many values × groups, a prediction ends too soon for Ctrl-C to matter.
+const BRIEF: usize = 1 << 26;
 
 /// Centres, boundaries and sizes.
 #[pyclass(frozen, module = "kleave._engine")]
@@ -106,6 +111,52 @@ impl Model {
         self.0.linkage().ok().map(|merges| matrix(py, merges.into_flattened(), 4)).transpose()
     }
 
+    /// Each group's total of each load.
+    #[getter]
+    fn loads<'py>(&self, py: Python<'py>) -> Vec<(&str, Bound<'py, PyArray1<f64>>)> {
+        self.0
+            .loads()
+            .iter()
+            .map(|load| (load.name.as_str(), PyArray1::from_slice(py, &load.totals)))
+            .collect()
+    }
+
+    /// Each group's place among those that it was chosen from.
+    #[getter]
+    fn listed(&self) -> Option<Vec<usize>> {
+        self.0.listed().map(<[_]>::to_vec)
+    }
+
+    /// Each group's label, if that is not its place.
+    #[getter]
+    fn numbers<'py>(&self, py: Python<'py>) -> Option<Labels<'py>> {
+        Some(labels(py, self.0.numbers()?.to_vec()))
+    }
+
+    /// The column that groups stay within, and its value for each code.
+    #[getter]
+    fn within(&self) -> Option<(&str, Vec<String>)> {
+        let columns = self.0.rule_columns();
+        Some((columns.within.as_deref()?, columns.within_values.clone()))
+    }
+
+    /// The same model, with the caller's labels for its groups and values for its codes. The labels
+    /// are the groups' names too, so that reports and `kleave assign` give them.
+    fn with_terms(&self, numbers: Option<Vec<u32>>, within: Option<(String, Vec<String>)>) -> PyResult<Self> {
+        let mut model = self.0.clone();
+        if let Some(numbers) = numbers {
+            model.set_names(numbers.iter().map(u32::to_string).collect()).map_err(raise)?;
+            model.set_numbers(numbers).map_err(raise)?;
+        }
+        let (within, values) = within.unzip();
+        model.set_rule_columns(RuleColumns {
+            within,
+            within_values: values.unwrap_or_default(),
+            ..RuleColumns::default()
+        });
+        Ok(Self(model))
+    }
+
     /// The same model, knowing its columns by these headers.
     fn with_columns(&self, names: Vec<String>) -> PyResult<Self> {
         let mut model = self.0.clone();
@@ -144,10 +195,16 @@ impl Model {
         rows: Rows<'py>,
         rule: Bound<'py, PyAny>,
         n_jobs: Bound<'py, PyAny>,
+        attributes: Option<Attributes<'py>>,
     ) -> PyResult<Labels<'py>> {
-        let (data, rule) = (rows.data()?, Param { name: "rule", value: rule }.rule()?);
-        let model = self.on_threads(n_jobs)?;
-        Ok(labels(py, py.detach(|| model.predict(&data, rule)).map_err(raise)?))
+        let (rule, model) = (Param { name: "rule", value: rule }.rule()?, self.on_threads(n_jobs)?);
+        let groups = rows.with(attributes.as_ref(), |data| {
+            match (data.rows() * data.dims()).saturating_mul(model.k()) {
+                ..=BRIEF => py.detach(|| model.predict(data, rule)).map_err(raise),
+                _ => watched(py, None, |watch| model.predict_watched(data, rule, watch)),
+            }
+        })?;
+        Ok(labels(py, groups))
     }
 
     /// The model that counts these rows too, and their groups.
@@ -155,11 +212,12 @@ impl Model {
         &self,
         py: Python<'py>,
         rows: Rows<'py>,
-        weights: Weights<'py>,
+        attributes: Attributes<'py>,
         n_jobs: Bound<'py, PyAny>,
     ) -> PyResult<(Self, Labels<'py>)> {
-        let (data, mut model) = (rows.weighted(&weights)?, self.on_threads(n_jobs)?.into_owned());
-        let placed = py.detach(|| model.place(&data)).map_err(raise)?;
+        let mut model = self.on_threads(n_jobs)?.into_owned();
+        let placed =
+            rows.with(Some(&attributes), |data| watched(py, None, |watch| model.place_watched(data, watch)))?;
         Ok((Self(model), labels(py, placed)))
     }
 
@@ -183,12 +241,13 @@ impl Model {
         &self,
         py: Python<'py>,
         rows: Rows<'py>,
-        weights: Weights<'py>,
+        attributes: Attributes<'py>,
         n_jobs: Bound<'py, PyAny>,
     ) -> PyResult<f64> {
-        let (data, model) = (rows.weighted(&weights)?, self.on_threads(n_jobs)?);
-        let measure = || Ok::<_, Error>(model.measure(&data, &model.predict(&data, Rule::Boundary)?)?.1);
-        py.detach(measure).map_err(raise)
+        let model = self.on_threads(n_jobs)?;
+        rows.with(Some(&attributes), |data| {
+            py.detach(|| Ok(model.measure(data, &model.predict(data, Rule::Boundary)?)?.1)).map_err(raise)
+        })
     }
 
     /// For each group, the one that holds it when the tree is cut at `k`.

@@ -1,9 +1,12 @@
 //! The estimators' parameters as the engine's options, and back.
 
+use std::collections::HashMap;
 use std::num::NonZero;
 use std::thread::available_parallelism;
 
-use kleave::{Balance, Bisect, Bound as Size, Init, Method, Metric, Moves, Options, Rule, SplitBy};
+use kleave::{
+    Balance, Bisect, Bound as Size, Init, LoadLimit, Method, Metric, Moves, Options, Rule, SplitBy,
+};
 use numpy::{PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -56,7 +59,13 @@ impl<'py> Param<'py> {
     }
 
     fn size(&self) -> PyResult<Option<Size>> {
-        if self.value.len().is_err() {
+        if let Ok(text) = self.value.extract::<&str>() {
+            let percent =
+                text.strip_suffix('%').and_then(|percent| format!("{}e-2", percent.trim()).parse().ok());
+            return percent
+                .map(|share| Some(Size::Share(share)))
+                .ok_or_else(|| self.refuse("a number, or a share such as '10%'"));
+        } else if self.value.len().is_err() {
             return Ok(self.number()?.map(Size::All));
         }
         let refuse = || self.refuse("a number, or a list with one for each group");
@@ -68,7 +77,29 @@ impl<'py> Param<'py> {
         sizes.map(|sizes| Some(Size::Each(sizes))).map_err(|_| refuse())
     }
 
+    /// The entries of a mapping from the names of loads.
+    fn by_load(&self) -> PyResult<Vec<(String, Self)>> {
+        if self.value.is_none() {
+            return Ok(Vec::new());
+        }
+        let items =
+            self.value.cast::<PyMapping>().ok().and_then(|mapping| mapping.items().ok()?.extract().ok());
+        let items: Vec<(String, Bound<'py, PyAny>)> =
+            items.ok_or_else(|| self.refuse("a dict by the names of loads, or None"))?;
+        Ok(items.into_iter().map(|(load, value)| (load, Self { name: self.name, value })).collect())
+    }
+
     fn moves(&self) -> PyResult<Option<Moves>> {
+        if self.value.cast::<PyMapping>().is_ok() {
+            let Ok([(load, limit)]) = <[_; 1]>::try_from(self.by_load()?) else {
+                return Err(self.refuse("a dict of one load"));
+            };
+            return Ok(match limit.number()? {
+                _ if load == LoadLimit::ROWS => limit.moves()?,
+                Some(share @ 0.0..1.0) => Some(Moves::LoadShare(load, share)),
+                amount => amount.map(|amount| Moves::Load(load, amount)),
+            });
+        }
         let expected = "a number of rows, a share between 0.0 and 1.0, or None";
         match self.value.extract::<Option<i128>>() {
             Ok(_) => Ok(self.get::<Option<_>>(expected)?.map(Moves::Rows)),
@@ -106,7 +137,7 @@ impl<'py> Param<'py> {
 /// Reads the options of `verb`, and the number of columns that given centres have.
 pub(crate) fn to_options(verb: &str, params: &Bound<'_, PyDict>) -> PyResult<(Options, Option<usize>)> {
     let param = |name| params.as_any().get_item(name).map(|value| Param { name, value });
-    let method = match verb {
+    let mut method = match verb {
         "bisect" => Method::Bisect(Bisect {
             split_by: param("bisecting_strategy")?.word(STRATEGIES)?,
             max_size: param("size_max")?.number()?,
@@ -119,6 +150,9 @@ pub(crate) fn to_options(verb: &str, params: &Bound<'_, PyDict>) -> PyResult<(Op
             min_size: param("size_min")?.size()?,
             max_size: param("size_max")?.size()?,
             tolerance: param("tolerance")?.number()?,
+            loads: load_limits([param("load_min")?, param("load_max")?, param("load_tolerance")?])?,
+            max_radius: param("max_radius")?.number()?,
+            leave_out: param("leave_out")?.flag()?,
             fixed_centres: param("fixed_centers")?.flag()?,
             max_moves: param("max_moves")?.moves()?,
             connected: param("connected")?.flag()?,
@@ -132,18 +166,70 @@ pub(crate) fn to_options(verb: &str, params: &Bound<'_, PyDict>) -> PyResult<(Op
         Ok(centres) => (Init::Centres(centres.as_slice()?.to_vec()), Some(centres.shape()[1])),
         Err(_) => (init.word(INITS)?, None),
     };
+    let is_fewest = verb == "balance" && matches!(param("n_clusters")?.value.extract(), Ok("fewest"));
+    let k = if is_fewest { None } else { param("n_clusters")?.get("a positive integer or None")? };
+    if let Method::Balance(balance) = &mut method {
+        let centres = if let Init::Centres(centres) = &init {
+            columns.and_then(|width| centres.len().checked_div(width))
+        } else {
+            None
+        };
+        let loads = balance.loads.iter().flat_map(|limit| [&limit.min, &limit.max]);
+        let has_list = [&balance.min_size, &balance.max_size]
+            .into_iter()
+            .chain(loads)
+            .any(|size| matches!(size, Some(Size::Each(_))));
+        // More starting centres than groups is a mistake, as in scikit-learn, unless they are sites.
+        let has_sites_to_spare = balance.fixed_centres && k.is_some() && centres > k;
+        balance.optional_groups = has_sites_to_spare || (is_fewest && (has_list || centres.is_some()));
+    }
+    let defaults = Options::new(method);
     let options = Options {
-        k: param("n_clusters")?.get("a positive integer or None")?,
+        k,
         metric: param("metric")?.metric()?,
         init,
         tries: param("n_init")?.tries()?,
-        max_iter: param("max_iter")?.get("a positive integer")?,
+        max_iter: param("max_iter")?
+            .get::<Option<_>>("a positive integer or None")?
+            .unwrap_or(defaults.max_iter),
         tol: param("tol")?.get("a number")?,
         threads: param("n_jobs")?.threads()?,
-        ..Options::new(method)
+        ..defaults
     };
     let seed: Option<u64> = param("random_state")?.get("an integer from 0, a NumPy generator or None")?;
     Ok((Options { seed: seed.unwrap_or(options.seed), ..options }, columns))
+}
+
+fn load_limits([least, most, even]: [Param<'_>; 3]) -> PyResult<Vec<LoadLimit>> {
+    fn of_load(limits: &mut Vec<LoadLimit>, name: String) -> &mut LoadLimit {
+        let at = limits.iter().position(|limit| limit.name == name).unwrap_or_else(|| {
+            limits.push(LoadLimit::new(name));
+            limits.len() - 1
+        });
+        &mut limits[at]
+    }
+    let mut limits = Vec::new();
+    for (name, limit) in most.by_load()? {
+        of_load(&mut limits, name).max = limit.size()?;
+    }
+    for (name, limit) in least.by_load()? {
+        of_load(&mut limits, name).min = limit.size()?;
+    }
+    for (name, limit) in even.by_load()? {
+        of_load(&mut limits, name).tolerance = limit.number()?;
+    }
+    Ok(limits)
+}
+
+fn spell_size<'py>(py: Python<'py>, size: &Size) -> PyResult<Bound<'py, PyAny>> {
+    match size {
+        Size::All(size) => size.into_bound_py_any(py),
+        Size::Each(sizes) => sizes.into_bound_py_any(py),
+        // Moving the exponent keeps 0.07 from becoming 7.000000000000001%.
+        Size::Share(share) => {
+            format!("{}%", format!("{share}e2").parse().unwrap_or(100.0 * share)).into_bound_py_any(py)
+        }
+    }
 }
 
 /// The parameters that give a model's options.
@@ -151,7 +237,9 @@ pub(crate) fn from_model<'py>(py: Python<'py>, model: &kleave::Model) -> PyResul
     let (options, params) = (model.options(), PyDict::new(py));
     params.set_item("n_clusters", options.k)?;
     params.set_item("metric", spell(METRICS, &options.metric))?;
-    params.set_item("max_iter", options.max_iter)?;
+    if options.max_iter != Options::new(options.method.clone()).max_iter {
+        params.set_item("max_iter", options.max_iter)?;
+    }
     params.set_item("tol", options.tol)?;
     if let Some(tries) = options.tries {
         params.set_item("n_init", tries)?;
@@ -175,18 +263,25 @@ pub(crate) fn from_model<'py>(py: Python<'py>, model: &kleave::Model) -> PyResul
         }
         Method::Balance(balance) => {
             for (name, size) in [("size_min", &balance.min_size), ("size_max", &balance.max_size)] {
-                match size {
-                    Some(Size::All(size)) => params.set_item(name, size)?,
-                    Some(Size::Each(sizes)) => params.set_item(name, sizes)?,
-                    Some(Size::Share(_)) | None => {}
-                }
+                params.set_item(name, size.as_ref().map(|size| spell_size(py, size)).transpose()?)?;
             }
-            let moves = balance.max_moves.clone().map(|moves| match moves {
+            let [least, most, even] = [(); 3].map(|()| PyDict::new(py));
+            for LoadLimit { name, min, max, tolerance } in &balance.loads {
+                min.iter().try_for_each(|min| least.set_item(name, spell_size(py, min)?))?;
+                max.iter().try_for_each(|max| most.set_item(name, spell_size(py, max)?))?;
+                tolerance.iter().try_for_each(|share| even.set_item(name, share))?;
+            }
+            for (name, limits) in [("load_min", least), ("load_max", most), ("load_tolerance", even)] {
+                params.set_item(name, Some(limits).filter(|limits| !limits.is_empty()))?;
+            }
+            params.set_item("max_radius", balance.max_radius)?;
+            params.set_item("leave_out", balance.leave_out)?;
+            let moves = balance.max_moves.as_ref().map(|moves| match moves {
                 Moves::Rows(rows) => rows.into_bound_py_any(py),
-                Moves::Load(name, limit) | Moves::LoadShare(name, limit) => {
-                    std::collections::BTreeMap::from([(name, limit)]).into_bound_py_any(py)
-                }
                 Moves::Share(share) => share.into_bound_py_any(py),
+                Moves::Load(name, limit) | Moves::LoadShare(name, limit) => {
+                    HashMap::from([(name, limit)]).into_bound_py_any(py)
+                }
             });
             params.set_item("max_moves", moves.transpose()?)?;
             params.set_item("tolerance", balance.tolerance)?;

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use kleave::{Bound as Size, Data, Error, Init, Method};
-use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
+use crate::attributes::Attributes;
 use crate::errors::{DataError, raise};
 use crate::model::Model;
 use crate::params::to_options;
 use crate::remote::Courier;
-use crate::rows::{Labels, Relations, Rows, Weights, labels};
+use crate::rows::{Labels, Rows, labels};
 use crate::watch::watched;
 
 /// Up to this many values × groups × tries, a fit ends too soon for Ctrl-C to matter, and a thread to
@@ -34,17 +35,25 @@ impl Plan {
         Ok(Self { plan: options.check().map_err(raise)?, init_columns })
     }
 
-    /// The number of groups, unless a limit decides it.
+    /// The number of groups that are listed or asked for, unless a limit decides it.
     #[getter]
     fn k(&self) -> Option<usize> {
         let options = self.plan.options();
         let listed =
             |size: &Option<Size>| if let Some(Size::Each(sizes)) = size { Some(sizes.len()) } else { None };
-        options.k.or_else(|| match (&options.init, &options.method) {
+        let listed = match (&options.init, &options.method) {
             (Init::Centres(centres), _) => centres.len().checked_div(self.init_columns?),
             (_, Method::Balance(balance)) => listed(&balance.min_size).or(listed(&balance.max_size)),
             _ => None,
-        })
+        };
+        listed.or(options.k)
+    }
+
+    /// The ends of the links that `connected` takes if none are given: those between natural neighbours.
+    fn natural_links<'py>(&self, py: Python<'py>, rows: Rows<'py>) -> PyResult<Bound<'py, PyArray1<i64>>> {
+        let data = rows.data()?;
+        let links = py.detach(|| kleave::natural_links(&data, self.plan.options().metric)).map_err(raise)?;
+        Ok(PyArray1::from_iter(py, links.into_iter().flatten().map(i64::from)))
     }
 
     /// Returns the model, the labels and the number of rows across a boundary.
@@ -52,19 +61,17 @@ impl Plan {
         &self,
         py: Python<'py>,
         rows: Rows<'py>,
-        weights: Weights<'py>,
-        previous: Option<PyReadonlyArray1<'py, i64>>,
-        links: Option<PyReadonlyArray2<'py, i64>>,
+        attributes: Attributes<'py>,
         show: Option<Py<PyAny>>,
     ) -> PyResult<(Model, Labels<'py>, u64)> {
-        let relations = Relations::new(previous, links)?;
-        let data = relations.attach(rows.weighted(&weights)?).map_err(raise)?;
-        self.expect_init_columns(data.dims())?;
-        let fit = if show.is_none() && self.is_brief(&data) {
-            py.detach(|| self.plan.fit(&data)).map_err(raise)?
-        } else {
-            watched(py, show.as_ref(), |watch| self.plan.fit_watched(&data, watch))?
-        };
+        let fit = rows.with(Some(&attributes), |data| {
+            self.expect_init_columns(data.dims())?;
+            if show.is_none() && attributes.is_empty() && self.is_brief(data) {
+                py.detach(|| self.plan.fit(data)).map_err(raise)
+            } else {
+                watched(py, show.as_ref(), |watch| self.plan.fit_watched(data, watch))
+            }
+        })?;
         Ok((Model(fit.model), labels(py, fit.labels), fit.off_boundary))
     }
 
@@ -89,7 +96,7 @@ impl Plan {
     fn is_brief(&self, data: &Data) -> bool {
         let options = self.plan.options();
         let factors = [data.dims(), options.k.unwrap_or(data.rows()), options.tries.unwrap_or(1)];
-        let plain = data.links().is_none() && data.previous().is_none() && data.weights().is_none();
+        let plain = options.method.max_radius().is_none() && !options.method.is_connected();
         plain && factors.into_iter().fold(data.rows(), usize::saturating_mul) <= BRIEF
     }
 

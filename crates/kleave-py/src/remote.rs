@@ -7,9 +7,10 @@ use kleave::remote::{self, Transport};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
+use crate::attributes::Attributes;
 use crate::errors::raise;
 use crate::params::Param;
-use crate::rows::{Labels, Rows, Weights, labels};
+use crate::rows::{Labels, Rows, labels};
 use crate::watch::Watch;
 
 /// Hands each request to a Python function, on the thread that called `fit`.
@@ -34,13 +35,16 @@ impl Worker {
     #[new]
     fn new<'py>(
         rows: Rows<'py>,
-        weights: Weights<'py>,
+        attributes: Attributes<'py>,
         metric: Bound<'py, PyAny>,
         index: usize,
     ) -> PyResult<Self> {
-        let (py, data) = (metric.py(), rows.weighted(&weights)?);
+        let py = metric.py();
         let metric = Param { name: "metric", value: metric }.metric()?;
-        py.detach(|| remote::Worker::new(&data, metric, index)).map(Mutex::new).map(Self).map_err(raise)
+        let worker = rows.with(Some(&attributes), |data| {
+            py.detach(|| remote::Worker::new(data, metric, index)).map_err(raise)
+        })?;
+        Ok(Self(Mutex::new(worker)))
     }
 
     fn answer(&self, py: Python<'_>, request: &[u8]) -> PyResult<Vec<u8>> {

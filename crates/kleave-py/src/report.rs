@@ -5,21 +5,20 @@ use std::path::{Path, PathBuf};
 use kleave::{Data, Error, Fit, Rule};
 use kleave_report::{Outcome, Preparation};
 use kleave_table::Regions;
-use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
+use crate::attributes::Attributes;
 use crate::errors::{raise, raise_table};
 use crate::model::{Model, write_text};
-use crate::rows::{Relations, Rows, Weights};
+use crate::rows::Rows;
 
 /// What a fit was given beside its rows, and what it gave beside its model.
 #[derive(FromPyObject)]
 pub(crate) struct Fitted<'py> {
     labels: PyReadonlyArray1<'py, i32>,
     off_boundary: u64,
-    weights: Weights<'py>,
-    previous: Option<PyReadonlyArray1<'py, i64>>,
-    links: Option<PyReadonlyArray2<'py, i64>>,
+    attributes: Attributes<'py>,
 }
 
 /// Returns the page, and writes it if there is a path.
@@ -71,10 +70,10 @@ fn draw(
     if let Some(fitted) = fitted.filter(|fitted| fitted.labels.as_array().len() == data.rows()) {
         let labels = fitted.labels.as_array().iter().map(|label| label.cast_unsigned()).collect();
         let fit = Fit { model: model.clone(), labels, off_boundary: fitted.off_boundary };
-        let relations = Relations::new(fitted.previous, fitted.links)?;
-        let data = relations.attach(rows.weighted(&fitted.weights)?).map_err(raise)?;
-        let of_fit = || render(Outcome::of_fit(&fit, data, Preparation::default()).map_err(raise)?);
-        text = py.detach(|| is_fit_to(&fit, &data).then(of_fit)).transpose()?;
+        text = rows.with(Some(&fitted.attributes), |data| {
+            let of_fit = || render(Outcome::of_fit(&fit, *data, Preparation::default()).map_err(raise)?);
+            py.detach(|| is_fit_to(&fit, data).then(of_fit)).transpose()
+        })?;
     }
     let of_newcomers = || {
         let labels = model.predict(&data, Rule::Boundary).map_err(raise)?;

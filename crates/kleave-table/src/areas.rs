@@ -27,13 +27,16 @@ pub fn locate(mut table: Table, selection: &Selection, is_geographic: bool) -> R
     Ok(if is_geographic { table.assume_geographic()? } else { table })
 }
 
-/// Links areas to their neighbours and asks for connected groups of them, and joins separate pieces.
+/// Links areas to their neighbours and asks for connected groups of them, links places that must be
+/// connected to their natural neighbours, and joins separate pieces.
 pub fn link(table: &Table, request: &mut Request, features: &mut Features) -> Result<()> {
     let (method, has_areas) = (&mut request.options.method, table.areas().is_some());
     if request.no_connected && method.is_connected() {
         bail_usage!("--connected and --no-connected cannot both be given");
     }
-    if has_areas && !request.no_connected && !method.is_connected() && !method.is_textbook() {
+    // Of groups that exist already, only stated rules are asked.
+    let is_default = !request.no_connected && request.labels.is_none();
+    if has_areas && is_default && !method.is_connected() && !method.is_textbook() {
         features.advice = Some("groups of areas are connected, unless --no-connected is given".into());
         match method {
             Method::Balance(balance) => balance.connected = true,
@@ -47,6 +50,14 @@ pub fn link(table: &Table, request: &mut Request, features: &mut Features) -> Re
     }
     features.note_system(table);
     features.link_areas(table, method.is_connected())?;
+    if method.is_connected() && features.links.is_none() {
+        if !features.is_position || features.columns.len() > 2 {
+            bail_usage!(
+                "--connected needs a position, areas or links: give --links FILE --id COLUMN, or a GraphML file"
+            );
+        }
+        features.links = Some(kleave::natural_links(&features.places()?, features.metric)?);
+    }
     if request.join_pieces && features.links.is_none() {
         bail_usage!("--join-pieces needs links: give --links FILE --id COLUMN, or a GraphML file");
     }

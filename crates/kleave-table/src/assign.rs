@@ -1,13 +1,16 @@
 //! New rows for a saved model.
 
-use kleave::{Metric, Model, Rule};
+use kleave::{LoadLimit, Method, Metric, Model, Monitor, Rule};
 use kleave_io::Table;
 
 use crate::areas;
 use crate::error::{Result, bail};
+use crate::explain::Explainer;
 use crate::features::Features;
 use crate::grouping::{Grouping, Origin};
-use crate::request::Selection;
+use crate::groups::names::{self, Naming};
+use crate::request::{Request, Selection};
+use crate::rules::RuleSources;
 use crate::shown::Descriptions;
 
 /// How a new row finds its group.
@@ -37,21 +40,17 @@ pub struct Newcomers {
 
 impl Newcomers {
     /// Finds the model's columns in the table.
-    pub fn new(table: Table, mut selection: Selection, model: Model, placement: Placement) -> Result<Self> {
+    pub fn new(table: Table, selection: Selection, model: Model, placement: Placement) -> Result<Self> {
         let table = areas::locate(table, &selection, model.metric() == Metric::Geographic)?;
-        if matches!(placement, Placement::Room { .. }) && model.is_weighted() && selection.weight.is_none() {
-            let Some(name) = model.weight_column().filter(|name| table.named(name).is_some()) else {
-                let hint = model.weight_column().map(|name| format!(", as {name} did")).unwrap_or_default();
-                bail!(
-                    "{}: the plan's limits are on weight, so --weight must name a column that gives it{hint}",
-                    table.file()
-                );
-            };
-            selection.weight = Some(name.to_owned());
-        }
-        let features = Features::for_model(&table, &selection, &model)?;
-        let descriptions = Descriptions::read(&table, &selection, &features.placed)?;
-        Ok(Self { table, features, descriptions, selection, model, placement })
+        let mut request = Request { selection, ..Request::new(model.options().clone()) };
+        let is_counted = matches!(placement, Placement::Room { .. });
+        let sources = saved_rules(&table, &mut request, &model, is_counted, Vec::new())?;
+        let mut features = Features::for_model(&table, &request, &sources, &model)?;
+        features.rules.recode_within(&table, &features.placed, &model.rule_columns().within_values, true)?;
+        let listed = Some((names::of_model(&model), "the model"));
+        Naming::read(&table, &request, listed, &mut features, &mut model.options().clone())?;
+        let descriptions = Descriptions::read(&table, &request.selection, &features.placed)?;
+        Ok(Self { table, features, descriptions, selection: request.selection, model, placement })
     }
 
     /// The table.
@@ -65,15 +64,17 @@ impl Newcomers {
     }
 
     /// Gives each row its group.
-    pub fn assign(self) -> Result<Grouping> {
+    pub fn assign(self, monitor: &dyn Monitor) -> Result<Grouping> {
         let Self { table, mut features, descriptions, selection, mut model, placement } = self;
         let data = features.data()?;
         let labels = match placement {
-            Placement::Boundary => model.predict(&data, Rule::Boundary),
-            Placement::Nearest => model.predict(&data, Rule::Nearest),
-            Placement::Room { .. } => model.place(&data),
+            Placement::Boundary => model.predict_watched(&data, Rule::Boundary, monitor),
+            Placement::Nearest => model.predict_watched(&data, Rule::Nearest, monitor),
+            Placement::Room { .. } => model.place_watched(&data, monitor),
         };
-        let labels = labels.map_err(|cause| features.explain(&table, cause))?;
+        let explainer =
+            Explainer { table: &table, features: &features, order: None, names: &names::of_model(&model) };
+        let labels = labels.map_err(|cause| explainer.explain(cause))?;
         let origin = if let Placement::Room { is_saved } = placement {
             features.preparation.notes.push(growth(&model, is_saved));
             Origin::Insertion { model, labels }
@@ -84,9 +85,52 @@ impl Newcomers {
     }
 }
 
+/// Completes a request with the columns that a model's rules read, and finds them and the other `loads`.
+/// With `is_counted` the rows count towards its limits, so they need its weights and loads.
+pub(crate) fn saved_rules(
+    table: &Table,
+    request: &mut Request,
+    model: &Model,
+    is_counted: bool,
+    mut loads: Vec<usize>,
+) -> Result<RuleSources> {
+    let present = |name: Option<&str>| Some(table.names()[table.loosely_named(name?)?].clone());
+    let (file, saved, Request { selection, ties, .. }) = (table.file(), model.rule_columns(), request);
+    if is_counted && model.is_weighted() && selection.weight.is_none() {
+        let Some(name) = present(model.weight_column()) else {
+            let hint = model.weight_column().map(|name| format!(", as {name} did")).unwrap_or_default();
+            bail!(
+                "{file}: the plan's limits are on weight, so --weight must name a column that gives it{hint}"
+            );
+        };
+        selection.weight = Some(name);
+    }
+    ties.pin = ties.pin.take().or(present(saved.pin.as_deref()));
+    ties.within = ties.within.take().or(present(saved.within.as_deref()));
+    if let (Some(name), None) = (&saved.within, &ties.within) {
+        bail!("{file}: the plan's groups stay within the values of {name}, but there is no such column");
+    }
+    if is_counted {
+        ties.together = ties.together.take().or(present(saved.together.as_deref()));
+        ties.apart = ties.apart.take().or(present(saved.apart.as_deref()));
+    }
+    if let (true, Method::Balance(balance)) = (is_counted, &model.options().method) {
+        for LoadLimit { name, .. } in balance.loads.iter().filter(|limit| limit.name != LoadLimit::ROWS) {
+            let Some(column) = table.loosely_named(name) else {
+                bail!("{file}: the plan limits the totals of {name}, but there is no such column");
+            };
+            loads.push(column);
+        }
+    }
+    let mut sources = RuleSources::new(table, ties, loads)?;
+    sources.saved_loads = model.loads().iter().map(|load| load.name.clone()).collect();
+    Ok(sources)
+}
+
 /// A model's features for each row of a table, row after row, with NaN for a row that lacks some.
 pub fn read_features(model: &Model, table: &Table) -> Result<Vec<f64>> {
-    let features = Features::for_model(table, &Selection::default(), model)?;
+    let features =
+        Features::for_model(table, &Request::new(model.options().clone()), &RuleSources::default(), model)?;
     let (data, mut values) = (features.data()?, vec![f64::NAN; table.len() * model.dims()]);
     for (row, table_row) in features.placed.table_rows().enumerate() {
         let slots = values[table_row * model.dims()..][..model.dims()].iter_mut();

@@ -15,9 +15,7 @@ impl Problem {
     /// The figures of a fit for each k that has one.
     pub fn compare(&self, range: RangeInclusive<usize>, monitor: &dyn Monitor) -> Result<Survey> {
         let Self { table, features, plan, .. } = self;
-        let levels = plan
-            .compare(&features.data()?, range, monitor)
-            .map_err(|cause| features.explain(table, cause))?;
+        let levels = self.run(|data| plan.compare(data, range, monitor))?;
         let mut preparation = features.preparation.clone();
         let (told, untold) = levels.refused.split_at(levels.refused.len().min(MOST_REASONS));
         preparation.notes.extend(told.iter().map(|(k, error)| format!("k = {k} has no fit: {error}")));

@@ -13,6 +13,7 @@ use crate::columns::{categories, choose, coordinates, recall};
 use crate::error::{Result, bail};
 use crate::placed::{Placed, amounts, gaps};
 use crate::request::{Missing, Request, Scale, Selection, column_of, columns_of};
+use crate::rules::{RuleSources, Rules, load_gaps, total};
 use crate::{links, outliers};
 
 /// The rows that can be placed, as a matrix, and an account of how it was made.
@@ -24,11 +25,14 @@ pub struct Features {
     pub(crate) metric: Metric,
     /// Whether the columns say where a row is.
     pub(crate) is_position: bool,
+    /// Whether they are coordinates by name or by the file's own word, and not just x and y.
+    pub(crate) is_coordinates: bool,
     /// The table's latitude and longitude columns, if they are what is used.
     pub(crate) angles: Option<[usize; 2]>,
     /// Scaled values, row after row.
     pub(crate) values: Floats,
     pub(crate) weights: Option<Vec<f64>>,
+    pub(crate) rules: Rules,
     /// Each row's earlier group.
     pub(crate) previous: Option<Vec<Option<u32>>>,
     /// Pairs of rows of `values`.
@@ -41,10 +45,10 @@ pub struct Features {
 }
 
 impl Features {
-    /// Chooses and scales the columns for a fit. `taken` are columns that other options use.
-    pub(crate) fn choose(table: &Table, request: &Request, taken: &[usize]) -> Result<Self> {
+    /// Chooses and scales the columns for a fit.
+    pub(crate) fn choose(table: &Table, request: &Request, rules: &RuleSources) -> Result<Self> {
         let (selection, textbook) = (&request.selection, request.options.method.is_textbook());
-        let mut choice = choose::choose(table, request, &[taken, &roles(table, selection)?].concat())?;
+        let mut choice = choose::choose(table, request, &roles(table, request, rules)?)?;
         outliers::drop_failed_geocodes(table, &mut choice, selection.missing, |lats, lons| {
             outliers::origin_is_apart(lats.iter().zip(lons).map(|(&lat, &lon)| [lat, lon]))
         })?;
@@ -56,7 +60,7 @@ impl Features {
         };
         let fills =
             selection.missing == Missing::Fill && choice.space == Space::Attributes && choice.block.is_none();
-        let mut features = Self::complete(table, &mut choice, selection, |_| fills)?;
+        let mut features = Self::complete(table, &mut choice, selection, rules, |_| fills)?;
         if features.placed.len() == 0 {
             let needed = choice.sources().into_iter().map(|column| &table.names()[column]);
             bail!(
@@ -88,8 +92,14 @@ impl Features {
     }
 
     /// Finds a model's columns and treats them as its fit did.
-    pub(crate) fn for_model(table: &Table, selection: &Selection, model: &Model) -> Result<Self> {
-        let mut choice = recall::choice(table, selection, model, &roles(table, selection)?)?;
+    pub(crate) fn for_model(
+        table: &Table,
+        request: &Request,
+        rules: &RuleSources,
+        model: &Model,
+    ) -> Result<Self> {
+        let selection = &request.selection;
+        let mut choice = recall::choice(table, selection, model, &roles(table, request, rules)?)?;
         outliers::drop_failed_geocodes(table, &mut choice, selection.missing, |_, _| {
             outliers::origin_is_outside(model)
         })?;
@@ -98,7 +108,7 @@ impl Features {
         }
         let fills = |used: &Used| selection.missing == Missing::Fill && used.column.fill.is_some();
         let mut features =
-            Self { metric: model.metric(), ..Self::complete(table, &mut choice, selection, fills)? };
+            Self { metric: model.metric(), ..Self::complete(table, &mut choice, selection, rules, fills)? };
         features.fill(choice);
         Ok(features)
     }
@@ -108,6 +118,7 @@ impl Features {
         table: &Table,
         choice: &mut Choice,
         selection: &Selection,
+        rules: &RuleSources,
         fills: impl Fn(&Used) -> bool,
     ) -> Result<Self> {
         let weight = column_of(table, &selection.weight)?;
@@ -118,7 +129,10 @@ impl Features {
             required.chain(weight.zip(weights.as_ref())).flat_map(|(column, values)| gaps(column, values));
         let in_block =
             choice.block.iter().flat_map(|block| &block.incomplete).map(|&row| (row, choice.used[0].source));
-        let placed = Placed::without(table, in_columns.chain(in_block), selection.missing)?;
+        let (loads, mut blanks) = rules.read_loads(table, selection.missing)?;
+        blanks.retain(|blank| Some(blank) != filled.as_ref().and_then(Option::as_ref));
+        let placed =
+            Placed::without(table, in_columns.chain(in_block).chain(load_gaps(&loads)), selection.missing)?;
         if choice.block.is_none() {
             choice
                 .used
@@ -136,7 +150,7 @@ impl Features {
             unplaced: placed.others() as u64,
             skipped: choice.skipped.iter().map(skipped).collect(),
             weight: weight.map(name),
-            filled: filled.flatten().into_iter().collect(),
+            filled: filled.flatten().into_iter().chain(blanks).collect(),
             notes: [table.notes(), &choice.notes].concat(),
             ..Preparation::default()
         };
@@ -146,9 +160,11 @@ impl Features {
             sources: Vec::new(),
             metric: if on_sphere { Metric::Geographic } else { Metric::Euclidean },
             is_position: choice.is_position(table),
+            is_coordinates: choice.space != Space::Attributes,
             angles: on_sphere.then(|| [choice.used[0].source, choice.used[1].source]),
             values: Floats::Double(Vec::new().into()),
             weights: weights.map(|weights| placed.keep(weights)),
+            rules: Rules::read(table, rules, loads, &placed)?,
             previous: None,
             links: None,
             advice: None,
@@ -251,27 +267,46 @@ impl Features {
         self.placed.table_row(row)
     }
 
+    /// The placed rows' total of a load, or else how many they are.
+    pub(crate) fn total(&self, load: &str) -> f64 {
+        total(self.rules.load(load), self.placed.len())
+    }
+
+    /// The sum of the sizes of all groups.
+    pub(crate) fn total_size(&self) -> f64 {
+        total(self.weights.as_deref(), self.placed.len())
+    }
+
     /// The matrix, with all that is known of its rows.
     pub fn data(&self) -> Result<Data<'_>, kleave::Error> {
         self.data_with(&self.values)
     }
 
+    /// The matrix alone, to which no rule applies.
+    pub(crate) fn places(&self) -> Result<Data<'_>, kleave::Error> {
+        bare(&self.values, self.columns.len())
+    }
+
     /// The same rows, with other `values`.
     pub(crate) fn data_with<'a>(&'a self, values: &'a Floats) -> Result<Data<'a>, kleave::Error> {
-        let data = match values {
-            Floats::Single(values) => Data::new(values, self.columns.len())?,
-            Floats::Double(values) => Data::new(values, self.columns.len())?,
-        };
+        let data = bare(values, self.columns.len())?;
+        let data = self.rules.attach(data)?;
         let data = self.links.as_ref().map_or(Ok(data), |links| data.with_links(links))?;
         let data = self.previous.as_ref().map_or(Ok(data), |previous| data.with_previous(previous))?;
         self.weights.as_ref().map_or(Ok(data), |weights| data.with_weights(weights))
     }
 }
 
-/// The columns that weigh or name the rows, which are no features.
-fn roles(table: &Table, selection: &Selection) -> Result<Vec<usize>> {
-    Ok([column_of(table, &selection.weight)?, column_of(table, &selection.id)?, table.id_column()]
-        .into_iter()
-        .flatten()
-        .collect())
+fn bare(values: &Floats, width: usize) -> Result<Data<'_>, kleave::Error> {
+    match values {
+        Floats::Single(values) => Data::new(values, width),
+        Floats::Double(values) => Data::new(values, width),
+    }
+}
+
+/// The columns that other options name, which are no features.
+fn roles(table: &Table, request: &Request, rules: &RuleSources) -> Result<Vec<usize>> {
+    let named = [&request.selection.weight, &request.selection.id, &request.previous, &request.labels];
+    let named = named.into_iter().map(|name| column_of(table, name)).collect::<Result<Vec<_>>>()?;
+    Ok(named.into_iter().flatten().chain(table.id_column()).chain(rules.all()).collect())
 }

@@ -1,11 +1,13 @@
 //! A table whose rows have been given their groups.
 
-use kleave::{Fit, Model};
-use kleave_io::{NewColumn, Table};
+use kleave::{Fit, Model, NO_GROUP, Rule};
+use kleave_io::{NewColumn, NewNumbers, Table};
 use kleave_report::Outcome;
 
+use crate::columns::names::{DISTANCE, NEAREST};
 use crate::error::Result;
 use crate::features::Features;
+use crate::groups::names;
 use crate::page::Page;
 use crate::request::{LABEL, Selection, column_of};
 use crate::shown::{Descriptions, name_column};
@@ -22,6 +24,8 @@ pub struct Grouping {
 /// Where the groups came from.
 pub(crate) enum Origin {
     Fit(Fit),
+    /// The table had them already.
+    Evaluation(Fit),
     Assignment {
         model: Model,
         labels: Vec<u32>,
@@ -48,6 +52,7 @@ impl Grouping {
     pub fn model(&self) -> &Model {
         match &self.origin {
             Origin::Fit(Fit { model, .. })
+            | Origin::Evaluation(Fit { model, .. })
             | Origin::Assignment { model, .. }
             | Origin::Insertion { model, .. } => model,
         }
@@ -57,6 +62,7 @@ impl Grouping {
     pub(crate) fn labels(&self) -> &[u32] {
         match &self.origin {
             Origin::Fit(Fit { labels, .. })
+            | Origin::Evaluation(Fit { labels, .. })
             | Origin::Assignment { labels, .. }
             | Origin::Insertion { labels, .. } => labels,
         }
@@ -73,6 +79,9 @@ impl Grouping {
             }
         }
         let outcome = match &self.origin {
+            Origin::Evaluation(Fit { model, labels, .. }) => {
+                Outcome::of_evaluation(model, data, labels, preparation)?
+            }
             Origin::Fit(fit) => Outcome::of_fit(fit, data, preparation)?,
             Origin::Assignment { model, labels } => Outcome::of_assignment(model, data, labels, preparation)?,
             Origin::Insertion { model, labels } => {
@@ -93,12 +102,29 @@ impl Grouping {
 
     /// The group of each row of the table, as the column to add to it.
     pub fn label_column(&self) -> NewColumn {
-        let rows = self.features.placed.spread(self.labels().iter().copied().map(Some), None);
-        let numbered = || (1..=self.model().k()).map(|group| group.to_string()).collect();
+        self.column_of_groups(self.selection.label_column.as_deref().unwrap_or(LABEL), self.labels())
+    }
+
+    /// Whether the table had its groups already, and so needs no column for them.
+    pub fn is_evaluation(&self) -> bool {
+        matches!(self.origin, Origin::Evaluation(_))
+    }
+
+    /// Each row's distance from its centre, and the group whose centre is nearest to it.
+    pub fn details(&self) -> Result<(NewNumbers, NewColumn)> {
+        let (model, places) = (self.model(), self.features.places()?);
+        let distances =
+            self.features.placed.spread(model.distances(&self.features.data()?, self.labels())?, f64::NAN);
+        let distances = NewNumbers { name: self.table.unused_name(DISTANCE), values: distances };
+        Ok((distances, self.column_of_groups(NEAREST, &model.predict(&places, Rule::Nearest)?)))
+    }
+
+    fn column_of_groups(&self, stem: &str, labels: &[u32]) -> NewColumn {
+        let groups = labels.iter().map(|&label| (label != NO_GROUP).then_some(label));
         NewColumn {
-            name: self.table.unused_name(self.selection.label_column.as_deref().unwrap_or(LABEL)),
-            values: self.model().names().map_or_else(numbered, <[String]>::to_vec),
-            rows,
+            name: self.table.unused_name(stem),
+            values: names::of_model(self.model()),
+            rows: self.features.placed.spread(groups, None),
         }
     }
 

@@ -8,7 +8,7 @@ use crate::error::{Result, bail_usage};
 use crate::placed::Placed;
 use crate::request::{Request, column_of};
 
-/// Gives the table the request's links, and checks that a method that needs links has them.
+/// Gives the table the request's links.
 pub fn attach(table: &mut Table, request: &mut Request) -> Result<()> {
     if let Some(source) = request.links.take() {
         let Some(id) = column_of(table, &request.selection.id)?.or(table.named("id")).or(table.id_column())
@@ -17,9 +17,6 @@ pub fn attach(table: &mut Table, request: &mut Request) -> Result<()> {
         };
         // Ids can be any text, so only they can tell a header from a first link.
         table.set_links(source.read(&request.reading, false)?, id)?;
-    }
-    if request.options.method.is_connected() && table.links().is_none() && table.areas().is_none() {
-        bail_usage!("--connected needs links: give --links FILE --id COLUMN, a GraphML file or areas");
     }
     Ok(())
 }

@@ -56,9 +56,11 @@ impl Features {
         Ok(())
     }
 
-    /// A failure, with a word on the links if it is one of connected groups.
-    pub(crate) fn advise(&self, error: Error) -> Error {
-        let is_relevant = ["connect", "piece"].iter().any(|word| error.to_string().contains(word));
+    /// A failure, with a word on the links if it is one of connected groups. One of the search for a
+    /// plan, `is_search`, may always be.
+    pub(crate) fn advise(&self, error: Error, is_search: bool) -> Error {
+        let is_relevant =
+            ["connect", "piece"].iter().any(|word| error.to_string().contains(word)) || is_search;
         match (self.advice.as_ref().filter(|_| is_relevant), error) {
             (None, error) => error,
             (Some(advice), Error::Usage(cause)) => Error::Usage(format!("{cause}; {advice}")),

@@ -17,6 +17,8 @@ pub struct Request {
     pub options: Options,
     /// The values of k to compare, in place of one fit.
     pub range: Option<RangeInclusive<usize>>,
+    /// Whether to make as few groups as the limits allow, even of those that `groups` lists.
+    pub fewest: bool,
     /// The columns to use.
     pub selection: Selection,
     /// Further features, as in [`Selection::columns`], whose values are kinds and not amounts.
@@ -37,6 +39,10 @@ pub struct Request {
     pub fixed: bool,
     /// The column of earlier groups.
     pub previous: Option<String>,
+    /// The columns that tie rows to groups or to each other. Limits on loads name theirs in `options`.
+    pub ties: Ties,
+    /// The column of groups that exist already, for [`Problem::evaluate`](crate::Problem::evaluate).
+    pub labels: Option<String>,
     /// How the table was read. Its encoding and decimal mark hold for the other files too.
     pub reading: ReadOptions,
 }
@@ -60,6 +66,19 @@ pub struct Selection {
     pub label_column: Option<String>,
     /// What an empty cell does.
     pub missing: Missing,
+}
+
+/// The columns of the rules on single rows. An empty cell leaves its row free.
+#[derive(Clone, Debug, Default)]
+pub struct Ties {
+    /// It names the group that a row must be in.
+    pub pin: Option<String>,
+    /// Rows with the same value share a group.
+    pub together: Option<String>,
+    /// Rows with the same value never share one.
+    pub apart: Option<String>,
+    /// No group holds two values.
+    pub within: Option<String>,
 }
 
 /// What an empty cell does.
@@ -129,6 +148,7 @@ impl Request {
         Self {
             options,
             range: None,
+            fewest: false,
             selection: Selection::default(),
             categories: Vec::new(),
             metric: None,
@@ -139,13 +159,15 @@ impl Request {
             groups: None,
             fixed: false,
             previous: None,
+            ties: Ties::default(),
+            labels: None,
             reading: ReadOptions::default(),
         }
     }
 
     /// Refuses all that can be refused without the table, which may take long to read.
     pub fn check(&self) -> Result<()> {
-        let tables_give_k = self.groups.is_some() || self.previous.is_some();
+        let tables_give_k = self.groups.is_some() || self.previous.is_some() || self.labels.is_some();
         let k = self.largest_k().or(tables_give_k.then_some(1));
         Options { k, ..self.options.clone() }.check()?;
         if self.range.is_some() && tables_give_k {

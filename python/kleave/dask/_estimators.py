@@ -15,6 +15,7 @@ from dask.base import compute
 from dask.delayed import delayed
 
 from kleave import _estimators as local
+from kleave._attributes import RowRules, named_loads
 from kleave._base import Estimator, Rule
 from kleave._engine import OptionError
 from kleave._inputs import Labels, Table, as_rows
@@ -23,7 +24,7 @@ from kleave.dask._shards import Labelling, Recipe, lengths
 from kleave.dask._transport import connect
 
 if TYPE_CHECKING:
-    from typing_extensions import Self
+    from typing_extensions import Self, Unpack
 
 
 class Distributed(Estimator):
@@ -39,6 +40,7 @@ class Distributed(Estimator):
         *,
         previous: Any = None,
         links: Any = None,
+        **rules: Unpack[RowRules],
     ) -> Self:
         """Divide the rows into groups. ``labels_`` is lazy, and reads ``X`` again when it is computed.
 
@@ -48,36 +50,46 @@ class Distributed(Estimator):
         y : ignored
         sample_weight : array for an array, Dask series for a frame, optional
             A row counts as that many in centres, inertia and size limits.
-        previous, links
+        loads, pinned, within : optional
+            As for rows in memory, with columns like ``sample_weight``.
+        previous, links, together, apart
             Refused for Dask input, since they need all rows in one place.
         """
-        data = partitioned(X, sample_weight)
+        loads, within = named_loads(rules.get("loads")), rules.get("within")
+        columns = {"sample_weight": sample_weight, "pinned": rules.get("pinned"), "within": within}
+        data = partitioned(X, **columns, **{f"load {name!r}": load for name, load in loads.items()})
         if data is None:
             vars(self).pop("traffic_", None)
-            return super().fit(X, y, sample_weight, previous=previous, links=links)
+            return super().fit(X, y, sample_weight, previous=previous, links=links, **rules)
         example = data.example()
         plan = self._plan(example)
-        for name, given in (("previous", previous), ("links", links)):
-            if given is not None:
+        for name, given in {"previous": previous, "links": links, **rules}.items():
+            if name not in ("previous", "links", *RowRules.__annotations__):
+                raise TypeError(f"fit() got an unexpected keyword argument {name!r}")
+            if given is not None and name not in ("loads", *columns):
                 raise OptionError(f"{name} needs all rows in one place, so it cannot run on distributed data")
 
-        recipe = Recipe(self.metric, as_rows(example).dtype)
+        values = self._within(within, _distinct(within))
+        recipe = Recipe(self.metric, as_rows(example).dtype, tuple(loads), tuple(values[1]) if values else ())
         with connect(recipe, data.parts()) as transport:
             show = self._show if self.verbose else None
             model, rule, off_boundary = plan.fit_remote(example.shape[1], transport.exchange, show)
             bounds = [0, *accumulate(transport.each(lengths))]
-            labels = data.labels(Labelling(recipe, rule, bounds), model, off_boundary, transport)
+            model = self._in_own_terms(model, None, values)
+            labels = data.labels(
+                Labelling(recipe, rule, bounds, model.numbers), model, off_boundary, transport
+            )
         self._finish(example, model, recipe.dtype, off_boundary)
         self.labels_ = labels
-        self.traffic_, self._last_fit, self._numbers = transport.traffic, None, None
+        self.traffic_, self._last_fit = transport.traffic, None
         return self
 
-    def predict(self, X: Table, rule: Rule = "boundary") -> Any:
+    def predict(self, X: Table, rule: Rule = "boundary", *, within: Any = None) -> Any:
         """Give each row its group, lazily: an array for an array, a series for a frame."""
-        if (data := partitioned(X)) is None:
-            return super().predict(X, rule)
+        if (data := partitioned(X, within=within)) is None:
+            return super().predict(X, rule, within=within)
         like = super().predict(data.example(), rule)[:0]
-        return data.map(partial(self._portable().predict, rule=rule), like)
+        return data.map(partial(_predict, self._portable(), rule), like)
 
     def transform(self, X: Table) -> Any:
         """Return each row's distance to each centre, lazily."""
@@ -89,7 +101,7 @@ class Distributed(Estimator):
 
     def score(self, X: Table, y: object = None, sample_weight: Any = None) -> float:
         """Compute minus the inertia of the rows in the groups that `predict` gives them."""
-        if (data := partitioned(X, sample_weight)) is None:
+        if (data := partitioned(X, sample_weight=sample_weight)) is None:
             return super().score(X, y, sample_weight)
         model = delayed(self._portable(), traverse=False)
         return math.fsum(compute(*(delayed(_score)(model, *part) for part in data.parts())))
@@ -100,6 +112,17 @@ class Distributed(Estimator):
         model = copy.copy(self)
         model.labels_, model._last_fit, model.n_jobs = None, None, 1
         return model
+
+
+def _distinct(column: Any) -> Any:
+    """A Dask column's values, each at least once, in memory."""
+    if isinstance(column, dd.Series):
+        return column.unique().compute()
+    return da.unique(column).compute() if isinstance(column, da.Array) else column
+
+
+def _predict(model: Estimator, rule: Rule, part: Table, within: Any) -> Labels:
+    return model.predict(part, rule, within=within)
 
 
 def _score(model: Estimator, part: Table, weights: Any) -> float:

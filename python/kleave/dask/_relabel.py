@@ -6,6 +6,7 @@ needed, and draws new boundaries after a sort. So a partition is known by its co
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, TypeAlias
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 
 from kleave._engine import Model
 from kleave._inputs import Labels, Table
+from kleave._numbering import numbered
 from kleave.dask._shards import Crew, Labelling, Shard, changed, row_keys
 from kleave.dask._transport import Transport
 
@@ -41,6 +43,8 @@ class Relabelling:
         """Ask the shards, while they still exist, for what tells their rows apart."""
         checksums = np.cumsum(np.array([0, *shards.each(_checksums)], np.uint64), dtype=np.uint64)
         exceptions = pd.Series([], np.empty(0, np.uint64), np.int32)
+        # A row that is left out is not where the boundaries would put it either.
+        off_boundary += labelling.bounds[-1] - int(model.sizes.sum())
         if off_boundary > MOST_EXCEPTIONS:
             exceptions = None
         elif off_boundary:
@@ -50,21 +54,21 @@ class Relabelling:
             )
         return cls(labelling, model, checksums, exceptions)
 
-    def labels(self, part: Table, weights: Any, number: int, checksum: int) -> Labels:
+    def labels(self, part: Table, columns: Sequence[Any], number: int, checksum: int) -> Labels:
         """The groups of partition ``number`` of a frame whose keys add up to ``checksum``."""
         if checksum != self.checksums[-1]:
             raise changed()
         if not len(part):
             return np.empty(0, np.int32)
-        whole = self.labelling.recipe.shard(0, part, weights)
+        whole = self.labelling.recipe.shard(0, part, *columns)
         shards = self._shards_in(_keys(whole), number)
         if shards is None:
-            return self._by_key(whole, _keys(whole))
+            return numbered(self._by_key(whole, _keys(whole)), self.labelling.numbers)
         bounds, labels = self.labelling.bounds, []
         for index in shards:
             rows = slice(bounds[index] - bounds[shards.start], bounds[index + 1] - bounds[shards.start])
-            some = None if whole.weights is None else whole.weights[rows]
-            labels.append(self.labelling.of_shard(index, whole.rows[rows], some))
+            some = (column.iloc[rows] if isinstance(column, pd.Series) else column for column in columns)
+            labels.append(self.labelling.of_shard(index, whole.rows[rows], *some))
         return np.concatenate(labels)
 
     def _shards_in(self, keys: Keys, number: int) -> range | None:
@@ -84,7 +88,7 @@ class Relabelling:
     def _by_key(self, shard: Shard, keys: Keys) -> Labels:
         if self.exceptions is None:
             raise changed()
-        labels = self.model.predict(shard.rows, "boundary", 1)
+        labels = self.model.predict(shard.rows, "boundary", 1, shard.attributes)
         rows = np.flatnonzero(np.isin(keys, self.exceptions.index))
         rows = rows[np.argsort(keys[rows], kind="stable")]
         known, groups = self.exceptions.index.to_numpy(), self.exceptions.to_numpy()
@@ -98,9 +102,9 @@ class Relabelling:
         return labels
 
 
-def checksum(part: Table, weights: Any) -> Table:
+def checksum(part: Table, *columns: Any) -> Table:
     """A partition's share of the frame's checksum, in a form that Dask can add up."""
-    return pd.Series([row_keys(part, weights).sum(dtype=np.uint64)], dtype=np.uint64)
+    return pd.Series([row_keys(part, *columns).sum(dtype=np.uint64)], dtype=np.uint64)
 
 
 def _keys(shard: Shard) -> Keys:
@@ -114,7 +118,10 @@ def _checksums(crew: Crew) -> list[np.uint64]:
 
 def _across_boundaries(crew: Crew, rule: bytes, model: Model) -> list[Keys]:
     filled = (shard for shard in crew.shards if len(shard.rows))
-    return [_keys(shard)[shard.labels(rule) != model.predict(shard.rows, "boundary", 1)] for shard in filled]
+    return [
+        _keys(shard)[shard.labels(rule) != model.predict(shard.rows, "boundary", 1, shard.attributes)]
+        for shard in filled
+    ]
 
 
 def _labels_by_key(crew: Crew, rule: bytes, keys: Keys) -> list[Table]:

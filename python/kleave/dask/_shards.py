@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -12,25 +13,27 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from kleave._attributes import Attributes, RowRules
 from kleave._engine import DataError, Worker, merge
-from kleave._inputs import Labels, Rows, Table, as_rows, as_weights
+from kleave._inputs import Labels, Rows, Table, as_rows
+from kleave._numbering import numbered
 
 
 class Shard:
     """One partition, with the engine's worker for it."""
 
     def __init__(
-        self, index: int, metric: str, rows: Rows, weights: Any, keys: NDArray[np.uint64] | None
+        self, index: int, metric: str, rows: Rows, attributes: Attributes, keys: NDArray[np.uint64] | None
     ) -> None:
         self.index, self.metric, self.keys = index, metric, keys
-        # An array that has come from another worker may be misaligned.
-        self.rows, self.weights = as_rows(rows, min_rows=0), as_weights(weights, len(rows))
+        # An array that has come from another worker may be misaligned, which a copy is not.
+        self.rows, self.attributes = as_rows(rows, min_rows=0), deepcopy(attributes)
         self._made: Worker | None = None
 
     @property
     def _worker(self) -> Worker:
         # Not functools.cached_property, which makes all threads share one lock before Python 3.12.
-        self._made = self._made or Worker(self.rows, self.weights, self.metric, self.index)
+        self._made = self._made or Worker(self.rows, self.attributes, self.metric, self.index)
         return self._made
 
     def answer(self, request: bytes) -> bytes:
@@ -48,7 +51,7 @@ class Shard:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The worker is only a cache, so it is made again wherever Dask moves the shard.
-        return Shard, (self.index, self.metric, self.rows, self.weights, self.keys)
+        return Shard, (self.index, self.metric, self.rows, self.attributes, self.keys)
 
 
 @dataclass
@@ -67,13 +70,20 @@ class Recipe:
 
     metric: str
     dtype: np.dtype[Any]
+    loads: tuple[str, ...] = ()
+    within: tuple[str, ...] = ()
+    """The values of the column that groups stay within."""
 
-    def shard(self, index: int, part: Table, weights: Any) -> Shard:
-        """The shard of the partition with this index."""
+    def shard(self, index: int, part: Table, *columns: Any) -> Shard:
+        """The shard of the partition with this index. ``columns`` are its weights, pins, within and loads."""
+        weights, pinned, within, *loads = columns
         with _blame(index):
             rows = as_rows(part, min_rows=0).astype(self.dtype, copy=False)
-            keys = row_keys(part, weights) if isinstance(part, pd.DataFrame) else None
-            return Shard(index, self.metric, rows, weights, keys)
+            rules = RowRules(loads=dict(zip(self.loads, loads, strict=True)), pinned=pinned, within=within)
+            keys = row_keys(part, *columns) if isinstance(part, pd.DataFrame) else None
+            return Shard(
+                index, self.metric, rows, Attributes.of(len(rows), weights, rules, self.within), keys
+            )
 
 
 @dataclass(frozen=True)
@@ -84,18 +94,19 @@ class Labelling:
     rule: bytes
     bounds: list[int]
     """The row at which each shard starts, and then the number of rows."""
+    numbers: Labels | None
 
-    def of_shard(self, index: int, part: Table, weights: Any) -> Labels:
+    def of_shard(self, index: int, part: Table, *columns: Any) -> Labels:
         """The groups of one partition of the fit."""
         if len(part) != self.bounds[index + 1] - self.bounds[index]:
             raise changed()
-        return self.recipe.shard(index, part, weights).labels(self.rule)
+        return numbered(self.recipe.shard(index, part, *columns).labels(self.rule), self.numbers)
 
 
-def row_keys(part: Table, weights: Any) -> NDArray[np.uint64]:
-    """A hash of each row of a frame: its values, its weight and its index."""
-    columns = part.assign(_weight=weights.to_numpy()) if isinstance(weights, pd.Series) else part
-    keys: NDArray[np.uint64] = pd.util.hash_pandas_object(columns).to_numpy()
+def row_keys(part: Table, *columns: Any) -> NDArray[np.uint64]:
+    """A hash of each row of a frame: its values, its index, and what the other ``columns`` say of it."""
+    others = {f"_{at}": column.array for at, column in enumerate(columns) if isinstance(column, pd.Series)}
+    keys: NDArray[np.uint64] = pd.util.hash_pandas_object(part.assign(**others)).to_numpy()
     return keys
 
 

@@ -77,8 +77,8 @@ class Transport:
 
 
 @contextmanager
-def connect(recipe: Recipe, parts: list[tuple[Any, Any]]) -> Iterator[Transport]:
-    """Load the partitions and their weights into shards, which live until the block ends."""
+def connect(recipe: Recipe, parts: list[tuple[Any, ...]]) -> Iterator[Transport]:
+    """Load the partitions and their other columns into shards, which live until the block ends."""
     client = _current_client()
     seats = _seats(client) if client else []
     count = min(len(parts), max(len(seats) if client else CPU_COUNT, -(-len(parts) // CREW)))

@@ -15,9 +15,9 @@ pub struct Search {
     /// Selects the random choices; the same seed gives the same groups [default: fixed]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// The most iterations of one descent
-    #[arg(long, value_name = "N", default_value_t = Options::new(Method::KMeans).max_iter)]
-    max_iter: usize,
+    /// The most iterations from one start [default: 300, or no limit for the textbook method]
+    #[arg(long, value_name = "N")]
+    max_iter: Option<usize>,
     #[command(flatten)]
     pub threads: Threads,
 }
@@ -28,7 +28,7 @@ impl Search {
         Options {
             tries: self.tries,
             seed: self.seed.unwrap_or(defaults.seed),
-            max_iter: self.max_iter,
+            max_iter: self.max_iter.unwrap_or(defaults.max_iter),
             threads: self.threads.count(),
             ..defaults
         }

@@ -4,22 +4,25 @@ use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use kleave::Moves;
+use kleave::{Bound, LoadLimit, Moves};
 
 /// The value of `-k`.
 #[derive(Clone)]
 pub enum Count {
     One(usize),
     Range(RangeInclusive<usize>),
+    Fewest,
 }
 
 impl FromStr for Count {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let number =
-            |text: &str| text.trim().parse().map_err(|_| "give a whole number, or a range such as 2..20");
+        let number = |text: &str| {
+            text.trim().parse().map_err(|_| "give a whole number, fewest, or a range such as 2..20")
+        };
         match text.split_once("..") {
+            None if text == "fewest" => Ok(Self::Fewest),
             None => number(text).map(Self::One),
             Some((first, last)) => match number(first)?..=number(last.strip_prefix('=').unwrap_or(last))? {
                 range if range.is_empty() || range.contains(&0) => {
@@ -58,8 +61,37 @@ pub fn share(text: &str) -> Result<f64, String> {
     }
 }
 
-/// A number of rows, or a share of them.
+/// An amount, or a share of the total written as `10%`.
+pub fn bound(text: &str) -> Result<Bound, String> {
+    match text.trim().parse() {
+        Ok(amount) => Ok(Bound::All(amount)),
+        Err(_) if text.contains('%') => share(text).map(Bound::Share),
+        Err(_) => Err("give a number, or a percentage such as 10%".into()),
+    }
+}
+
+/// `COLUMN=VALUE`, with the value read by `read`.
+pub fn of_column<T>(
+    read: fn(&str) -> Result<T, String>,
+) -> impl Fn(&str) -> Result<(String, T), String> + Clone {
+    move |text| match text.rsplit_once('=') {
+        Some((column, value)) if !column.trim().is_empty() => Ok((column.to_owned(), read(value)?)),
+        _ => Err("give a column and its limit, such as kg=1200 or revenue=5%".into()),
+    }
+}
+
+/// A number of rows, a share of them, or the like of a column's total.
 pub fn moves(text: &str) -> Result<Moves, String> {
+    if text.contains('=') {
+        return match of_column(|limit| Ok(limit.to_owned()))(text)? {
+            (column, limit) if column == LoadLimit::ROWS => moves(&limit),
+            // As for rows, a number below 1 is a share.
+            (column, limit) => match bound(&limit)? {
+                Bound::Share(share) | Bound::All(share @ 0.0..1.0) => Ok(Moves::LoadShare(column, share)),
+                amount => Ok(Moves::Load(column, amount.of(0).unwrap_or_default())),
+            },
+        };
+    }
     match text.trim().parse() {
         Ok(rows) => Ok(Moves::Rows(rows)),
         Err(_) if text.contains('%') => share(text).map(Moves::Share),

@@ -20,6 +20,9 @@ pub struct Writing {
     /// In CSV, do not put ' before new text that a spreadsheet would run as a formula
     #[arg(long)]
     pub raw_text: bool,
+    /// Add each row's distance from its centre, and its nearest group
+    #[arg(long)]
+    pub details: bool,
     /// Save the model, with which `kleave assign` places new rows
     #[arg(long, value_name = "MODEL.json", value_hint = ValueHint::FilePath)]
     pub save: Option<PathBuf>,

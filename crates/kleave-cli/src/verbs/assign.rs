@@ -2,11 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::ValueHint;
-use kleave::Model;
-use kleave_io::{Input, limits};
-use kleave_table::{Newcomers, Placement};
+use kleave_table::{Newcomers, Placement, load_model};
 
 use crate::failure::Usage;
 use crate::flags::reading::Reading;
@@ -65,7 +63,7 @@ impl Args {
             bail!(Usage("the model and the table cannot both come from standard input".into()));
         }
         let outputs = Outputs::check(&self.writing, &self.file, &[("the model", Some(&self.model))])?;
-        let mut model = load(&self.model)?;
+        let mut model = load_model(&self.model)?;
         if let Some(k) = self.k {
             if outputs.saves_over(&self.model) {
                 bail!(Usage(
@@ -85,14 +83,7 @@ impl Args {
         self.threads.install(|| {
             let newcomers = Newcomers::new(self.reading.table(&self.file)?, selection, model, placement)?;
             outputs.check_table(newcomers.table(), newcomers.features())?;
-            outputs.write(&newcomers.assign()?)
+            outputs.write(&newcomers.assign(&())?)
         })
     }
-}
-
-fn load(path: &Path) -> Result<Model> {
-    let input = Input::open(path)?;
-    let text = input.text();
-    limits::check_nesting(&input.file, text.as_bytes())?;
-    Model::from_json(text.as_bytes()).with_context(|| input.file.clone())
 }

@@ -4,6 +4,7 @@ use kleave::Method;
 use kleave_table::Request;
 
 use crate::fit::Fitting;
+use crate::flags::ties::Ties;
 use crate::flags::values::Count;
 
 const EXAMPLES: &str = "\
@@ -20,11 +21,13 @@ pub struct Args {
     #[arg(short, value_name = "N")]
     k: Count,
     #[command(flatten)]
+    ties: Ties,
+    #[command(flatten)]
     pub fitting: Fitting,
 }
 
 impl Args {
     pub fn request(&self) -> Request {
-        self.fitting.request(Method::KMeans, Some(&self.k))
+        Request { ties: self.ties.columns(), ..self.fitting.request(Method::KMeans, Some(&self.k)) }
     }
 }

@@ -4,6 +4,7 @@ mod assign;
 mod balance;
 mod bisect;
 mod completions;
+mod evaluate;
 mod judge;
 mod kmeans;
 
@@ -15,6 +16,7 @@ pub enum Verb {
     Balance(balance::Args),
     Kmeans(kmeans::Args),
     Assign(assign::Args),
+    Evaluate(evaluate::Args),
     Judge(judge::Args),
     Completions(completions::Args),
 }
@@ -26,6 +28,7 @@ impl Verb {
             Self::Bisect(args) => Some(args.request()),
             Self::Balance(args) => Some(args.request()),
             Self::Kmeans(args) => Some(args.request()),
+            Self::Evaluate(args) => Some(args.request()),
             _ => None,
         }
     }
@@ -37,6 +40,7 @@ impl Verb {
             Self::Balance(args) => args.fitting.run(args.request()),
             Self::Kmeans(args) => args.fitting.run(args.request()),
             Self::Assign(args) => args.run(),
+            Self::Evaluate(args) => args.run(),
             Self::Judge(args) => args.run(),
             Self::Completions(args) => args.run(command()),
         }

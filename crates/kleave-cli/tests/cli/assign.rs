@@ -60,7 +60,7 @@ fn a_damaged_or_newer_model_is_refused() {
         (model[..model.len() / 2].to_owned(), "not a usable Kleave model"),
         (desk.get("routers.csv"), "not a usable Kleave model"),
         (model.replacen("\"scale\": 1.0", "\"scale\": 0.0", 1), "scale"),
-        (model.replacen("\"version\": 1", "\"version\": 2", 1), "upgrade"),
+        (model.replacen("\"version\": ", "\"version\": 9", 1), "upgrade"),
         ("[".repeat(1_000_000), "100 levels"),
     ];
     for (text, problem) in cases {

@@ -219,3 +219,29 @@ fn a_page_names_rows_only_when_asked() {
         &["latitude"],
     );
 }
+
+#[test]
+fn column_order_changes_no_group() {
+    let desk = Desk::new();
+    let reverse = |line: &str| line.split(',').rev().collect::<Vec<_>>().join(",") + "\n";
+    desk.put("t.csv", desk.get("customers.csv").lines().map(reverse).collect::<String>());
+    for verb in ["bisect", "balance", "kmeans"] {
+        let [given, reversed] = ["customers.csv", "t.csv"].map(|file| {
+            let line = format!("{verb} {file} -k 12 --tries 1");
+            let (labels, summary) = (desk.labels(&format!("{line} --save m.json")), desk.json(&line));
+            let centres: Vec<Vec<f64>> = serde_json::from_value(of_groups(&summary, "center")).unwrap();
+            assert!(centres.is_sorted());
+            let differing = desk
+                .labels(&format!("assign m.json {file}"))
+                .into_iter()
+                .zip(&labels)
+                .filter(|(a, b)| a != *b);
+            assert_eq!(summary["off_boundary"], differing.count());
+            let first_rows: Vec<_> =
+                labels.iter().map(|label| labels.iter().position(|other| other == label)).collect();
+            (first_rows, serde_json::from_value::<Vec<String>>(summary["columns"].clone()).unwrap())
+        });
+        assert_eq!(given.0, reversed.0, "{verb}");
+        assert!(given.1.iter().eq(reversed.1.iter().rev()));
+    }
+}

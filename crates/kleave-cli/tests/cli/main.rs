@@ -3,11 +3,13 @@
 mod areas;
 mod assign;
 mod columns;
+mod evaluate;
 mod files;
 mod judge;
 mod networks;
 mod pitfalls;
 mod positions;
+mod rules;
 mod territories;
 mod usage;
 

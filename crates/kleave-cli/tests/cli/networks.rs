@@ -106,7 +106,6 @@ fn faults_of_a_network_are_named() {
     desk.fails("bisect t.csv -k 2 --links links.csv --id y", 1, &["line 3", "already the id of line 2"]);
     desk.fails("bisect t.csv -k 2 --links links.csv", 2, &["--id"]);
     desk.fails("bisect t.csv -k 2 --links links.csv --id name -o links.csv", 2, &["same file as the links"]);
-    desk.fails("bisect t.csv -k 2 --connected", 2, &["--connected needs links"]);
     desk.fails("bisect t.csv -k 2 -o out.graphml", 1, &["needs links"]);
     desk.put("links.csv", "a,c\n");
     desk.fails("balance t.csv -k 2 --links links.csv --id name --connected", 1, &["3 separate pieces"]);

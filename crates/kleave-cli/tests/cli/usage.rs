@@ -60,7 +60,7 @@ fn the_json_summary_has_its_promised_keys() {
 #[test]
 fn every_verb_has_examples_and_completions() {
     let desk = Desk::new();
-    for verb in ["bisect", "balance", "kmeans", "assign", "judge", "completions"] {
+    for verb in ["bisect", "balance", "kmeans", "assign", "evaluate", "judge", "completions"] {
         let help = desk.ok(&format!("{verb} --help")).out;
         assert!(help.split_once("Examples:").unwrap().1.contains(&format!("kleave {verb}")), "{verb}");
     }

@@ -2,38 +2,137 @@
 
 use std::collections::HashSet;
 
-use kleave::{Bound, Init, Method, Options};
+use kleave::{Bound, Init, LoadLimit, Options};
 use kleave_io::{Table, listed};
 
 use crate::codes::Codes;
 use crate::error::{Result, bail};
 use crate::features::Features;
+use crate::limits::{Side, balance_of, load_name, part, tighten};
+use crate::request::Request;
 
+/// A table with one row a group, and what its headers mean.
 pub struct GroupsFile {
-    file: String,
+    table: Table,
     pub names: Vec<String>,
-    min_sizes: Option<Vec<Option<f64>>>,
-    max_sizes: Option<Vec<Option<f64>>>,
-    /// Scaled like the data, row after row.
-    centres: Option<Vec<f64>>,
-    /// The data's columns, for a message that asks for them.
-    wanted: String,
-    pub notes: Vec<String>,
+    name_column: usize,
+    /// The columns of limits.
+    limits: Vec<(usize, Side, Limited)>,
+}
+
+/// What a column of a groups file limits.
+#[derive(Clone, Copy)]
+enum Limited {
+    Size,
+    Rows,
+    /// A column of the data.
+    Load(usize),
 }
 
 impl GroupsFile {
-    pub fn read(table: &Table, features: &Features) -> Result<Self> {
-        let file = table.file().to_owned();
-        let Some(name_column) = find(table, &["name"])? else {
-            bail!("{file}: a groups file needs a column called name, but it has {}", listed(table.names()));
+    /// `data` is the table whose rows are to be grouped.
+    pub fn read(table: Table, data: &Table) -> Result<Self> {
+        let Some(name_column) = find(&table, &["name"])? else {
+            bail!(
+                "{}: a groups file needs a column called name, but it has {}",
+                table.file(),
+                listed(table.names())
+            );
         };
-        let (names, mut seen) = (Codes::read(table, name_column, 0..table.len())?.texts(), HashSet::new());
+        let (names, mut seen) = (Codes::read(&table, name_column, 0..table.len())?.texts(), HashSet::new());
         if let Some(row) = names.iter().position(|name| name.is_empty() || !seen.insert(name)) {
             bail!(table.cell_error(row, name_column, "cannot name a group: each needs a name of its own"));
         }
-        let (min, max) = (find(table, &["minsize"])?, find(table, &["maxsize", "capacity"])?);
-        let mut used: Vec<_> = [Some(name_column), min, max].into_iter().flatten().collect();
-        let centres = features.centres(table, &mut used)?;
+        let sizes =
+            [(find(&table, &["minsize"])?, Side::Min), (find(&table, &["maxsize", "capacity"])?, Side::Max)];
+        let mut limits: Vec<_> =
+            sizes.into_iter().filter_map(|(column, side)| Some((column?, side, Limited::Size))).collect();
+        for column in 0..table.width() {
+            if limits.iter().all(|&(known, ..)| known != column) {
+                limits.extend(
+                    table
+                        .header(column)
+                        .and_then(|header| on_load(header, data))
+                        .map(|(side, load)| (column, side, load)),
+                );
+            }
+        }
+        Ok(Self { table, names, name_column, limits })
+    }
+
+    /// The data's columns that it limits.
+    pub fn loads(&self) -> impl Iterator<Item = usize> {
+        self.limits.iter().filter_map(
+            |(.., limited)| if let Limited::Load(column) = limited { Some(*column) } else { None },
+        )
+    }
+
+    /// Gives `options` the number of groups, their centres and their limits. Where a flag and the file both
+    /// give a limit, the tighter one holds.
+    pub fn apply(
+        &self,
+        data: &Table,
+        request: &Request,
+        features: &mut Features,
+        options: &mut Options,
+    ) -> Result<()> {
+        let (table, file, count) = (&self.table, self.table.file(), self.names.len());
+        let mut used: Vec<_> =
+            self.limits.iter().map(|&(column, ..)| column).chain([self.name_column]).collect();
+        let centres = self.centres(features, &mut used)?;
+        if request.fixed && centres.is_none() {
+            let wanted = listed(features.columns.iter().map(|column| &column.name));
+            bail!("{file}: --fixed needs each group's position, in the columns {wanted}");
+        }
+        let unused = listed(
+            (0..table.width()).filter(|column| !used.contains(column)).map(|column| &table.names()[column]),
+        );
+        if !unused.is_empty() {
+            features
+                .preparation
+                .notes
+                .push(format!("these columns of the groups file are not used: {unused}"));
+        }
+
+        let chooses = request.fewest || options.k.is_some_and(|k| k < count);
+        match options.k {
+            Some(k) if k > count => bail!("{file} lists {count} groups, not the {k} of -k"),
+            _ if chooses && centres.is_none() && self.limits.is_empty() => {
+                bail!(
+                    "{file} lists {count} groups, with no centres or limits by which -k could choose among them"
+                )
+            }
+            _ if !chooses => options.k = Some(count),
+            _ => {}
+        }
+        options.init = centres.map_or(Init::Auto, Init::Centres);
+        let Some(balance) = balance_of(options) else { return Ok(()) };
+        (balance.fixed_centres, balance.optional_groups) = (request.fixed, chooses);
+        for &(column, side, limited) in &self.limits {
+            let name = match limited {
+                Limited::Size => None,
+                Limited::Rows => Some(LoadLimit::ROWS.to_owned()),
+                Limited::Load(load) => Some(load_name(data, load)),
+            };
+            let total = name.as_ref().map_or_else(|| features.total_size(), |name| features.total(name));
+            let bound = Some(limits(table, column, total)?);
+            match (name, side) {
+                (None, Side::Min) => tighten(&mut balance.min_size, bound, side, total),
+                (None, Side::Max) => tighten(&mut balance.max_size, bound, side, total),
+                (Some(name), Side::Min) => {
+                    balance.loads.push(LoadLimit { min: bound, ..LoadLimit::new(name) })
+                }
+                (Some(name), Side::Max) => {
+                    balance.loads.push(LoadLimit { max: bound, ..LoadLimit::new(name) })
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn centres(&self, features: &Features, used: &mut Vec<usize>) -> Result<Option<Vec<f64>>> {
+        let (table, file) = (&self.table, self.table.file());
+        let centres = features.centres(table, used)?;
         // The rows may all lie on one line that the groups do not.
         for skipped in features.preparation.skipped.iter().filter(|skipped| skipped.reason == "constant") {
             if let Some(column) = table.named(&skipped.column).filter(|column| !used.contains(column))
@@ -50,46 +149,20 @@ impl GroupsFile {
                 );
             }
         }
-        let unused = listed(
-            (0..table.width()).filter(|column| !used.contains(column)).map(|column| &table.names()[column]),
-        );
-        Ok(Self {
-            notes: (!unused.is_empty())
-                .then(|| format!("these columns of the groups file are not used: {unused}"))
-                .into_iter()
-                .collect(),
-            min_sizes: min.map(|column| sizes(table, column)).transpose()?,
-            max_sizes: max.map(|column| sizes(table, column)).transpose()?,
-            wanted: listed(features.columns.iter().map(|column| &column.name)),
-            file,
-            names,
-            centres,
-        })
-    }
-
-    /// Where a flag and the file both give a limit, the tighter one holds.
-    pub fn apply(&self, options: &mut Options, fixed: bool) -> Result<()> {
-        let (file, k) = (&self.file, self.names.len());
-        if let Some(asked) = options.k.replace(k).filter(|&asked| asked != k) {
-            bail!("{file} lists {k} groups, not the {asked} of -k");
-        } else if fixed && self.centres.is_none() {
-            bail!("{file}: --fixed needs each group's position, in the columns {}", self.wanted);
-        }
-        options.init = self.centres.clone().map_or(Init::Auto, Init::Centres);
-        let Method::Balance(balance) = &mut options.method else { return Ok(()) };
-        balance.fixed_centres = fixed;
-        tighten(&mut balance.min_size, self.min_sizes.as_deref(), f64::max);
-        tighten(&mut balance.max_size, self.max_sizes.as_deref(), f64::min);
-        Ok(())
+        Ok(centres)
     }
 }
 
-fn tighten(bound: &mut Option<Bound>, sizes: Option<&[Option<f64>]>, tighter: fn(f64, f64) -> f64) {
-    let Some(sizes) = sizes else { return };
-    let flag = bound.as_ref().and_then(|bound| bound.of(0));
-    *bound = Some(Bound::Each(
-        sizes.iter().map(|size| size.iter().copied().chain(flag).reduce(tighter)).collect(),
-    ));
+/// What a header such as `max_kg` limits, unless it is itself a column of the data.
+fn on_load(header: &str, data: &Table) -> Option<(Side, Limited)> {
+    let (prefix, name) = header.split_once(['_', ' ', '-']).filter(|_| data.named(header).is_none())?;
+    let side = match prefix.to_lowercase().as_str() {
+        "min" => Side::Min,
+        "max" => Side::Max,
+        _ => return None,
+    };
+    let is_rows = name.eq_ignore_ascii_case(LoadLimit::ROWS);
+    Some((side, if is_rows { Limited::Rows } else { Limited::Load(data.loosely_named(name)?) }))
 }
 
 /// The one column with any of these names, whatever its case and punctuation.
@@ -110,11 +183,16 @@ fn find(table: &Table, names: &[&str]) -> Result<Option<usize>> {
     }
 }
 
-/// An empty cell leaves its group without that limit.
-fn sizes(table: &Table, column: usize) -> Result<Vec<Option<f64>>> {
-    let sizes = table.numbers(&[column]).remove(0).into_values()?;
-    if let Some(row) = sizes.iter().position(|&size| size < 0.0) {
-        bail!(table.cell_error(row, column, "is negative, which a size cannot be"));
+/// An empty cell leaves its group without that limit, and a percentage is one of `total`.
+fn limits(table: &Table, column: usize, total: f64) -> Result<Bound> {
+    let values = table.numbers(&[column]).remove(0).into_values()?;
+    if let Some(row) = values.iter().position(|&value| value < 0.0) {
+        bail!(table.cell_error(row, column, "is negative, which a limit cannot be"));
     }
-    Ok(sizes.into_iter().map(|size| Some(size).filter(|size| !size.is_nan())).collect())
+    let limit = |(value, text): (f64, String)| match text.contains('%') {
+        _ if value.is_nan() => None,
+        true => Some(part(value / 100.0, total)),
+        false => Some(value),
+    };
+    Ok(Bound::Each(values.into_iter().zip(table.texts(column)?).map(limit).collect()))
 }

@@ -6,11 +6,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use kleave_io::{Table, listed};
 
 use crate::codes::Codes;
-use crate::error::Result;
+use crate::error::{Result, bail};
 use crate::features::Features;
 
 /// The group of each row that is placed. Names that differ only in case or spacing are one group.
 pub struct Membership {
+    column: usize,
     codes: Codes,
     /// The group that each value stands for.
     groups: Vec<String>,
@@ -46,7 +47,7 @@ impl Membership {
                 .notes
                 .push(format!("names in column {header} are read in one spelling: {respelt}"));
         }
-        Ok(Self { codes, groups })
+        Ok(Self { column, codes, groups })
     }
 
     /// The groups, from the one with most rows down.
@@ -58,6 +59,29 @@ impl Membership {
         let mut groups: Vec<_> = counts.into_iter().collect();
         groups.sort_by_key(|&(_, rows)| Reverse(rows));
         groups.into_iter().map(|(name, _)| name.clone()).collect()
+    }
+
+    /// Each row's group among `names`. Any other is an error, in which `list` says where those come from.
+    pub fn among(
+        &self,
+        names: &[String],
+        list: &str,
+        table: &Table,
+        features: &Features,
+    ) -> Result<Vec<Option<u32>>> {
+        let groups = self.numbered(names).0;
+        if let Some(row) =
+            groups.iter().position(|group| group.is_some_and(|group| group as usize >= names.len()))
+        {
+            let problem = format_args!("is not one of the groups of {list}: {}", listed(names));
+            bail!(table.cell_error(features.table_row(row), self.column, problem));
+        }
+        Ok(groups)
+    }
+
+    /// The file and the column, for a message.
+    pub fn place(&self, table: &Table) -> String {
+        format!("{}: column {}", table.file(), table.names()[self.column])
     }
 
     /// Each row's group among `kept`, followed by those that are not kept, and the names of those.

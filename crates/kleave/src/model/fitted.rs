@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::columns::{Column, RuleColumns};
-use crate::problem::{Data, Options};
+use crate::problem::{Data, Method, Options};
 use crate::runtime::Error;
 use crate::shards::{Boundaries, Enclave};
 use crate::space::{Metric, PowerDiagram, Tree, ranks};
@@ -208,6 +208,15 @@ impl Model {
     /// Records the columns of a table that the rules read.
     pub fn set_rule_columns(&mut self, columns: RuleColumns) {
         self.rule_columns = columns;
+    }
+
+    /// Replaces the rules by which [`Model::evaluate`] judges and [`Model::place`] places. No centre or
+    /// boundary moves.
+    pub fn set_method(&mut self, method: impl Into<Method>) -> Result<(), Error> {
+        let options = Options { method: method.into(), k: Some(self.k()), ..self.options.clone() };
+        options.validate()?;
+        self.options = options;
+        Ok(())
     }
 
     /// The caller's own number for each group, if it has any. The model never applies them itself.

@@ -9,6 +9,7 @@ mod measure;
 mod migration;
 mod predict;
 mod regroup;
+mod reorder;
 mod settings;
 
 pub use columns::{Column, RuleColumns};
