@@ -91,3 +91,32 @@ fn saved_models_of_each_kind_still_open() {
         assert_eq!(of_groups(&desk.json("assign m.json t.csv"), "size"), json!([1, 1, 1]));
     }
 }
+
+/// The same for models of format 1 that have limits, names or links, with their answers by room.
+#[test]
+fn saved_plans_still_keep_their_limits() {
+    let desk = Desk::with("x,y,lat,lon,spend\n1,1,48,2,5\n9,8,35,139,900\n2,30,41,-74,\n");
+    let open = |kind: &str| {
+        desk.put(
+            "m.json",
+            fs::read(project("crates/kleave-cli/tests/models").join(kind).with_extension("json")).unwrap(),
+        );
+    };
+    let kinds = [
+        ("balance-depots", ["West", "East", "North"], Some(["West", "East", "East"])),
+        ("balance-previous", ["north", "south", "east"], Some(["north", "south", "east"])),
+        ("balance-weighted", ["1", "1", "2"], Some(["2", "1", ""])),
+        ("bisect-limits", ["1", "3", "2"], Some(["1", "3", "2"])),
+        ("balance-connected", ["1", "3", "2"], None),
+    ];
+    for (kind, by_boundary, by_room) in kinds {
+        open(kind);
+        assert_eq!(desk.labels("assign m.json t.csv"), by_boundary, "{kind}");
+        if let Some(labels) = by_room {
+            assert_eq!(desk.labels("assign m.json t.csv --rule room --missing skip"), labels, "{kind}");
+        }
+    }
+    // Format 1 wrote its squared error as `null`.
+    open("bisect-overflowed");
+    assert_eq!(kleave::Model::from_json(desk.get("m.json").as_bytes()).unwrap().sse(), f64::INFINITY);
+}

@@ -8,6 +8,8 @@ mod optional_groups;
 mod plan;
 pub mod remote;
 #[cfg(test)]
+mod rules_tests;
+#[cfg(test)]
 mod same_bits_tests;
 
 pub use compare::{Level, Levels};

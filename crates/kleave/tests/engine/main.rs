@@ -3,6 +3,7 @@
 mod balance;
 mod bisect;
 mod combinations;
+mod faults;
 mod inputs;
 mod kmeans;
 mod links;
