@@ -9,6 +9,8 @@ use std::collections::BinaryHeap;
 use crate::numeric::Random;
 use crate::runtime::{Context, Error};
 
+/// Each round of dropping sets and elements that others stand for lets the next drop more.
+const REDUCTIONS: usize = 3;
 /// From a larger cover, the set to drop is the best of this many drawn at random.
 const DRAWS: usize = 256;
 
@@ -33,15 +35,20 @@ struct Search<'a> {
 /// `work` steps of arithmetic.
 pub(crate) fn set_cover(
     cx: Context,
-    sets: &[Vec<u32>],
+    mut sets: Vec<Vec<u32>>,
     elements: usize,
     work: usize,
     random: &mut Random,
 ) -> Result<Vec<u32>, Error> {
-    let mut holders = vec![Vec::new(); elements];
-    (0..)
-        .zip(sets)
-        .for_each(|(set, held)| held.iter().for_each(|&element| holders[element as usize].push(set)));
+    for _ in 0..REDUCTIONS {
+        cx.proceed()?;
+        // Covering an element also covers each one that is in all of its sets.
+        let mut holders = transpose(&sets, elements);
+        drop_dominated(&mut holders, &sets, true);
+        sets = transpose(&holders, sets.len());
+        drop_dominated(&mut sets, &holders, false);
+    }
+    let (sets, holders) = (&sets[..], transpose(&sets, elements));
     let mut search = Search {
         sets,
         uncovered: (0..elements as u32).filter(|&element| !holders[element as usize].is_empty()).collect(),
@@ -73,6 +80,38 @@ pub(crate) fn set_cover(
     }
     best.sort_unstable();
     Ok(best)
+}
+
+/// For each of `count` numbers, the lists that hold it, in rising order.
+fn transpose(lists: &[Vec<u32>], count: usize) -> Vec<Vec<u32>> {
+    let mut transposed = vec![Vec::new(); count];
+    (0..)
+        .zip(lists)
+        .for_each(|(list, held)| held.iter().for_each(|&number| transposed[number as usize].push(list)));
+    transposed
+}
+
+/// Of two rising lists of which one holds all of the other, empties the larger or else the smaller.
+/// `holders` has at least the lists that hold each number.
+fn drop_dominated(lists: &mut [Vec<u32>], holders: &[Vec<u32>], drops_larger: bool) {
+    for small in 0..lists.len() {
+        let Some(&rarest) = lists[small].iter().min_by_key(|&&number| holders[number as usize].len()) else {
+            continue;
+        };
+        for large in
+            holders[rarest as usize].iter().map(|&large| large as usize).filter(|&large| large != small)
+        {
+            let (few, many) = (&lists[small], &lists[large]);
+            // The ends of a list are the likeliest to be missing from another.
+            let mut numbers = few.last().into_iter().chain(few);
+            if !few.is_empty()
+                && few.len() <= many.len()
+                && numbers.all(|number| many.binary_search(number).is_ok())
+            {
+                lists[if drops_larger { large } else { small }] = Vec::new();
+            }
+        }
+    }
 }
 
 impl Search<'_> {

@@ -238,7 +238,7 @@ impl Evaluation {
                 self.breach(
                     &Constraint::Moves,
                     None,
-                    [audited.moved, max].map(|mass| rules.moved.masses.weight(mass)),
+                    [rules.moved.masses.weight(audited.moved), rules.stated_moves],
                     &[],
                 );
             }

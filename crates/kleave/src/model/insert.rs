@@ -7,7 +7,7 @@ use super::predict::Rule;
 use crate::fit::whole::{Effort, WholeFit};
 use crate::numeric::{Masses, Weighing};
 use crate::problem::{
-    Balance, Bound, CLOSED, Centres, Code, Data, Feature, Features, Limits, LoadLimit, Method, Options,
+    Balance, Bound, CLASSLESS, Centres, Code, Data, Feature, Features, Limits, LoadLimit, Method, Options,
     Rules, Totals, count_oversized,
 };
 use crate::runtime::{Context, Error, ErrorKind, Monitor};
@@ -136,7 +136,7 @@ impl Model {
             rules.loads.retain(|rule| rule.limit.is_stated() || rules.leave_out);
             (rules.is_even, rules.is_fixed, rules.may_be_empty) = (false, true, true);
             rules.given = Some(Centres::from(self.sites().into_owned()));
-            rules.classes = self.boundaries.classes.iter().map(|class| class.unwrap_or(CLOSED - 1)).collect();
+            rules.classes = self.boundaries.classes.iter().map(|class| class.unwrap_or(CLASSLESS)).collect();
             let found =
                 WholeFit::new(&options, &rules, &stats).attempt(cx, &mut shards, self.k(), Effort::Full);
             let found = found.and_then(|found| {

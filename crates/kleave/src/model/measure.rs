@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::evaluate::{Evaluation, Evaluator};
 use super::fitted::{Fit, Group, Model};
 use crate::fit::{Found, Solution};
-use crate::problem::{CentreRule, Data, LoadLimit, Method, NO_GROUP, Options, Rules, Totals};
+use crate::problem::{CentreRule, Data, Init, LoadLimit, Method, NO_GROUP, Options, Rules, Totals};
 use crate::runtime::{Constraint, Context, Error, ErrorKind, Nearest, Violation};
 use crate::shards::queries::Strays;
 use crate::shards::{Boundaries, Labelling, Shards};
@@ -28,7 +28,7 @@ impl Model {
     pub fn evaluate(&self, data: &Data, labels: &[u32]) -> Result<Evaluation, Error> {
         data.expect_labels(labels, self.k())?;
         self.expect_columns(data)?;
-        let mut options = Options { k: Some(self.k()), ..self.options.clone() };
+        let mut options = Options { k: Some(self.k()), init: Init::Auto, ..self.options.clone() };
         if let Method::Balance(balance) = &mut options.method {
             let is_known =
                 |name: &str| name == LoadLimit::ROWS || data.loads.iter().any(|load| load.name == name);

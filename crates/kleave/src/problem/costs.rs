@@ -10,6 +10,8 @@ use crate::space::{Metric, NONE, PowerDiagram, squared};
 
 /// The class of a group that only rows pinned to it may join.
 pub(crate) const CLOSED: u32 = NONE - 1;
+/// The class of a group for rows that have none, where others have.
+pub(crate) const CLASSLESS: u32 = NONE - 2;
 
 /// However light, a unit pays for leaving its cell as if it had this share of the mean weight.
 /// Otherwise light rows would be sent far away as filler, which the cost hardly notices but a planner does.

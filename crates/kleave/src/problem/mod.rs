@@ -25,7 +25,7 @@ pub(crate) use clashes::Clashes;
 pub use cohesion::{Cohesion, joining_links, natural_links, position_by_links};
 pub use combinations::Feature;
 pub(crate) use combinations::Features;
-pub(crate) use costs::{CLOSED, Costs, Depots, MovePenalty};
+pub(crate) use costs::{CLASSLESS, CLOSED, Costs, Depots, MovePenalty};
 pub(crate) use data::Code;
 pub use data::{Data, Load, NO_GROUP};
 pub(crate) use instance::{Base, Evenness, Problem, Score};

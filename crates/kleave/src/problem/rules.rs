@@ -53,6 +53,8 @@ pub(crate) struct Rules {
     /// What the penalty for leaving an earlier group is in proportion to.
     pub moved: LoadRule,
     pub max_moved: Option<i64>,
+    /// The same as it was stated, for messages.
+    pub stated_moves: f64,
     pub max_radius: Option<f64>,
     pub centre_rule: CentreRule,
     pub given: Option<Centres>,
@@ -120,6 +122,7 @@ impl Rules {
             loads: limits.into_iter().map(|limit| totals.rule(limit)).collect::<Result<_, _>>()?,
             is_even,
             max_moved: max_moved.map(|max| at_most(max / moved.masses.weighing.unit).min(moved.masses.total)),
+            stated_moves: max_moved.unwrap_or_default(),
             moved,
             max_radius,
             centre_rule,

@@ -84,6 +84,8 @@ pub enum Clash {
     WithinPins,
     #[error("groups must stay within {values} different values, but there are only {k} groups")]
     WithinGroups { values: usize, k: usize },
+    #[error("pins take so many groups that some value to stay within is left without one")]
+    WithinPinnedGroups,
     #[error("a row is pinned to a group that does not exist: there are {k}")]
     UnknownPin { k: usize },
     #[error("the rows that stay together or are pinned can fill only {possible} groups, not {k}")]

@@ -37,7 +37,9 @@ impl LocalSearch<'_> {
             let is_breached = |group: &usize| breaches[*group] != [0.0; 2];
             let breach = breaches.iter().map(|[hard, soft]| hard + 0.01 * soft).sum::<f64>();
             // The second pass covers the seams of the first. Later ones only mend.
-            if pass >= 2 && (breach == 0.0 || breach > 0.9 * last_breach) {
+            let breached = (0..k).filter(is_breached).count();
+            let is_stalled = breach > 0.7 * last_breach && (pass >= 2 || 8 * breached > k);
+            if (pass >= 2 && breach == 0.0) || is_stalled {
                 break;
             }
             last_breach = breach;

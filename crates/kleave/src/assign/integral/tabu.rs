@@ -17,7 +17,8 @@ const FALL: f64 = 0.85;
 const PENALTY_RANGE: f64 = 1e12;
 /// A unit that has moved is tabu for at least this many steps, and up to twice as many.
 const TENURE: usize = 4;
-/// While no partition is within the hard limits, the search is this many times as patient.
+/// While no partition is within the hard limits though the totals allow one, the search is this many
+/// times as patient.
 const URGENCY: usize = 4;
 
 /// How much of a problem a search sees, and how long it goes on.
@@ -105,10 +106,13 @@ impl<'a> Tabu<'a> {
     pub fn run(mut self, cx: Context, reach: Reach, random: &mut Random) -> Result<Vec<u32>, Error> {
         let (first_penalties, units) = (self.penalties.clone(), self.choices.len());
         let patience = reach.patience.min(units * (1 + reach.patience / 50));
+        let problem = self.partition.problem;
+        let has_room =
+            problem.limits.iter().enumerate().all(|(load, limits)| limits.suit(problem.total(load)));
         let (mut cost, mut best, mut best_at) = (0.0, (self.standing(), 0.0), 0);
         // Far from the limits, ever smaller gains could otherwise keep the search going.
         for now in 1..=units + 16 * patience {
-            if now - best_at > patience * if best.0.0 > 0.0 { URGENCY } else { 1 } {
+            if now - best_at > patience * if best.0.0 > 0.0 && has_room { URGENCY } else { 1 } {
                 break;
             }
             cx.proceed()?;

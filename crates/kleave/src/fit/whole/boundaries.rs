@@ -7,7 +7,7 @@ use crate::assign::integral::Relaxation;
 use crate::assign::transport::Accuracy;
 use crate::fit::solution::Solution;
 use crate::numeric::LIMB_BITS;
-use crate::problem::{Base, CLOSED, Centres, Costs, Limits, MovePenalty, Part, Problem};
+use crate::problem::{Base, CLASSLESS, CLOSED, Centres, Costs, Limits, MovePenalty, Part, Problem};
 use crate::runtime::{Context, Error, ErrorKind};
 use crate::shards::queries::{Clearance, Statistics};
 use crate::shards::{Enclave, Shards};
@@ -59,7 +59,7 @@ pub(super) fn solution(
     let centres = costs.depots.as_ref().map(|depots| depots.centres.select(order).points);
     let enclaves = enclaves(cx, shards, problem, &served, &cells, order)?;
     let classes: Vec<_> =
-        order.iter().map(|&group| Some(costs.classes[group]).filter(|&class| class < CLOSED - 1)).collect();
+        order.iter().map(|&group| Some(costs.classes[group]).filter(|&class| class < CLASSLESS)).collect();
     let classes = if classes.iter().any(Option::is_some) { classes } else { Vec::new() };
     let fault = if placement.is_hopeless { ErrorKind::Infeasible } else { ErrorKind::GaveUp };
     let (iterations, converged, fault) =

@@ -2,6 +2,7 @@
 //! relaxation. A group is worth what its units would lose at their next best, plus its room at its prices.
 
 use super::descent::Relaxed;
+use crate::assign::integral::Relaxation;
 use crate::assign::transport::Accuracy;
 use crate::problem::{Centres, Part, Problem};
 use crate::runtime::{Context, Error};
@@ -109,7 +110,8 @@ impl Listed<'_> {
             (open[a] == kept).cmp(&(open[b] == kept)).then(worths[a].total_cmp(&worths[b])).then(b.cmp(&a))
         });
         let (mut left, mut is_spared) = (open.clone(), vec![false; open.len()]);
-        let needed = self.room(&left).min(SPARE_ROOM);
+        let needed =
+            self.room(&left).min(if Relaxation::is_integral(self.problem) { 1.0 } else { SPARE_ROOM });
         for &place in order.iter().take(open.len() - self.k + count) {
             let rest: Vec<_> = left.iter().copied().filter(|&group| group != open[place]).collect();
             // A group that takes over from a dropped one is worth more than it seems.

@@ -6,13 +6,16 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::matching::pair_off;
-use crate::problem::{CLOSED, Centres, Problem};
+use crate::problem::{CLASSLESS, CLOSED, Centres, Problem};
 use crate::runtime::{Context, Error};
 use crate::space::scan::owners;
 use crate::space::{NONE, squared};
 
+/// A class whose groups are fuller than this needs another, since whole units never fill them to the brim.
+const FULL: f64 = 0.97;
+
 /// The units of one class, and the groups that it has so far.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Class {
     units: i64,
     /// Its total of each load, and the room for it.
@@ -28,22 +31,24 @@ struct Class {
 impl Class {
     /// How full its groups are. Without loads, units count.
     fn fullness(&self) -> f64 {
-        if self.groups < self.covering {
-            return f64::INFINITY;
-        }
         let by_load = self.loads.iter().filter(|load| load[0] > 0.0).map(|[total, room]| total / room);
-        by_load.reduce(f64::max).filter(|_| self.groups > 0).unwrap_or(self.units as f64 / self.groups as f64)
+        match by_load.reduce(f64::max).unwrap_or(self.units as f64 / self.groups as f64) {
+            _ if self.groups == 0 => f64::INFINITY,
+            _ if self.groups < self.covering => f64::MAX,
+            fullness => fullness.min(f64::MAX),
+        }
     }
 }
 
 /// Shares the groups among the classes. Pins come first, then the fullest class takes the group that
 /// suits it best. Where the `given` centres have room to spare, those left over go by nearness.
+/// Returns whether every class has a group.
 pub(super) fn apportion(
     cx: Context,
     problem: &mut Problem,
     given: Option<&Centres>,
     cover: &[usize],
-) -> Result<(), Error> {
+) -> Result<bool, Error> {
     let (units, k) = (Arc::clone(&problem.units), problem.k());
     let nearest = given.map(|given| owners(cx, units.positions(), &given.cells())).transpose()?;
     let (mut classes, mut pinned) = (BTreeMap::<u32, Class>::new(), BTreeMap::new());
@@ -83,38 +88,49 @@ pub(super) fn apportion(
     };
     let appeal = |class: &Class, group| (class.votes.get(&group).copied(), Reverse(distance(class, group)));
     let room = |group: usize| limits.first().map(|limits| limits.max[group]);
+    let keenest = |classes: &BTreeMap<u32, Class>, group: usize| {
+        let open = classes.iter().filter(|(_, class)| class.groups < class.units);
+        let keenest = open.max_by_key(|(_, class)| appeal(class, group));
+        keenest
+            .filter(|(_, class)| given.is_some() || class.votes.contains_key(&group))
+            .map(|(&code, _)| code)
+    };
+    let has_enough =
+        |class: &Class, fullest: f64| class.groups > 0 && (limits.is_empty() || class.fullness() <= fullest);
+    // Where every group can go to the class that it suits best, nothing is taken from another.
+    let (mut tried, mut trial) = (chosen.clone(), classes.clone());
+    for group in (0..k).filter(|&group| chosen[group] == NONE && problem.evenness.is_none()) {
+        let Some(code) = keenest(&trial, group) else { continue };
+        give(&mut tried, code, trial.entry(code).or_default(), group);
+    }
+    if trial.values().all(|class| has_enough(class, 1.0)) {
+        (*chosen, classes) = (tried, trial);
+    }
     while let Some(first_free) = chosen.iter().position(|&class| class == NONE) {
         let open = classes.iter().filter(|(_, class)| class.groups < class.units);
-        let fullest = open
-            .clone()
-            .max_by(|a, b| a.1.fullness().total_cmp(&b.1.fullness()).then(a.1.units.cmp(&b.1.units)));
+        let fullest =
+            open.max_by(|a, b| a.1.fullness().total_cmp(&b.1.fullness()).then(a.1.units.cmp(&b.1.units)));
         let Some((&code, class)) = fullest else { break };
-        let has_enough = class.groups > 0 && (limits.is_empty() || class.fullness() <= 0.97);
-        let (code, group) = match open.max_by_key(|(_, class)| appeal(class, first_free)) {
-            Some((&keenest, class))
-                if has_enough
-                    && problem.evenness.is_none()
-                    && (given.is_some() || class.votes.contains_key(&first_free)) =>
-            {
-                (keenest, first_free)
-            }
-            _ => {
+        let is_spare = problem.evenness.is_none() && has_enough(class, FULL);
+        let (code, group) = keenest(&classes, first_free).filter(|_| is_spare).map_or_else(
+            || {
                 let free = (first_free..k).filter(|&group| chosen[group] == NONE);
                 (
                     code,
                     free.max_by_key(|&group| (appeal(class, group), room(group), Reverse(group)))
                         .unwrap_or(first_free),
                 )
-            }
-        };
+            },
+            |keenest| (keenest, first_free),
+        );
         give(chosen, code, classes.entry(code).or_default(), group);
     }
     // Groups that no class can fill are for the rows that have none.
     chosen
         .iter_mut()
         .filter(|class| **class == NONE && !classes.is_empty())
-        .for_each(|class| *class = CLOSED - 1);
-    Ok(())
+        .for_each(|class| *class = CLASSLESS);
+    Ok(classes.values().all(|class| class.groups > 0))
 }
 
 /// Pins each row with more of the first load than `cutoff` to a group that is closed to all others: its

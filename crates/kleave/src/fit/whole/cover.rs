@@ -15,7 +15,7 @@ use crate::space::{NONE, squared};
 const PAIRS: usize = 4_000_000;
 const DISTANCES: usize = 200_000_000;
 /// The arithmetic that the search gets for each unit, and in all.
-const WORK: [usize; 2] = [150_000, 400_000_000];
+const WORK: [usize; 2] = [40_000, 120_000_000];
 /// Where there would be more pairs, units within these shares of the radius stand for each other.
 const SPACINGS: [f64; 5] = [0.0, 0.04, 0.08, 0.16, 0.32];
 
@@ -57,7 +57,7 @@ pub(super) fn cover(cx: Context, units: &Units, reach: f64, seed: u64) -> Result
         let Some(net) = net(units, spacing * spacing * reach) else { continue };
         let Some(sets) = neighbours(units, &net, (1.0 - spacing) * (1.0 - spacing) * reach) else { continue };
         let work = (WORK[0] * net.len()).min(WORK[1]);
-        let chosen = set_cover(cx, &sets, net.len(), work, &mut Random::new(seed, 0))?;
+        let chosen = set_cover(cx, sets, net.len(), work, &mut Random::new(seed, 0))?;
         return Ok(chosen.into_iter().map(|set| net[set as usize]).collect());
     }
     Ok(Vec::new())

@@ -11,6 +11,10 @@ use crate::runtime::{Context, Error};
 pub(super) const FEW_UNITS: usize = 4096;
 /// The units that all iterations of one descent may handle between them, unless they are very few.
 const WORK: usize = 3_000_000;
+/// Iterations end once this many have brought no lower cost.
+const PATIENCE: usize = 6;
+/// A quick descent gives up where this share of many groups is still outside the limits.
+const HOPELESS: f64 = 0.02;
 /// Whole units mostly stay put, so more iterations than these gain next to nothing.
 const WHOLE_ITERATIONS: [usize; 2] = [3, 12];
 
@@ -69,12 +73,21 @@ impl Descent<'_> {
         let problem = self.problem;
         let max_iter =
             max_iter.min(self.options.max_iter - 1).min((WORK / problem.units.len().max(1)).max(2));
-        for _ in 0..if problem.is_fixed { 0 } else { max_iter } {
+        let mut record = (f64::INFINITY, 0);
+        for iteration in 0..if problem.is_fixed { 0 } else { max_iter } {
             state.relaxation.solve(cx, problem, &state.centres, Accuracy::Quick)?;
-            let shares: Vec<_> = state.relaxation.shares().collect();
+            let (shares, value) =
+                (Vec::from_iter(state.relaxation.shares()), state.relaxation.value(problem));
             let is_refilled = self.refill(&shares, &mut state.centres);
             state.converged = self.recentre(&shares, &mut state) && !is_refilled;
             cx.report("iterating", state.iterations, self.options.max_iter);
+            // Bans and a radius can keep centres circling while the cost has long stopped falling.
+            if value < record.0 * (1.0 - self.options.tol) {
+                record = (value, iteration);
+            }
+            state.converged |= iteration >= record.1 + PATIENCE
+                && self.options.tol > 0.0
+                && !problem.base.is_occupied.contains(&true);
             if state.converged {
                 break;
             }
@@ -142,8 +155,9 @@ impl Descent<'_> {
                 .iter()
                 .map(|part| (part.unit as usize, part.group as usize, part.copies as f64))
                 .collect();
+            let is_far = self.effort == Effort::Quick && self.is_far_off(&parts);
             best = Some(parts);
-            if ends || problem.is_fixed {
+            if ends || is_far || problem.is_fixed {
                 break;
             }
             let before = state.centres.clone();
@@ -198,7 +212,9 @@ impl Descent<'_> {
         let best = found.into_iter().reduce(|best, next| if next.0.beats(&best.0) { next } else { best });
         let (score, parts) = best.expect("there is a present plan or a rounding");
         // Where not even divided units fit, a longer search is in vain.
-        if !is_first || !state.relaxation.is_feasible || (score.is_feasible() && !self.is_lopsided(&parts)) {
+        let is_in_vain =
+            !state.relaxation.is_feasible || (self.effort == Effort::Quick && self.is_far_off(&parts));
+        if !is_first || is_in_vain || (score.is_feasible() && !self.is_lopsided(&parts)) {
             return Ok(parts);
         }
         let reach = if is_thorough || problem.k() <= 24 {
@@ -207,6 +223,13 @@ impl Descent<'_> {
             Reach { patience: 100, groups: 8, swaps: 10, ..Reach::WIDE }
         };
         LocalSearch { reach, ..search }.improve(cx, &parts, random)
+    }
+
+    /// Whether more groups break a limit than a longer search is likely to mend.
+    pub fn is_far_off(&self, parts: &[Part]) -> bool {
+        let breaches = self.problem.breaches(&self.problem.holding(parts));
+        breaches.iter().filter(|breach| breach[0] > 0.0).count() as f64
+            > 6.0 + HOPELESS * breaches.len() as f64
     }
 
     /// Whether a wish for equal sizes is missed by more than its leeway.

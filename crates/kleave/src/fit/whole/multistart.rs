@@ -6,6 +6,7 @@ use crate::assign::transport::Accuracy;
 use crate::numeric::Random;
 use crate::problem::Part;
 use crate::runtime::{Context, Error};
+use crate::space::NONE;
 
 /// The iterations that bring a rough start near enough to its optimum to be compared.
 const ROUGH_ITERATIONS: usize = 25;
@@ -33,18 +34,25 @@ impl Descent<'_> {
             |part: &Part| problem.costs.admits(&problem.units, part.unit as usize, part.group as usize);
         let known = known.filter(|parts| parts.iter().all(is_admitted));
         let random = &mut Random::new(self.options.seed, u64::MAX);
-        let state = self.divided(cx, self.most_promising(cx, states)?, usize::MAX)?;
+        let iterations = if self.effort == Effort::Quick { ROUGH_ITERATIONS } else { usize::MAX };
+        let state = self.divided(cx, self.most_promising(cx, states)?, iterations)?;
         let mut best = self.whole(cx, state, known, random)?;
         if self.effort == Effort::Divided {
             return Ok(best);
         }
         // A failure to meet the rules is worth restarts even where speed was asked for.
         let is_wanted = self.effort == Effort::Full && self.options.tries != Some(1);
-        if may_wander && problem.k() > 1 && (is_wanted || !best.score.is_feasible()) {
+        if may_wander
+            && problem.k() > 1
+            && (is_wanted || (!best.score.is_feasible() && !self.is_far_off(&best.parts)))
+        {
             best = self.restart(cx, best, random)?;
         }
         let is_tiny = problem.units.count() <= EXACT_UNITS && !problem.base.is_occupied.contains(&true);
-        let is_optimal = problem.is_fixed && Relaxation::is_integral(problem) && best.score.uneven == 0.0;
+        // Which class each group takes is only a guess.
+        let has_classes = problem.units.all.iter().any(|unit| unit.class != NONE);
+        let is_optimal =
+            !has_classes && problem.is_fixed && Relaxation::is_integral(problem) && best.score.uneven == 0.0;
         let may_improve =
             (may_wander || problem.is_fixed) && !is_optimal && problem.units.count() <= EXACT_UNITS - 2;
         if is_tiny && (may_improve || !best.score.is_feasible() || self.is_lopsided(&best.parts)) {

@@ -4,7 +4,7 @@ use super::descent::{Descent, Effort, Placement, Relaxed};
 use super::multistart::Starts;
 use crate::assign::integral::{EXACT_UNITS, Relaxation};
 use crate::problem::{Centres, MovePenalty, Part, Problem, Rules};
-use crate::runtime::{Context, Error};
+use crate::runtime::{Context, Error, significant};
 use crate::space::squared;
 
 /// The penalty under which a row moves only where the limits need it, or where that lowers the cost by
@@ -75,7 +75,7 @@ impl Descent<'_> {
                 "rows" => Error::TooFewMoves { allowed: allowed as usize, least: least as usize, is_proven },
                 name => {
                     let (allowed, least) =
-                        (weighing.shown(allowed), weighing.shown(least + least / 10_000_000_000));
+                        (significant(rules.stated_moves, 12), weighing.shown(least + least / 10_000_000_000));
                     Error::TooLittleMoved { name: name.to_owned(), allowed, least }
                 }
             });

@@ -11,7 +11,7 @@ use crate::problem::{
     Base, Centres, Clashes, Code, Costs, Depots, Evenness, Limits, Membership, Options, Problem, Rules,
     Units, count_oversized,
 };
-use crate::runtime::{Context, Error};
+use crate::runtime::{Clash, Context, Error};
 use crate::shards::Shards;
 use crate::shards::queries::Heaviest;
 
@@ -140,7 +140,10 @@ impl<'a> Setup<'a> {
         } else if !rules.classes.is_empty() {
             problem.costs.classes.clone_from(&rules.classes);
         } else if earlier.is_none() && rules.totals.has(Code::Within) {
-            apportion(cx, &mut problem, rules.given.as_ref(), cover)?;
+            let are_all_served = apportion(cx, &mut problem, rules.given.as_ref(), cover)?;
+            if !are_all_served && !rules.leave_out {
+                return Err(Error::clash(Clash::WithinPinnedGroups, []));
+            }
         }
         if let Some(centres) = rules.given.clone().filter(|_| rules.shares_depots()) {
             let is_exact = Relaxation::is_integral(&problem) || rules.totals.rows <= 12;

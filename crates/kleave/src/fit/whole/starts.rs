@@ -8,7 +8,7 @@ use super::matching::pair_off;
 use super::multistart::Starts;
 use crate::fit::search::{Initialisation, Search};
 use crate::numeric::Random;
-use crate::problem::{CLOSED, Centres, Data, Limits, Options, Problem};
+use crate::problem::{CLASSLESS, CLOSED, Centres, Data, Limits, Options, Problem};
 use crate::runtime::{Context, Error};
 use crate::shards::Shards;
 use crate::shards::queries::Statistics;
@@ -35,7 +35,7 @@ impl Descent<'_> {
         let count = match self.options.tries {
             // The search behind a fresh start has weighed many already.
             _ if has_earlier && !is_known.contains(&false) || (is_plain && !has_earlier) => 1,
-            _ if self.effort == Effort::Quick => 1,
+            _ if self.effort == Effort::Quick || units.most_apart > 2 => 1,
             tries => tries.unwrap_or(START_UNITS / units.len()).clamp(1, MAX_STARTS),
         };
         let mut states = cx.map((0..count).collect(), |number| {
@@ -50,6 +50,9 @@ impl Descent<'_> {
                 false => self.fresh(cx, number)?,
             }))
         })?;
+        if !has_earlier && !is_plain && 2 * is_known.iter().filter(|&&known| known).count() > is_known.len() {
+            states.push(start(drawn(problem, anchors, &is_known, &mut Random::new(self.options.seed, 0))));
+        }
         if !cover.is_empty() {
             let random = &mut Random::new(self.options.seed, 0);
             states.push(start(covering_start(cx, problem, cover, states[0].centres.clone(), random)?));
@@ -71,7 +74,7 @@ impl Descent<'_> {
             |unit: &usize| problem.costs.classes.get(units.all[*unit].pin as usize) != Some(&CLOSED);
         for unit in (0..units.len()).filter(is_open) {
             let class =
-                Some(units.all[unit].class).filter(|class| classes.contains_key(class)).unwrap_or(CLOSED - 1);
+                Some(units.all[unit].class).filter(|class| classes.contains_key(class)).unwrap_or(CLASSLESS);
             classes.get_mut(&class).into_iter().for_each(|class| class.1.push(unit));
         }
         for (mut groups, members) in classes.into_values() {

@@ -113,7 +113,7 @@ fn report(faults: &[String]) {
         faults.is_empty(),
         "{} faults, of which the first:\n{}",
         faults.len(),
-        faults[..faults.len().min(6)].join("\n\n")
+        faults[..faults.len().min(12)].join("\n\n")
     );
 }
 
@@ -122,17 +122,16 @@ fn tiny_cases_get_a_plan_within_the_rules_unless_there_is_none() {
     let (mut faults, mut plans, mut refusals) = (Vec::new(), 0, 0);
     for seed in seeds(4000) {
         let case = Case::tiny(&mut Dice::new(seed));
-        let checked = match std::panic::catch_unwind(|| case.fit()) {
-            Ok(Ok(fit)) => {
-                check_plan(&case, &fit).and_then(|()| check_optimum(&case, &fit)).map(|()| plans += 1)
-            }
-            Ok(Err(error)) if error.is_usage() => Ok(()),
-            Ok(Err(error)) if [ErrorKind::Infeasible, ErrorKind::GaveUp].contains(&error.kind()) => {
-                check_refusal(&case, &error).map(|()| refusals += 1)
-            }
-            Ok(Err(error)) => Err(error.to_string()),
-            Err(_) => Err("a panic".into()),
+        let check = || match case.fit() {
+            Ok(fit) => check_plan(&case, &fit).and_then(|()| check_optimum(&case, &fit)).map(|()| [1, 0]),
+            Err(error) => match error.kind() {
+                ErrorKind::Usage => Ok([0, 0]),
+                ErrorKind::Infeasible | ErrorKind::GaveUp => check_refusal(&case, &error).map(|()| [0, 1]),
+                _ => Err(error.to_string()),
+            },
         };
+        let checked = std::panic::catch_unwind(check).unwrap_or(Err("a panic".into()));
+        let checked = checked.map(|[plan, refusal]| (plans, refusals) = (plans + plan, refusals + refusal));
         faults.extend(checked.err().map(|fault| format!("seed {seed}: {fault}\n{case:?}")));
     }
     report(&faults);

@@ -61,13 +61,18 @@ proptest! {
 #[test]
 fn a_plan_that_still_fits_stays_as_it_is() {
     let (values, mut weights) = sites(600);
-    weights.iter_mut().for_each(|weight| *weight = weight.sqrt());
     weights[0] = 1e4;
+    // Beside the first row, which stands alone, five weigh half a share of nine.
+    let rest: f64 = weights[6..].iter().sum();
+    weights[1..6].fill((rest / 13.0).round());
     let plain = Data::new(&values, 2).unwrap();
     let weighted = plain.with_weights(&weights).unwrap();
-    for (options, data) in
-        [(Options::balance(7), plain), (within(7, 80.0, 90.0), plain), (Options::balance(5), weighted)]
-    {
+    for (options, data) in [
+        (Options::balance(7), plain),
+        (within(7, 80.0, 90.0), plain),
+        (Options::balance(5), weighted),
+        (Options::balance(10), weighted),
+    ] {
         let first = options.clone().fit(&data).unwrap();
         // Other numbers for the same groups must be kept too.
         let previous: Vec<_> =

@@ -84,20 +84,20 @@ fn limits_hold_and_the_result_is_the_same_in_any_order_and_any_shards() {
         let allowed =
             if let kleave::Method::Balance(sizes) = &options.method { sizes.tolerance } else { None };
         assert_eq!(loads.len(), k - usize::from(giant > 1.0));
-        assert!(loads.iter().all(|load| (load / mean - 1.0).abs() <= allowed.unwrap_or(0.05)), "{loads:?}");
+        assert!(loads.iter().all(|load| (load / mean - 1.0).abs() <= allowed.unwrap_or(0.01)), "{loads:?}");
 
         let data = Data::new(&values, 2).unwrap();
         let placed = found.model.predict(&data, Rule::Boundary).unwrap();
         let across = placed.iter().zip(&found.labels).filter(|(a, b)| a != b).count();
         assert!(
-            across as u64 == found.off_boundary && across < rows / 10,
+            across as u64 == found.off_boundary && across <= rows / 25,
             "{across}, {}",
             found.off_boundary
         );
         for (group, centre) in found.model.centres().chunks(2).enumerate() {
             let members = (0..rows).filter(|&row| found.labels[row] as usize == group);
             let moment: f64 = members.map(|row| weights[row] * values[2 * row]).sum();
-            assert!((moment / found.model.groups()[group].weight - centre[0]).abs() < 5.0);
+            assert!((moment / found.model.groups()[group].weight - centre[0]).abs() < 1e-9);
         }
 
         let backwards: Vec<_> = values.chunks(2).rev().flatten().copied().collect();
