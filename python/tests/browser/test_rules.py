@@ -35,3 +35,25 @@ def test_each_group_is_shown_before_and_after_with_who_came_and_went(run, show, 
     expect(page.locator("#new td:first-child")).to_have_text(new.store.tolist())
     rings = page.locator(".moved.inside").evaluate_all("paths => paths.map((path) => path.getAttribute('d'))")
     assert "".join(rings).count("M") == len(moved)
+
+
+def test_an_evaluation_names_the_groups_that_break_a_rule(run, show, device):
+    earlier = EXAMPLES / "last-year.csv"
+    totals = pd.read_csv(earlier).groupby("territory").revenue.sum()
+    limit = int(totals.median())
+    rules = ("--max", f"revenue={limit}", "--max-radius", 5000)
+    page = show(run("evaluate", earlier, "--labels", "territory", *rules, status=3), device)
+    expect(page.locator("#rules tbody td:first-child")).to_have_text(["Broken", "✓ Holds"])
+    over = [f"{name} has {total:,}, over {limit:,}" for name, total in totals[totals > limit].items()]
+    assert sorted(page.locator("#rules li").all_text_contents()) == over
+    expect(page.locator("#groups td.broken")).to_have_count(len(over))
+
+
+def test_rows_that_were_left_out_can_be_listed_and_found(run, show, device):
+    plan = run("balance", STORES, "-k", 4, "--max-size", 147, "--leave-out", "--row-name", "store")
+    page, out = show(plan, device), plan.rows[plan.rows.cluster.isna()].store.tolist()
+    assert len(out) >= 600 - 4 * 147
+    expect(page.locator("h1")).to_have_text(f"{600 - len(out)} rows in 4 groups")
+    expect(page.locator("#left-out td")).to_have_text(out)
+    page.locator("#list button", has_text="Left out").click()
+    expect(page.locator("#list b")).to_have_text(sorted(out))
