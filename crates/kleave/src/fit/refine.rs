@@ -92,5 +92,7 @@ pub(crate) fn fit_bisecting(
         return Err(Error::TooFewRows { rows: stats.rows, k });
     }
     let tree = grow(cx, shards, stats, options, bisect)?;
-    if bisect.refine { refine(cx, shards, stats, options, bisect, rules, tree) } else { Ok(tree) }
+    // Groups of weightless rows have no means to move to.
+    let can_refine = stats.masses.rows >= tree.solution.cells.k() as u64;
+    if bisect.refine && can_refine { refine(cx, shards, stats, options, bisect, rules, tree) } else { Ok(tree) }
 }

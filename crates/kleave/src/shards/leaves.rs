@@ -27,9 +27,18 @@ pub(crate) struct Leaves {
     pub(super) seed: u64,
     pub(super) made: Vec<Cut>,
     pub(super) spans: Vec<Range<usize>>,
-    /// For each node, the last plane tried and the rows on its first side.
-    pub(super) tried: Vec<Option<(Plane, Vec<u8>)>>,
-    pub(super) spare: Vec<f64>,
+    /// For each node, the last plane tried.
+    tried: Vec<Option<Trial>>,
+    /// The grid of the trials' totals.
+    fixed_point: Option<FixedPoint>,
+    spare: Vec<f64>,
+}
+
+struct Trial {
+    plane: Plane,
+    /// One bit for each row, set on the first side.
+    marks: Vec<u8>,
+    totals: ClusterSums,
 }
 
 impl Leaves {
@@ -49,6 +58,7 @@ impl Leaves {
             made: Vec::new(),
             spans,
             tried: vec![None],
+            fixed_point: None,
             spare: Vec::new(),
         }
     }
@@ -56,12 +66,12 @@ impl Leaves {
     /// Divides a node's rows between two new nodes.
     pub fn divide(&mut self, level: Level, rows: &Rows, node: usize, plane: &Plane) {
         let span = self.spans[node].clone();
-        let known = self.tried[node].take().filter(|(last, _)| last == plane);
+        let known = self.tried[node].take().filter(|last| last.plane == *plane);
         let middle = match span.len() {
             0 => span.start,
             _ => dispatch!(level, simd => {
                 let marks = match known {
-                    Some((_, marks)) => marks,
+                    Some(trial) => trial.marks,
                     None => self.mark(simd, rows, &span, plane, None),
                 };
                 self.stripes.partition(simd, &span, &marks, &mut self.spare)
@@ -91,15 +101,49 @@ impl Leaves {
         row
     }
 
-    /// Marks the rows on the first side of a plane, and adds them to `sums` while they are in cache.
+    /// The totals and the number of a node's rows on the first side of a plane.
+    pub(super) fn try_plane(
+        &mut self,
+        level: Level,
+        rows: &Rows,
+        fixed_point: &FixedPoint,
+        node: usize,
+        plane: &Plane,
+    ) -> (ClusterSums, u64) {
+        if self.fixed_point.as_ref() != Some(fixed_point) {
+            self.fixed_point = Some(fixed_point.clone());
+            self.tried.fill_with(|| None);
+        }
+        // Few rows change side from one plane to the next, so only those are summed, unless whole
+        // vectors of rows can be.
+        let (before, mut totals) = match self.tried[node].take() {
+            Some(last) if !self.sums_vectors(rows, fixed_point) => (last.marks, last.totals),
+            _ => (Vec::new(), ClusterSums::new(fixed_point, 1)),
+        };
+        let (marks, count) = dispatch!(level, simd => {
+            let marks = self.mark(simd, rows, &self.spans[node], plane, Some((fixed_point, &before, &mut totals)));
+            let count = count_marks(&marks);
+            (marks, count)
+        });
+        self.tried[node] = Some(Trial { plane: plane.clone(), marks, totals: totals.clone() });
+        (totals, count as u64)
+    }
+
     #[inline(always)]
-    pub(super) fn mark<S: Simd>(
+    fn sums_vectors(&self, rows: &Rows, fixed_point: &FixedPoint) -> bool {
+        self.stripes.dims > 0 && fixed_point.compact && rows.are_equal()
+    }
+
+    /// Marks the rows on the first side of a plane. While they are in cache, it brings `sums` up to date
+    /// from the earlier marks, if there are any.
+    #[inline(always)]
+    fn mark<S: Simd>(
         &self,
         simd: S,
         rows: &Rows,
         span: &Range<usize>,
         plane: &Plane,
-        mut sums: Option<(&FixedPoint, &mut ClusterSums)>,
+        mut sums: Option<(&FixedPoint, &[u8], &mut ClusterSums)>,
     ) -> Vec<u8> {
         let mut marks = vec![0; span.len().div_ceil(LANES)];
         let (dims, is_wide) = (rows.dims, self.stripes.dims == 0);
@@ -115,26 +159,27 @@ impl Leaves {
             } else {
                 self.stripes.mark_first_side(simd, &run, plane, marks);
             }
-            if let Some((fixed_point, totals)) = &mut sums {
-                self.sum(simd, rows, fixed_point, &run, marks, totals);
+            if let Some((fixed_point, before, totals)) = &mut sums {
+                let before = before.get((start - span.start) / LANES..).unwrap_or_default();
+                self.sum(simd, rows, fixed_point, &run, [before, marks], totals);
             }
         }
         marks
     }
 
-    /// Adds the marked rows to the one group of `totals`.
+    /// Adds the newly marked rows to the one group of `totals`, and takes out those no longer marked.
     #[inline(always)]
-    pub(super) fn sum<S: Simd>(
+    fn sum<S: Simd>(
         &self,
         simd: S,
         rows: &Rows,
         fixed_point: &FixedPoint,
         run: &Range<usize>,
-        marks: &[u8],
+        [before, marks]: [&[u8]; 2],
         totals: &mut ClusterSums,
     ) {
         let (dims, is_wide) = (rows.dims, self.stripes.dims == 0);
-        if !is_wide && fixed_point.compact && rows.are_equal() {
+        if self.sums_vectors(rows, fixed_point) {
             totals.masses[0] += count_marks(marks) as i64;
             for (column, &scale) in fixed_point.scales.iter().enumerate() {
                 totals.add_digits(
@@ -147,12 +192,15 @@ impl Leaves {
             return;
         }
         let mut point = [0.0; WIDE];
-        for (word, first) in marks.chunks(8).zip(run.clone().step_by(64)) {
-            let mut bits = word.iter().rev().fold(0, |bits, &mark| bits << 8 | u64::from(mark));
+        let word = |marks: &[u8]| marks.iter().rev().fold(0, |bits, &mark| bits << 8 | u64::from(mark));
+        for (index, (marks, first)) in marks.chunks(8).zip(run.clone().step_by(64)).enumerate() {
+            let now = word(marks);
+            let mut bits = now ^ before.get(8 * index..8 * index + marks.len()).map_or(0, word);
             while bits != 0 {
                 let position = first + bits.trailing_zeros() as usize;
                 let row = self.stripes.row(position);
-                let mass = rows.mass(&fixed_point.weighing, row);
+                let sign = if now >> bits.trailing_zeros() & 1 == 1 { 1 } else { -1 };
+                let mass = sign * rows.mass(&fixed_point.weighing, row);
                 if is_wide {
                     with_values!(rows.values(), values => totals.add(fixed_point, 0, &values[row * dims..][..dims], mass));
                 } else {

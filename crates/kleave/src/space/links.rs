@@ -76,6 +76,19 @@ impl Links {
         Self { starts, neighbours }
     }
 
+    /// The nodes that `root` reaches, nearest first, each with its parent. The root is its own.
+    pub fn breadth_first(&self, root: u32) -> Vec<[u32; 2]> {
+        let (mut tree, mut is_seen, mut next) = (vec![[root; 2]], vec![false; self.nodes()], 0);
+        is_seen[root as usize] = true;
+        while let Some(&[node, _]) = tree.get(next) {
+            let unseen =
+                self.of(node).iter().filter(|&&other| !std::mem::replace(&mut is_seen[other as usize], true));
+            tree.extend(unseen.map(|&other| [other, node]));
+            next += 1;
+        }
+        tree
+    }
+
     /// The pieces that remain when only links within one label count.
     pub fn pieces(&self, labels: &[u32]) -> Pieces {
         let mut sets = Sets::default();

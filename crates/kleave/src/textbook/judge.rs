@@ -119,15 +119,16 @@ fn judge_bisect(mut words: Words) -> Result<Verdict, JudgeError> {
         return Err(JudgeError::AnswerTooLong { clusters, sizes });
     }
     let (grid, rows) = Grid::of_integers(&values, 2);
-    let tree = bisect(&grid, rows, clusters, &()).expect(UNWATCHED);
+    let (found, tree) = bisect(&grid, rows, clusters, &()).expect(UNWATCHED);
+    let size = |node: usize| found.parts[node].range.len();
 
     let mut output = String::new();
     let mut tally = BTreeMap::from([(points, 1)]);
     let mut last_line = 0;
     write_sizes(&mut output, &tally);
-    for (split, children) in tree.splits.iter().zip(tree.nodes[1..].chunks_exact(2)) {
-        tally.entry(tree.nodes[split.node].range.len()).and_modify(|count| *count -= 1);
-        children.iter().for_each(|child| *tally.entry(child.range.len()).or_default() += 1);
+    for (&(parent, _), children) in tree.splits.iter().zip(tree.nodes[1..].chunks_exact(2)) {
+        tally.entry(size(tree.nodes[parent])).and_modify(|count| *count -= 1);
+        children.iter().for_each(|&child| *tally.entry(size(child)).or_default() += 1);
         tally.retain(|_, count| *count > 0);
         last_line = output.len();
         write_sizes(&mut output, &tally);

@@ -7,7 +7,7 @@ use crate::fit::Solution;
 use crate::model::Fit;
 use crate::problem::{Data, Method, Options};
 use crate::runtime::{Error, Monitor};
-use crate::space::{MAX_MAGNITUDE, Plane, PowerDiagram, Split, Tree, ranks};
+use crate::space::{MAX_MAGNITUDE, Plane, PowerDiagram, Tree, ranks};
 
 /// Dividing by two to this power brings every finite `f64` within the range that models work in.
 const HEADROOM_BITS: i32 = 560;
@@ -65,28 +65,26 @@ fn fit_bisect(options: &Options, data: &Data, k: usize, monitor: &dyn Monitor) -
             },
         )?;
     let huge = values.iter().any(|value| value.abs() > MAX_MAGNITUDE);
-    let found = bisect(&Grid::of_floats(&values, data.dims), values, k, monitor)?;
+    let grid = Grid::of_floats(&values, data.dims);
+    let (found, grown) = bisect(&grid, values, k, monitor)?;
+    let part = |node: usize| &found.parts[grown.nodes[node]];
 
     let tree_at = |bits: i32| {
-        let shrink = |point: &[f64]| point.iter().map(|&x| libm::scalbn(x, -bits)).collect::<Vec<_>>();
-        let splits = found.splits.iter().map(|split| Split {
-            node: split.node,
-            plane: Plane::between(&shrink(&split.poles[0]), &shrink(&split.poles[1])),
-            gain: split.gain,
-        });
-        let centres = found.nodes.iter().flat_map(|node| shrink(&node.centre)).collect();
-        Tree::new(splits.collect(), centres, options.metric)
+        let point = |mean| found.point(mean).iter().map(|&x| libm::scalbn(x, -bits)).collect::<Vec<_>>();
+        let plane = |node: usize| {
+            Plane::between(&point(&found.parts[node].poles[0]), &point(&found.parts[node].poles[1]))
+        };
+        grown.tree(options.metric, |node| point(&found.parts[node].mean), plane)
     };
     let tree = tree_at(0);
     let mut labels = vec![0; data.rows()];
     for (&leaf, group) in tree.leaves.iter().zip(0..) {
-        found.rows[found.nodes[leaf].range.clone()].iter().for_each(|&row| labels[row as usize] = group);
+        found.rows[part(leaf).range.clone()].iter().for_each(|&row| labels[row as usize] = group);
     }
     let finish = |tree: Tree, data: &Data| {
-        let (cells, iterations) = (tree.cells(), found.most_rounds);
-        let solution =
-            Solution { cells, tree: Some(tree), iterations, converged: true, ..Solution::default() };
-        Fit::of_labels(options, data, solution, labels)
+let iterations = grown.splits.iter().map(|split| part(split.0).rounds).fold(0, usize::max);
+let solution = Solution { cells: tree.cells(), tree: Some(tree), iterations, converged: true, ..Solution::default() };
+Fit::of_labels(options, data, solution, labels)
     };
     if !huge {
         return finish(tree, data);

@@ -88,3 +88,46 @@ fn limits_that_cannot_be_met_are_refused() {
         Err(Error::LimitsNeedMore { needed: 3, k: 2 })
     );
 }
+
+#[test]
+fn weightless_rows_count_and_keep_within_the_radius() {
+    let fit = |k, max_radius, values: &[f64], weights: &[f64]| {
+        let data = Data::new(values, 1).unwrap().with_weights(weights).unwrap();
+        Options { k, ..Options::new(Bisect { max_radius, ..Bisect::default() }) }.fit(&data).unwrap()
+    };
+    assert_eq!(fit(None, Some(5.0), &[0.0, 1.0, 1000.0], &[1.0, 1.0, 0.0]).labels, [0, 0, 1]);
+    assert_eq!(fit(Some(2), None, &[0.0, 1.0, 2.0], &[0.0, 0.0, 1.0]).labels, [0, 0, 1]);
+    for seed in 0..200 {
+        let dice = &mut Dice::new(seed);
+        let values: Vec<_> = (0..12).map(|_| dice.below(8).pow(2) as f64).collect();
+        let weights: Vec<_> =
+            (0..12).map(|row| if row == 0 { 1.0 } else { dice.pick(&[0.0, 0.0, 2.5]) }).collect();
+        let found = fit(None, Some(6.0), &values, &weights);
+        let centres = found.model.centres();
+        assert!(
+            values.iter().zip(&found.labels).all(|(x, &group)| (x - centres[group as usize]).abs() <= 6.0)
+        );
+        let distinct = values.iter().map(|&x| x as u64).collect::<std::collections::BTreeSet<_>>().len();
+        assert_eq!(fit(Some(12), None, &values, &weights).model.k(), distinct, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_small_split_is_the_best_that_any_line_makes() {
+    let sse = |rows: &[[f64; 2]]| {
+        let mean = [0, 1].map(|axis| rows.iter().map(|row| row[axis]).sum::<f64>() / rows.len() as f64);
+        rows.iter().map(|row| (row[0] - mean[0]).powi(2) + (row[1] - mean[1]).powi(2)).sum::<f64>()
+    };
+    let mut excess = 0.0;
+    for seed in 0..30 {
+        let values = Dice::new(seed).rows(40, 2);
+        let (mut rows, mut least) = (values.as_chunks::<2>().0.to_vec(), f64::INFINITY);
+        for (sin, cos) in (0..180).map(|degrees| f64::from(degrees).to_radians().sin_cos()) {
+            rows.sort_by(|a, b| (a[0] * cos + a[1] * sin).total_cmp(&(b[0] * cos + b[1] * sin)));
+            least = (1..40).map(|cut| sse(&rows[..cut]) + sse(&rows[cut..])).fold(least, f64::min);
+        }
+        let found = Options::bisect(2).fit(&Data::new(&values, 2).unwrap()).unwrap().model.sse();
+        excess += (found - least) / least.max(1e-300) / 30.0;
+    }
+    assert!(excess < 0.002, "{excess}");
+}

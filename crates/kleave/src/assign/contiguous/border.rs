@@ -1,20 +1,29 @@
-//! Moving single nodes across the border of two groups without breaking either.
+//! Trading units across the border of two groups without breaking either: the refinement of Fiduccia
+//! and Mattheyses (1982), in which a unit takes along any branch that hangs on it alone.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::branches::{Branches, Marks};
-use super::partition::{Partition, Range, excess};
-use crate::space::squared;
+use super::regions::{Change, Regions, whole_strain};
 
 /// An exchange ends after this many moves without a new best.
 const PATIENCE: usize = 12;
-/// A node stays if this many others do not show what its leaving would cut off.
-const MAX_VISITS: usize = 600;
+/// On the way, two groups may each stray this many average units further from their limits.
+const LEEWAY: f64 = 4.0;
+/// A unit stays if this many others do not show what its leaving would cut off.
+pub(super) const MAX_VISITS: usize = 600;
+
+/// The total of one load that the first of two groups should end up with, in place of their limits.
+#[derive(Clone, Copy)]
+pub(super) struct Target {
+    pub load: usize,
+    pub range: [i64; 2],
+}
 
 /// Working space, reused from exchange to exchange.
 pub(super) struct Border {
-    /// The number of the exchange in which each node last moved: it moves only once in each.
+    /// The number of the exchange in which each unit last moved: it moves only once in each.
     moved_in: Vec<u32>,
     exchanges: u32,
     places: Marks,
@@ -22,93 +31,91 @@ pub(super) struct Border {
 }
 
 impl Border {
-    pub fn new(nodes: usize) -> Self {
-        Self {
-            moved_in: vec![0; nodes],
-            exchanges: 0,
-            places: Marks::new(nodes),
-            branches: Branches::default(),
-        }
+    pub fn new(units: usize) -> Self {
+        Self { moved_in: vec![0; units], exchanges: 0, places: Marks::new(units), branches: Branches::default() }
     }
 
-    /// Trades border nodes between two groups, cheapest first and through worse states, then keeps
-    /// the best state met: the nearest to `ranges`, then the least squared error. Returns whether
-    /// that is a change.
-    pub fn exchange(&mut self, partition: &mut Partition, pair: [u32; 2], ranges: [Range; 2]) -> bool {
-        let (goal, graph) = (partition.goal, partition.goal.graph);
+    /// Trades units between two groups, cheapest first and through worse states, then keeps the best
+    /// state met: the least penalty, then the least cost. Returns the change, if it made one.
+    pub fn exchange(&mut self, regions: &mut Regions, pair: [u32; 2], target: Option<Target>) -> Option<Change> {
+        let (links, units, outside) = (regions.links, &*regions.problem.units, regions.outside());
         self.exchanges += 1;
-        let centres = pair.map(|group| partition.centre(group));
-        let offer = |node: u32, side: usize| {
-            let loss =
-                squared(graph.point(node), &centres[1 - side]) - squared(graph.point(node), &centres[side]);
-            Reverse((ordered(loss), node))
+        let touches = |regions: &Regions, unit: u32, group: u32| {
+            links.of(unit).len() <= MAX_VISITS
+                && (Some(group) == outside || links.of(unit).iter().any(|&other| regions.label(other) == group))
         };
-        let touches = |partition: &Partition, node: u32, group: u32| {
-            graph.links.of(node).iter().any(|&other| partition.label(other) == group)
+        let faint = 1e-6 * regions.problem.costs.least_weight;
+        let offer = |regions: &Regions, unit: u32, side: usize| {
+            let Change { cost, faults, .. } = regions.change(unit, pair[1 - side]);
+            Reverse((faults.signum(), ordered(cost / units.all[unit as usize].weight.max(faint)), unit))
         };
-        let mut offers = [BinaryHeap::new(), BinaryHeap::new()];
-        for &node in partition.members(pair[0]).iter().filter(|&&node| touches(partition, node, pair[1])) {
-            offers[0].push(offer(node, 0));
-            let across = graph.links.of(node).iter().filter(|&&other| partition.label(other) == pair[1]);
-            offers[1].extend(across.map(|&other| offer(other, 1)));
+        // Only the smaller group is scanned, which matters when a hub's group borders thousands.
+        let size = |side: &usize| (Some(pair[*side]) == outside, regions.members(pair[*side]).len());
+        let (near, mut offers) = (usize::from(size(&1) < size(&0)), [BinaryHeap::new(), BinaryHeap::new()]);
+        for &unit in regions.members(pair[near]) {
+            let is_across = |other: &&u32| regions.label(**other) == pair[1 - near];
+            let mut across = links.of(unit).iter().filter(is_across).peekable();
+            if across.peek().is_some() || Some(pair[1 - near]) == outside {
+                offers[near].push(offer(regions, unit, near));
+                offers[1 - near].extend(across.map(|&other| offer(regions, other, 1 - near)));
+            }
         }
-        // The squared misses if the first group gained `change` from the second.
-        let misses = |partition: &Partition, change: i64| {
-            let miss = |side: usize, change: i64| {
-                i128::from(excess(partition.mass(pair[side]) + change, ranges[side])).pow(2)
-            };
-            miss(0, change) + miss(1, -change)
+        // Above 0 if the first group should give, and below if it should take.
+        let surplus = |regions: &Regions| match target {
+            Some(Target { load, range: [least, most] }) => {
+                let total = regions.partition.loads(pair[0] as usize)[load];
+                (total - total.clamp(least, most)) as f64 * regions.per_unit[load]
+            }
+            None => (0..units.width).map(|load| regions.surplus(pair[0], load) - regions.surplus(pair[1], load)).sum(),
         };
-        let standing =
-            |partition: &Partition| (misses(partition, 0), partition.cost(pair[0]) + partition.cost(pair[1]));
-        let start = partition.mark();
-        let (mut best, mut best_mark, mut idle) = (standing(partition), start, 0);
-        let rounding = 1e-13 * best.1.abs();
-        let leeway = 2 * ((4.0 * goal.unit) as i128).pow(2);
+        let standing = |regions: &Regions, total: Change| match target {
+            Some(_) => (total.faults + whole_strain(surplus(regions).abs()), total.cost),
+            None => (total.penalty(), total.cost),
+        };
+        let (start, mut total, mut churn) = (regions.partition.mark(), Change::default(), 0.0);
+        let (mut best, mut kept, mut idle) = (standing(regions, total), (start, total), 0);
         while idle < PATIENCE {
-            let now = misses(partition, 0);
-            let cheaper = usize::from(offers[1].peek() > offers[0].peek());
-            let relief = [misses(partition, -1), misses(partition, 1)];
-            let side = (0..2).find(|&side| relief[side] < now).unwrap_or(cheaper);
-            let Some(Reverse((_, node))) = offers[side].pop() else { break };
+            let side = match surplus(regions) {
+                0.0 => usize::from(offers[1].peek() > offers[0].peek()),
+                surplus => usize::from(surplus < 0.0),
+            };
+            let Some(Reverse((.., unit))) = offers[side].pop() else { break };
             let (from, to) = (pair[side], pair[1 - side]);
-            if self.moved_in[node as usize] == self.exchanges
-                || partition.label(node) != from
-                || !touches(partition, node, to)
-            {
+            if self.moved_in[unit as usize] == self.exchanges || regions.label(unit) != from || !touches(regions, unit, to) {
                 continue;
             }
-            self.moved_in[node as usize] = self.exchanges;
-            let Some(leavers) = self.leavers(partition, node) else { continue };
-            let mass = graph.mass_of(leavers);
-            if misses(partition, if side == 0 { -mass } else { mass }) > now.max(best.0 + leeway) {
+            self.moved_in[unit as usize] = self.exchanges;
+            let Some(leavers) = self.leavers(regions, unit) else { continue };
+            let (mark, before, mut next) = (regions.partition.mark(), standing(regions, total), total);
+            let change = regions.shift(leavers, to);
+            next.add(change);
+            let reached = standing(regions, next);
+            if reached.0 > before.0.max(best.0 + 2 * whole_strain(LEEWAY)) || change.faults > 0 && total.faults >= 0 && regions.problem.max_moved.is_none() {
+                regions.partition.rewind(mark);
                 continue;
             }
-            leavers.iter().for_each(|&node| partition.shift(node, to));
-            let exposed = graph.links.of(node).iter().filter(|&&other| partition.label(other) == from);
-            offers[side].extend(exposed.map(|&other| offer(other, side)));
-            let reached = standing(partition);
-            idle += 1;
-            if reached < (best.0, best.1 - rounding) {
-                (best, best_mark, idle) = (reached, partition.mark(), 0);
+            let exposed = links.of(unit).iter().filter(|&&other| regions.label(other) == from);
+            offers[side].extend(exposed.map(|&other| offer(regions, other, side)));
+            (total, churn, idle) = (next, churn + change.cost.abs(), idle + 1);
+            if reached < (best.0, best.1 - 1e-12 * churn) {
+                (best, kept, idle) = (reached, (regions.partition.mark(), total), 0);
             }
         }
-        partition.rewind(best_mark);
-        if best_mark > start && !pair.iter().all(|&group| partition.is_compact(group)) {
-            partition.rewind(start);
-        }
-        partition.mark() > start
+        regions.partition.rewind(kept.0);
+        (kept.0 > start).then_some(kept.1)
     }
 
-    /// `node` and the branches of its group that hang on it alone, or `None` if it cannot leave.
-    fn leavers(&mut self, partition: &Partition, node: u32) -> Option<&[u32]> {
-        let group = partition.label(node);
+    /// `unit` and the branches of its group that hang on it alone, or `None` if it cannot leave.
+    pub fn leavers(&mut self, regions: &Regions, unit: u32) -> Option<&[u32]> {
+        let group = regions.label(unit);
         let fellows = |of: u32| {
-            let neighbours = partition.goal.graph.links.of(of).iter().copied();
-            neighbours.filter(move |&other| other != node && partition.label(other) == group)
+            let neighbours = regions.links.of(of).iter().copied();
+            neighbours.filter(move |&other| other != unit && regions.label(other) == group)
         };
-        let can_leave = self.branches.search(fellows(node), fellows, &self.places, MAX_VISITS);
-        self.branches.cut_off.push(node);
+        self.branches.cut_off.clear();
+        let can_leave = Some(group) == regions.outside()
+            || self.branches.search(fellows(unit), fellows, &self.places, MAX_VISITS);
+        self.branches.cut_off.push(unit);
         can_leave.then_some(&self.branches.cut_off)
     }
 }

@@ -1,48 +1,50 @@
-//! Descent to a local optimum: first towards the size limits, then towards less squared error.
+//! Descent to a local optimum: first towards the limits, then towards less cost.
 
 use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::border::Border;
-use super::partition::{ANY_SIZE, Partition};
-use crate::runtime::{Error, Monitor};
+use super::border::{Border, Target};
+use super::regions::{Change, Instance, Layout, Regions, adjacency};
+use crate::runtime::{Context, Error};
 
 /// The most passes over all groups that levelling, and then polishing, may take.
 const MAX_SWEEPS: usize = 40;
 /// In one sweep, a group is given up after this many chains that failed.
 const MAX_FAILURES: usize = 12;
-/// Polishing ends with a sweep that gains less than this share of the squared error.
-const MIN_GAIN: f64 = 2e-4;
+/// Polishing ends with a sweep that gains less than this share of the first one's gain.
+const MIN_GAIN: f64 = 0.02;
 
-/// Improves a partition by moves across borders. It never gets further from its limits.
-pub(crate) fn local_search(partition: &mut Partition, monitor: &dyn Monitor) -> Result<(), Error> {
-    let mut border = Border::new(partition.labels.len());
-    level(partition, &mut border, monitor)?;
-    polish(partition, &mut border, monitor)?;
-    level(partition, &mut border, monitor)
+/// Improves connected groups by moves across their borders. They never get further from the rules.
+pub(super) fn local_search(cx: Context, instance: Instance, layout: Layout) -> Result<Layout, Error> {
+    let mut border = Border::new(layout.labels.len());
+    let mut regions = Regions::new(instance, layout);
+    level(cx, &mut regions, &mut border)?;
+    polish(cx, &mut regions, &mut border)?;
+    level(cx, &mut regions, &mut border)?;
+    Ok(regions.into_layout())
 }
 
-fn polish(partition: &mut Partition, border: &mut Border, monitor: &dyn Monitor) -> Result<(), Error> {
-    let mut active = vec![true; partition.goal.k()];
+fn neighbours(regions: &Regions) -> Vec<Vec<u32>> {
+    adjacency(Instance { problem: regions.problem, links: regions.links }, &regions.partition.labels)
+}
+
+fn polish(cx: Context, regions: &mut Regions, border: &mut Border) -> Result<(), Error> {
+    let (mut active, mut greatest_gain) = (vec![true; regions.problem.groups()], 0.0f64);
     for _ in 0..MAX_SWEEPS {
-        monitor.proceed()?;
-        let before = partition.grade();
-        let mut changed = vec![false; active.len()];
-        for (a, others) in (0..).zip(partition.neighbours()) {
+        cx.proceed()?;
+        let (mut changed, mut total) = (vec![false; active.len()], Change::default());
+        for (a, others) in (0..).zip(neighbours(regions)) {
             for b in others.into_iter().filter(|&b| a < b && (active[a as usize] || active[b as usize])) {
-                // Only the first group is scanned, which matters when a hub's group borders thousands.
-                let pair =
-                    if partition.members(a).len() <= partition.members(b).len() { [a, b] } else { [b, a] };
-                if border.exchange(partition, pair, pair.map(|group| partition.range(group))) {
+                if let Some(change) = border.exchange(regions, [a, b], None) {
                     (changed[a as usize], changed[b as usize]) = (true, true);
-                    partition.commit();
+                    total.add(change);
+                    regions.partition.commit();
                 }
             }
         }
-        active = changed;
-        let after = partition.grade();
-        if after.squared_misses == before.squared_misses && after.sse >= before.sse * (1.0 - MIN_GAIN) {
+        (active, greatest_gain) = (changed, greatest_gain.max(-total.cost));
+        if total.penalty() == 0 && -total.cost <= MIN_GAIN * greatest_gain {
             break;
         }
     }
@@ -50,57 +52,74 @@ fn polish(partition: &mut Partition, border: &mut Border, monitor: &dyn Monitor)
 }
 
 /// Passes each group's surplus, or its need, along a chain of groups to one that can absorb it.
-fn level(partition: &mut Partition, border: &mut Border, monitor: &dyn Monitor) -> Result<(), Error> {
-    let mut misses = partition.grade().squared_misses;
+fn level(cx: Context, regions: &mut Regions, border: &mut Border) -> Result<(), Error> {
+    let groups = 0..regions.problem.groups() as u32;
+    let total_strain = |regions: &Regions| groups.clone().map(|group| regions.strain(group) as f64).sum::<f64>();
+    let mut strain = total_strain(regions);
     for _ in 0..MAX_SWEEPS {
-        if misses == 0 {
+        if strain == 0.0 {
             break;
         }
-        let mut chains = Chains { neighbours: partition.neighbours(), blocked: FxHashSet::default() };
-        for group in partition.groups() {
-            monitor.proceed()?;
+        let mut chains = Chains { neighbours: neighbours(regions), blocked: FxHashSet::default() };
+        for group in groups.clone() {
+            cx.proceed()?;
             let mut failures = 0;
-            while partition.excess(group) > 0 && failures < MAX_FAILURES {
-                let sign = if partition.mass(group) > partition.range(group)[1] { 1 } else { -1 };
-                let Some(chain) = chains.shortest(partition, group, sign) else { break };
-                if let Some(hop) = pass_along(partition, border, &chain, sign) {
-                    chains.blocked.insert((hop, sign));
+            while regions.strain(group) > 0 && failures < MAX_FAILURES {
+                let miss = |load: &usize| regions.surplus(group, *load).abs();
+                let load = (0..regions.per_unit.len()).max_by(|a, b| miss(a).total_cmp(&miss(b))).unwrap_or_default();
+                let flow = Flow { load, sign: if regions.surplus(group, load) > 0.0 { 1 } else { -1 } };
+                let Some(chain) = chains.shortest(regions, group, flow) else { break };
+                if let Some(hop) = pass_along(regions, border, &chain, flow) {
+                    chains.blocked.insert((hop, flow));
                     failures += 1;
                 }
             }
         }
-        let before = std::mem::replace(&mut misses, partition.grade().squared_misses);
-        if misses as f64 > 0.98 * before as f64 {
+        let before = std::mem::replace(&mut strain, total_strain(regions));
+        if strain > 0.98 * before {
             break;
         }
     }
     Ok(())
 }
 
-/// How much a group can take (`sign` 1) or give (−1) before it passes its limit.
-fn slack(partition: &Partition, group: u32, sign: i64) -> i64 {
-    let ([least, most], mass) = (partition.range(group), partition.mass(group));
-    if sign > 0 { most - mass } else { mass - least }
+/// A surplus of one load (`sign` 1), or a need (−1).
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Flow {
+    load: usize,
+    sign: i64,
+}
+
+impl Flow {
+    fn total(self, regions: &Regions, group: u32) -> i64 {
+        regions.partition.loads(group as usize)[self.load]
+    }
+
+    /// How much of it a group can absorb before it passes a limit.
+    fn slack(self, regions: &Regions, group: u32) -> i64 {
+        let (limits, total) = (&regions.problem.limits[self.load], self.total(regions, group));
+        if self.sign > 0 { limits.max[group as usize] - total } else { total - limits.min[group as usize] }
+    }
 }
 
 struct Chains {
     neighbours: Vec<Vec<u32>>,
-    /// Hops, with their direction, that have failed.
-    blocked: FxHashSet<([u32; 2], i64)>,
+    /// Hops that have failed.
+    blocked: FxHashSet<([u32; 2], Flow)>,
 }
 
 impl Chains {
     /// The fewest groups that lead from `start` to one with slack.
-    fn shortest(&self, partition: &Partition, start: u32, sign: i64) -> Option<Vec<u32>> {
+    fn shortest(&self, regions: &Regions, start: u32, flow: Flow) -> Option<Vec<u32>> {
         let mut came_from = FxHashMap::from_iter([(start, start)]);
         let mut queue = VecDeque::from([start]);
         while let Some(group) = queue.pop_front() {
             for &next in &self.neighbours[group as usize] {
-                if came_from.contains_key(&next) || self.blocked.contains(&([group, next], sign)) {
+                if came_from.contains_key(&next) || self.blocked.contains(&([group, next], flow)) {
                     continue;
                 }
                 came_from.insert(next, group);
-                if slack(partition, next, sign) > 0 {
+                if flow.slack(regions, next) > 0 {
                     let back = std::iter::successors(Some(next), |&at| (at != start).then(|| came_from[&at]));
                     let mut chain: Vec<u32> = back.collect();
                     chain.reverse();
@@ -113,33 +132,28 @@ impl Chains {
     }
 }
 
-/// Shifts mass down a chain. If that does not help, undoes it and returns the hop that fell shortest.
-fn pass_along(partition: &mut Partition, border: &mut Border, chain: &[u32], sign: i64) -> Option<[u32; 2]> {
-    let misses = |partition: &Partition| {
-        chain.iter().map(|&group| i128::from(partition.excess(group)).pow(2)).sum::<i128>()
-    };
-    let before = misses(partition);
-    let room = slack(partition, chain[chain.len() - 1], sign)
-        .min(partition.goal.unit as i64 * partition.labels.len() as i64);
-    let mut wanted = partition.excess(chain[0]).min(room);
+/// Shifts a load down a chain. If that does not help, undoes it and returns the hop that fell shortest.
+fn pass_along(regions: &mut Regions, border: &mut Border, chain: &[u32], flow: Flow) -> Option<[u32; 2]> {
+    let (Flow { load, sign }, mut total) = (flow, Change::default());
+    let room = flow.slack(regions, chain[chain.len() - 1]).min(i64::MAX / 4);
+    let mut wanted = (-flow.slack(regions, chain[0])).min(room);
     let mut weakest = (i64::MIN, [chain[0], chain[1]]);
     for pair in chain.windows(2).map(|hop| [hop[0], hop[1]]) {
-        let mass = partition.mass(pair[0]);
-        let most = room.min(slack(partition, pair[0], -sign)).max(wanted);
-        let target = if sign > 0 { [mass - most, mass - wanted] } else { [mass + wanted, mass + most] };
-        border.exchange(partition, pair, [target, ANY_SIZE]);
-        let passed = sign * (mass - partition.mass(pair[0]));
+        let held = flow.total(regions, pair[0]);
+        let most = room.min(Flow { load, sign: -sign }.slack(regions, pair[0])).max(wanted);
+        let range = if sign > 0 { [held - most, held - wanted] } else { [held + wanted, held + most] };
+        total.add(border.exchange(regions, pair, Some(Target { load, range })).unwrap_or_default());
+        let passed = sign * (held - flow.total(regions, pair[0]));
         weakest = weakest.max(((wanted - passed).abs(), pair));
-        wanted = passed.min(-slack(partition, pair[1], sign)).min(room);
+        wanted = passed.min(-flow.slack(regions, pair[1])).min(room);
         if wanted <= 0 {
             break;
         }
     }
-    let helped = misses(partition) < before;
-    if helped {
-        partition.commit()
-    } else {
-        partition.rewind(0)
+    if total.penalty() < 0 {
+        regions.partition.commit();
+        return None;
     }
-    (!helped).then_some(weakest.1)
+    regions.partition.rewind(0);
+    Some(weakest.1)
 }

@@ -1,95 +1,181 @@
-//! The search for good connected groups: settle each start, then anneal from the best.
+//! The search for good connected groups: repair each start, then anneal a few adjacent groups at a time
+//! as a problem of their own, and keep what improves (POPMUSIC, Taillard and Voß, 2002).
 
-use super::anneal::{Schedule, anneal};
+use super::anneal::{Schedule, anneal, knob};
+use super::carve::carve;
+use super::coarsen::coarsen;
 use super::local_search::local_search;
-use super::partition::{Goal, Grade, Partition};
+use super::regions::{Instance, Layout, adjacency};
+use super::repair::repair;
 use crate::numeric::Random;
-use crate::problem::Options;
+use crate::problem::{Part, Score};
 use crate::runtime::{Context, Error};
+use crate::space::{NONE, members};
 
-/// Networks up to this size always get the full search.
-pub(crate) const SMALL: usize = 2000;
-/// A larger one is not searched on within this share of the squared error reached without links.
-const CLOSE_ENOUGH: f64 = 0.02;
-/// The nodes and links that one run of annealing handles, unless the network is very small or large.
-const RUN_WORK: usize = 1_800_000;
-const MAX_ROUNDS: usize = 8;
-/// The runs whose labels are held at once.
-const BATCH: usize = 32;
+/// The runs that start from one plan, side by side. It shapes the search, so it must not follow the threads.
+const BATCH: usize = 4;
+/// The most groups in one run, unless it has them all.
+const MAX_GROUPS: usize = 8;
+/// Groups are reshaped with about this many units each.
+const COARSE_UNITS: usize = 16;
 
-/// Returns the best labels found from one or more connected `starts`. `unlinked` are the best known
-/// labels when links do not matter.
-pub(crate) fn search(
-    cx: Context,
-    goal: &Goal,
-    starts: Vec<Vec<u32>>,
-    unlinked: Vec<u32>,
-    options: &Options,
-) -> Result<(Grade, Vec<u32>), Error> {
-    let finish = |mut partition: Partition| {
-        local_search(&mut partition, cx.monitor)?;
-        Ok((partition.grade(), partition.labels))
-    };
-    let nodes = goal.graph.len();
-    let mut starts: Vec<Partition> = starts.into_iter().map(|labels| Partition::new(goal, labels)).collect();
-    let grades: Vec<Grade> = starts.iter().map(Partition::grade).collect();
-    let enough = Partition::new(goal, unlinked).grade().sse
-        * if nodes > SMALL { 1.0 + CLOSE_ENOUGH } else { 1.0 + 1e-9 };
-    if let Some(best) = (0..starts.len())
-        .min_by(|&a, &b| grades[a].order(&grades[b]))
-        .filter(|&best| grades[best].miss == 0 && grades[best].sse <= enough)
-    {
-        starts = vec![starts.swap_remove(best)];
-    }
-    let mut found = cx.map(starts, finish)?;
-    keep_best(&mut found, 1);
-    let is_enough = found[0].0.miss == 0 && found[0].0.sse <= enough && options.tries.is_none();
-    if goal.k() == 1 || goal.k() == nodes || is_enough {
-        return Ok(found.swap_remove(0));
-    }
-
-    // Hot runs from the settled start, then cooler ones from the best so far. A large network gets
-    // few steps for each group, too few to recover from much heat.
-    let passes = (RUN_WORK / nodes / (1 + goal.graph.dims / 16)).clamp(20, 2500);
-    let heat = (0.3 + 0.12 * libm::log2(passes as f64 / 20.0)).min(1.0);
-    let runs = options.tries.unwrap_or(if nodes > SMALL { 2 } else { 8 });
-    let mut stalled = 0;
-    for round in 0..MAX_ROUNDS {
-        cx.report("searching", round, MAX_ROUNDS);
-        let before = found[0].0;
-        let usual = Schedule { work: passes * nodes, heat, boost: [1.0; 2] };
-        let is_pressed = round > 1 && before.miss > 0;
-        let urgency = f64::from(1 << round);
-        // Only a small network can afford to all but forget squared error, and win it back later.
-        let abandon = if nodes > SMALL { 2.0 } else { urgency * urgency / 4.0 };
-        let schedule = |run: usize| match (is_pressed, (run + round) % 2) {
-            (false, _) if round == 0 => usual,
-            (false, _) => Schedule { heat: 0.6 * heat, ..usual },
-            (true, 0) => Schedule { work: 2 * usual.work, heat: 0.5, boost: [urgency.sqrt(), urgency] },
-            (true, _) => Schedule { work: 2 * usual.work, heat: 0.9, boost: [abandon; 2] },
-        };
-        let runs = if round == 0 || is_pressed { runs } else { runs.div_ceil(2).max(2) };
-        for first in (0..runs).step_by(BATCH) {
-            let results = cx.map((first..runs.min(first + BATCH)).collect(), |run| {
-                let mut random = Random::new(options.seed, (run * MAX_ROUNDS + round) as u64);
-                let start = Partition::new(goal, found[run % found.len()].1.clone());
-                finish(anneal(start, schedule(run), &mut random, cx.monitor)?)
-            })?;
-            found.extend(results);
-            keep_best(&mut found, 2);
-        }
-        // Further rounds are only for limits that are not yet met, while they come nearer, and
-        // then one to win back squared error.
-        stalled +=
-            usize::from(is_pressed && found[0].0.squared_misses as f64 >= 0.9 * before.squared_misses as f64);
-        if (round > 0 && before.miss == 0) || stalled == 3 {
-            break;
-        }
-    }
-    Ok(found.swap_remove(0))
+/// When a search ends.
+#[derive(Clone, Copy)]
+pub(crate) struct Budget {
+    /// About the flips that may be tried in all.
+    pub work: usize,
+    /// The runs in a row that may fail to improve, for each group.
+    pub patience: usize,
+    /// A plan within all limits that costs no more than this is good enough.
+    pub enough: f64,
+    pub seed: u64,
 }
 
-fn keep_best(found: &mut Vec<(Grade, Vec<u32>)>, count: usize) {
-    found.sort_by(|(a, _), (b, _)| a.order(b));
-    found.truncate(count);
+#[derive(Clone)]
+pub(crate) struct Outcome {
+    pub layout: Layout,
+    pub score: Score,
+}
+
+impl Outcome {
+    fn new(instance: Instance, layout: Layout) -> Self {
+        Self { score: layout.score(instance.problem), layout }
+    }
+
+    fn is_met(&self) -> bool {
+        self.score.is_feasible() && self.score.uneven == 0.0
+    }
+}
+
+/// The best connected groups found from `starts`, which need not be connected. `None` if the network is
+/// in more pieces than there are groups.
+pub(crate) fn search(cx: Context, instance: Instance, starts: Vec<Layout>, budget: Budget) -> Result<Option<Outcome>, Error> {
+    let (problem, centres) = (instance.problem, starts[0].centres.clone());
+    let descend = |start: Layout| {
+        let Some(repaired) = repair(instance, start) else { return Ok(None) };
+        let repaired = Outcome::new(instance, repaired);
+        let found = Outcome::new(instance, local_search(cx, instance, repaired.layout.clone())?);
+        Ok(Some(if repaired.score.beats(&found.score) { repaired } else { found }))
+    };
+    let better = |best: Outcome, next: Outcome| if next.score.beats(&best.score) { next } else { best };
+    let Some(mut best) = cx.map(starts, descend)?.into_iter().flatten().reduce(better) else { return Ok(None) };
+    if !best.is_met() && problem.units.width > 0 {
+        best = descend(Layout { labels: carve(instance), centres })?.into_iter().fold(best, better);
+    }
+    let (mut work, mut idle, mut runs) = (0, 0, 0);
+    let is_trivial = problem.groups() == 1 || (problem.groups() == problem.units.len() && best.is_met() && !problem.is_fixed);
+    while !is_trivial && work < budget.work && !(best.is_met() && best.score.cost <= budget.enough) {
+        // A plan that misses its limits deserves a longer search.
+        if idle >= budget.patience * (2 + problem.k()) * if best.score.is_feasible() { 1 } else { 4 } {
+            break;
+        }
+        cx.report("searching", work, budget.work);
+        let (adjacent, members) = (adjacency(instance, &best.layout.labels), members(&best.layout.labels, problem.groups()));
+        let breaches = problem.breaches(&problem.holding(&best.layout.parts()));
+        let strained = Vec::from_iter((0..problem.k() as u32).filter(|&group| breaches[group as usize] != [0.0; 2]));
+        // Where a run sees a small part of the plan, more of them share the cost of surveying it.
+        let batch = BATCH.max(problem.k() / MAX_GROUPS).min(16 * BATCH);
+        let found = cx.map((runs..runs + batch).collect(), |number| {
+            let random = &mut Random::new(budget.seed, number as u64);
+            let first = match strained.get(random.below(strained.len())).filter(|_| number % 4 != 3) {
+                Some(&group) => group,
+                None => random.below(problem.k()) as u32,
+            };
+            let groups = neighbourhood(instance, &adjacent, first, number, random);
+            rework(cx.alone(), instance, &best, &groups, &members, random)
+        })?;
+        let (mut next, mut is_changed) = (best.layout.clone(), vec![false; problem.groups()]);
+        work += found.iter().map(|run| run.work).sum::<usize>() + best.layout.labels.len();
+        let mut found: Vec<_> = found.into_iter().filter_map(|run| run.gain.map(|gain| (gain, run))).collect();
+        found.sort_by(|a, b| b.0.partial_cmp(&a.0).unwrap_or(std::cmp::Ordering::Equal));
+        for (_, run) in found {
+            // A limit on moves is shared by all groups, so two gains may not both fit.
+            if run.groups.iter().all(|&group| !is_changed[group]) && !(problem.max_moved.is_some() && is_changed.contains(&true)) {
+                run.groups.iter().for_each(|&group| is_changed[group] = true);
+                run.units.iter().zip(&run.layout.labels).for_each(|(&unit, &place)| next.labels[unit as usize] = run.groups[place as usize] as u32);
+                for (place, &group) in run.groups.iter().enumerate().take(run.layout.centres.k()) {
+                    next.centres.point_mut(group).copy_from_slice(run.layout.centres.point(place));
+                }
+            }
+        }
+        (runs, idle) = (runs + batch, idle + batch);
+        if is_changed.contains(&true) {
+            let before = best.score;
+            best = better(best, Outcome::new(instance, next));
+            if !best.is_met() {
+                best = descend(best.layout.clone())?.into_iter().fold(best, better);
+                work += 8 * problem.units.len();
+            }
+            idle = if (Score { cost: best.score.cost * (1.0 + 1e-4), ..best.score }) < before { 0 } else { idle };
+        }
+    }
+    Ok(Some(best))
+}
+
+/// Some adjacent groups around `first`, in rising order, and last that of the units left out.
+fn neighbourhood(instance: Instance, adjacent: &[Vec<u32>], first: u32, number: usize, random: &mut Random) -> Vec<usize> {
+    let (k, units) = (instance.problem.k(), instance.problem.units.len());
+    // Load that is spare in one corner can reach another only in a run on all groups.
+    if number % if k <= MAX_GROUPS { 2 } else { 8 } == 0 && units <= 20_000 {
+        return (0..instance.problem.groups()).collect();
+    }
+    let (mut groups, mut fringe) = (vec![first as usize], adjacent[first as usize].clone());
+    let size = 3 + random.below(MAX_GROUPS.min(k.max(3)) - 2);
+    while groups.len() < size && !fringe.is_empty() {
+        let group = fringe.swap_remove(random.below(fringe.len())) as usize;
+        if group < k && !groups.contains(&group) {
+            groups.push(group);
+            fringe.extend(&adjacent[group]);
+        }
+    }
+    groups.sort_unstable();
+    groups.into_iter().chain(k..instance.problem.groups()).collect()
+}
+
+/// The result of annealing some groups. Its layout numbers them, and their units, by their places here.
+struct Run {
+    groups: Vec<usize>,
+    units: Vec<u32>,
+    layout: Layout,
+    /// By how much each part of the score fell, if the plan is better.
+    gain: Option<[f64; 3]>,
+    work: usize,
+}
+
+fn rework(cx: Context, whole: Instance, plan: &Outcome, groups: &[usize], members: &[Vec<u32>], random: &mut Random) -> Result<Run, Error> {
+    let mut units: Vec<u32> = groups.iter().flat_map(|&group| &members[group]).copied().collect();
+    units.sort_unstable();
+    let parts = Vec::from_iter(units.iter().map(|&unit| Part { unit, group: plan.layout.labels[unit as usize], copies: 1 }));
+    let mut problem = whole.problem.restrict(groups, &parts, std::iter::empty());
+    let place = |part: &Part| groups.partition_point(|&group| group < part.group as usize) as u32;
+    let start = Layout { labels: parts.iter().map(place).collect(), centres: plan.layout.centres.select(&groups[..problem.k()]) };
+    if let Some(max) = &mut problem.max_moved {
+        *max -= whole.problem.moved(&plan.layout.parts()) - whole.problem.moved(&parts);
+    }
+    let links = whole.links.among(&units, |unit| units.binary_search(&unit).map_or(NONE, |place| place as u32));
+    let instance = Instance { problem: &problem, links: &links };
+    let before = Outcome::new(instance, start);
+
+    // Until the limits are met, cost may count for little. It is won back later.
+    let boost = if before.is_met() { 1.0 } else { [1.0, 1.0, 4.0, 16.0, 64.0][random.below(5)] };
+    let (size, pressure) = (units.len() / (COARSE_UNITS * problem.k()), knob("PRESS", 1.0) * [1.0, 3.0, 10.0][random.below(3)]);
+    let (hot, sweeps) = (knob("HOT", 2.0) * [0.5, 1.0, 2.0][random.below(3)], knob("SWEEPS", 150.0) as usize);
+    let cold = knob("COLD", 0.03);
+    let mut fine = Schedule { sweeps, heat: [hot, cold * 2.0], pressure, boost, keeps_best: true };
+    let (mut layout, mut work) = (before.layout.clone(), 16 * units.len());
+    if size >= 2 {
+        if random.below(4) > 0 {
+            let coarse = coarsen(instance, &layout, size + random.below(size), random);
+            let schedule = Schedule { heat: [hot, knob("CCOLD", 0.1)], pressure: knob("CPRESS", 1.0), keeps_best: false, ..fine };
+            let instance = Instance { problem: &coarse.problem, links: &coarse.links };
+            let (found, done) = anneal(cx, instance, coarse.layout, schedule, random)?;
+            let labels = coarse.clusters.iter().map(|&cluster| found.labels[cluster as usize]).collect();
+            (layout, work) = (Layout { labels, centres: found.centres }, work + done);
+        }
+        fine = Schedule { sweeps: knob("FSWEEPS", 80.0) as usize, heat: [knob("WARM", 0.7), cold], keeps_best: false, ..fine };
+    }
+    let (layout, done) = anneal(cx, instance, layout, fine, random)?;
+    let Outcome { layout, score } = Outcome::new(instance, local_search(cx, instance, layout)?);
+    let gain = [before.score.broken - score.broken, before.score.uneven - score.uneven, before.score.cost - score.cost];
+    Ok(Run { groups: groups.to_vec(), units, layout, gain: score.beats(&before.score).then_some(gain), work: work + done })
 }

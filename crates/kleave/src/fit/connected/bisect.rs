@@ -1,130 +1,186 @@
 //! Bisecting with every cluster in one piece, at every level of the tree.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use super::split::{Cluster, Sides, Splitter, split_components};
+use super::split::{Divider, Moments};
 use crate::assign::contiguous::Graph;
-use crate::problem::{Bisect, Options, SplitBy};
+use crate::fit::bisect::{Extent, Growth, Node, Splitter, State, Wanted};
+use crate::numeric::Masses;
+use crate::problem::{Bisect, Options};
 use crate::runtime::{Context, Error};
-use crate::space::{Pieces, Plane, Split, Tree};
+use crate::space::{Pieces, Plane, Tree};
 
-/// Why a leaf would be split, from the least pressing reason to the most.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Need {
-    Cannot,
-    Optional,
-    BreaksLimit,
-    InPieces,
-}
-
-/// The greatest is split next: by need, then by merit, then the older.
-type Rank = (Need, u64, Reverse<usize>);
-
-/// A cluster with its trial split.
-struct Leaf {
-    cluster: Cluster,
-    rank: Rank,
-    sides: Vec<u32>,
-}
-
-struct Grower<'a> {
-    bisect: &'a Bisect,
-    max_mass: i64,
-    components: &'a Pieces,
-    splitter: Splitter<'a>,
-}
-
-impl Grower<'_> {
-    /// A `last` leaf needs no trial split, unless it is forced to have one.
-    fn leaf(&self, cluster: Cluster, last: bool) -> Result<Leaf, Error> {
-        let mass = cluster.sites.total_mass();
-        let breaks_limit =
-            mass > self.max_mass || self.bisect.max_radius.is_some_and(|limit| cluster.spread.radius > limit);
-        let apart =
-            (self.components.count() > 1).then(|| split_components(&cluster, &self.components.of_node));
-        let (need, sides) = match apart.flatten() {
-            None if breaks_limit => (Need::BreaksLimit, self.splitter.split(&cluster)?),
-            None if last => (Need::Cannot, None),
-            None => (Need::Optional, self.splitter.split(&cluster)?),
-            sides => (Need::InPieces, sides),
-        };
-        if let Some(max) = self.bisect.max_size.filter(|_| sides.is_none() && mass > self.max_mass) {
-            let size = cluster.sites.nodes().map(|node| cluster.sites.weight(node)).sum();
-            return Err(Error::Unsplittable { size, max });
-        }
-        let need = if sides.is_some() { need } else { Need::Cannot };
-        let Sides { labels, gain } = sides.unwrap_or(Sides { labels: Vec::new(), gain: 0.0 });
-        let merit = match self.bisect.split_by {
-            SplitBy::Gain => gain,
-            SplitBy::Sse => cluster.spread.sse,
-            SplitBy::Size => mass as f64,
-        };
-        Ok(Leaf { rank: (need, merit.to_bits(), Reverse(cluster.number)), cluster, sides: labels })
-    }
-}
-
-impl Leaf {
-    fn side(&self, side: u32) -> Vec<u32> {
-        let (mut nodes, mut kept) = (vec![0; self.sides.len()], 0);
-        for (&node, &label) in self.cluster.nodes.iter().zip(&self.sides) {
-            nodes[kept] = node;
-            kept += usize::from(label == side);
-        }
-        nodes.truncate(kept);
-        nodes.shrink_to_fit();
-        nodes
-    }
-}
+/// A side is a twig if it has at most one in this many of its cluster's nodes. Around a hub every split
+/// takes off one twig, so when this many more are about as good, they are all taken without a search.
+const TWIG: usize = 16;
 
 /// Grows the tree, and returns it with the group of each row.
 pub(super) fn grow_connected(
     cx: Context,
     graph: &Graph,
-    components: &Pieces,
+    pieces: &Pieces,
     options: &Options,
     bisect: &Bisect,
-    max_mass: i64,
+    masses: &Masses,
 ) -> Result<(Tree, Vec<u32>), Error> {
-    let k = options.k.unwrap_or(1);
     let tries = options.tries.filter(|_| !bisect.refine).unwrap_or(1);
-    let grower = Grower {
-        bisect,
-        max_mass,
-        components,
-        splitter: Splitter::new(graph, tries, options.seed, cx.monitor),
+    let divider = Divider::new(graph, tries, options.seed);
+    let mut splitter = AlongLinks { cx, graph, pieces, divider, clusters: Vec::new() };
+    splitter.clusters.push(splitter.cluster(graph.nodes().collect()));
+    let grown = Growth::new(options, bisect, masses)?.run(cx, &mut splitter)?;
+
+    let clusters = splitter.clusters;
+    let plane = |node: usize| match clusters[node].node.split {
+        State::Tried { children, .. } => {
+            Plane::between(&clusters[children].centre, &clusters[children + 1].centre)
+        }
+        _ => unreachable!("a split node was tried"),
     };
-    let root = grower.leaf(Cluster::new(graph, 0, graph.nodes().collect()), k == 1)?;
-    let (mut splits, mut centres) = (Vec::new(), root.cluster.spread.centre.clone());
-    let mut leaves = BTreeMap::from([(root.rank, root)]);
-    while let Some(top) = leaves.last_entry()
-        && (top.key().0 > Need::Optional || (top.key().0 == Need::Optional && splits.len() + 1 < k))
-    {
-        cx.proceed()?;
-        cx.report("splitting", splits.len(), (k - 1).max(splits.len() + 1));
-        let parent = top.remove();
-        let children = cx.map(vec![0, 1], |side| {
-            let cluster = Cluster::new(graph, 2 * splits.len() + 1 + side as usize, parent.side(side));
-            grower.leaf(cluster, splits.len() + 2 >= k)
-        })?;
-        let [first, second] = [0, 1].map(|side| &children[side].cluster.spread);
-        splits.push(Split {
-            node: parent.cluster.number,
-            plane: Plane::between(&first.centre, &second.centre),
-            gain: (parent.cluster.spread.sse - first.sse - second.sse).max(0.0),
-        });
-        centres.extend(first.centre.iter().chain(&second.centre));
-        leaves.extend(children.into_iter().map(|leaf| (leaf.rank, leaf)));
+    let tree = grown.tree(options.metric, |node| clusters[node].centre.iter().copied(), plane);
+    let mut labels = vec![0; graph.len()];
+    for (&leaf, group) in tree.leaves.iter().zip(0..) {
+        clusters[grown.nodes[leaf]].members().iter().for_each(|&node| labels[node as usize] = group);
     }
-    if leaves.len() > k && options.k.is_some() {
-        return Err(Error::LimitsNeedMore { needed: leaves.len(), k });
+    let labels = graph.by_row(&labels, &(0..tree.leaves.len() as u32).collect::<Vec<_>>());
+    Ok((tree, labels))
+}
+
+struct AlongLinks<'a> {
+    cx: Context<'a>,
+    graph: &'a Graph,
+    pieces: &'a Pieces,
+    divider: Divider<'a>,
+    clusters: Vec<Cluster>,
+}
+
+struct Cluster {
+    node: Node,
+    /// Its nodes are the first `len` of these, so that a hub's ever smaller clusters share one list.
+    nodes: Arc<Vec<u32>>,
+    len: usize,
+    centre: Vec<f64>,
+}
+
+impl Cluster {
+    fn members(&self) -> &[u32] {
+        &self.nodes[..self.len]
+    }
+}
+
+/// A split's gain and its two sides.
+type Division = (f64, [Cluster; 2]);
+
+impl Splitter for AlongLinks<'_> {
+    type ExactGain = ();
+
+    fn node(&self, node: usize) -> &Node {
+        &self.clusters[node].node
     }
 
-    let tree = Tree::new(splits, centres, options.metric);
-    let (groups, mut labels) = (tree.groups_of_nodes(), vec![0; graph.len()]);
-    for Leaf { cluster, .. } in leaves.into_values() {
-        let group = groups[cluster.number].unwrap_or_default();
-        cluster.sites.rows.iter().for_each(|&row| labels[row as usize] = group);
+    fn exact_gain(&self, _: usize) {}
+
+    fn find(&mut self, wanted: &Wanted) -> Result<(), Error> {
+        for &number in &wanted.extents {
+            let spread = self.graph.spread(self.clusters[number].members().iter().copied());
+            self.clusters[number].node.extent = Some(Extent { sse: spread.sse, reach: spread.reach });
+            self.clusters[number].centre = spread.centre;
+        }
+        let found = self.cx.map(wanted.splits.clone(), |number| self.divisions(number))?;
+        for (mut number, divisions) in wanted.splits.iter().copied().zip(found) {
+            self.clusters[number].node.split = State::Indivisible;
+            for (gain, sides) in divisions {
+                let children = self.clusters.len();
+                self.clusters[number].node.split = State::Tried { gain, children };
+                self.clusters.extend(sides);
+                number = children;
+            }
+        }
+        Ok(())
     }
-    Ok((tree, labels))
+}
+
+impl AlongLinks<'_> {
+    fn cluster(&self, nodes: Vec<u32>) -> Cluster {
+        let (spread, piece) =
+            (self.graph.spread(nodes.iter().copied()), |node: u32| self.pieces.of_node[node as usize]);
+        let node = Node {
+            extent: Some(Extent { sse: spread.sse, reach: spread.reach }),
+            is_in_pieces: self.pieces.count() > 1 && nodes.iter().any(|&node| piece(node) != piece(nodes[0])),
+            ..Node::new(self.graph.mass_of(&nodes))
+        };
+        Cluster { node, len: nodes.len(), nodes: Arc::new(nodes), centre: spread.centre }
+    }
+
+    /// The split of a cluster, if it has one, and perhaps those of its first side, and so on.
+    fn divisions(&self, number: usize) -> Result<Vec<Division>, Error> {
+        self.cx.proceed()?;
+        let (parent, cx) = (&self.clusters[number], self.cx.alone());
+        let labels = match parent.node.is_in_pieces {
+            true => Some(self.divider.divide_pieces(cx, parent.members(), &self.pieces.of_node)),
+            false => self.divider.divide(cx, number, parent.members())?,
+        };
+        let Some(labels) = labels else { return Ok(Vec::new()) };
+        let mut sides = [0, 1].map(|side| {
+            let (mut nodes, mut kept) = (vec![0; labels.len()], 0);
+            for (&node, &label) in parent.members().iter().zip(&labels) {
+                nodes[kept] = node;
+                kept += usize::from(label == side);
+            }
+            self.cluster(nodes[..kept].to_vec())
+        });
+        sides.sort_by_key(|side| std::cmp::Reverse(side.len));
+        let sse = |cluster: &Cluster| cluster.node.extent.unwrap_or_default().sse;
+        let gain = (sse(parent) - sse(&sides[0]) - sse(&sides[1])).max(0.0);
+        let is_twig = !parent.node.is_in_pieces && sides[1].len * TWIG <= parent.len;
+        let more = if is_twig { self.prune(&sides[0], 0.5 * gain) } else { Vec::new() };
+        Ok(std::iter::once((gain, sides)).chain(more).collect())
+    }
+
+    /// Splits that each take one twig of a breadth-first tree off a cluster, the best first. None, unless
+    /// many twigs have at least the `least` gain.
+    fn prune(&self, cluster: &Cluster, least: f64) -> Vec<Division> {
+        let (graph, nodes) = (self.graph, cluster.members());
+        let links = graph.part(nodes).links;
+        let hub = (0..nodes.len() as u32).max_by_key(|&node| links.of(node).len()).unwrap_or_default();
+        let tree = links.breadth_first(hub);
+        let mut sizes = vec![1; nodes.len()];
+        tree[1..].iter().rev().for_each(|&[node, parent]| sizes[parent as usize] += sizes[node as usize]);
+        // Each node of a twig is listed under the twig's top.
+        let (mut tops, mut twigs) = (vec![None; nodes.len()], vec![Vec::new(); nodes.len()]);
+        for [node, parent] in tree[1..].iter().map(|link| link.map(|end| end as usize)) {
+            tops[node] = tops[parent].or((sizes[node] * TWIG <= nodes.len()).then_some(node));
+            tops[node].into_iter().for_each(|top: usize| twigs[top].push(nodes[node]));
+        }
+        let whole = Moments::of(graph, nodes.iter().copied());
+        let gains = twigs
+            .into_iter()
+            .map(|twig| (Moments::of(graph, twig.iter().copied()).gain(&whole, graph), twig));
+        let mut twigs: Vec<_> = gains.filter(|(gain, _)| *gain > 0.0 && *gain >= least).collect();
+        twigs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        // Half stay, since the gains of the rest change as the centre moves.
+        let twigs: Vec<Vec<u32>> =
+            twigs.split_off(twigs.len() / 2).into_iter().map(|(_, twig)| twig).collect();
+        if twigs.len() < TWIG / 2 {
+            return Vec::new();
+        }
+
+        let mut taken = twigs.concat();
+        taken.sort_unstable();
+        let mut rest =
+            self.cluster(nodes.iter().copied().filter(|node| taken.binary_search(node).is_err()).collect());
+        let shared = Arc::new([rest.members(), &twigs.concat()].concat());
+        let (mut moments, mut divisions) = (Moments::of(graph, rest.members().iter().copied()), Vec::new());
+        for mut twig in twigs {
+            twig.sort_unstable();
+            let (more, twig) = (Moments::of(graph, twig.iter().copied()), self.cluster(twig));
+            let gain = more.gain(&moments, graph);
+            moments.add(&more);
+            let (node, mut centre) = (Node::new(rest.node.mass + twig.node.mass), moments.mean(graph));
+            graph.normalise(&mut centre);
+            let larger = Cluster { node, nodes: shared.clone(), len: rest.len + twig.len, centre };
+            divisions.push((gain, [std::mem::replace(&mut rest, larger), twig]));
+        }
+        divisions.reverse();
+        divisions
+    }
 }

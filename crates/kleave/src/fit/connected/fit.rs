@@ -33,12 +33,9 @@ pub(crate) fn fit_connected(
 fn fit_bisect(cx: Context, problem: &Problem, bisect: &Bisect) -> Result<(Solution, Vec<u32>), Error> {
     let Problem { options, graph, stats, .. } = problem;
     let max_mass = bisect.max_size.map_or(i64::MAX, |size| at_most(size / stats.masses.weighing.unit));
-    if let Some(max) = bisect.max_size.filter(|_| stats.masses.heaviest > max_mass) {
-        return Err(Error::HeavyRow { weight: stats.masses.weighing.shown(stats.masses.heaviest), max });
-    }
     let components = graph.links.components();
     expect_groups_for(components.count(), options.k)?;
-    let (tree, labels) = grow_connected(cx, graph, &components, options, bisect, max_mass)?;
+    let (tree, labels) = grow_connected(cx, graph, &components, options, bisect, &stats.masses)?;
     let k = tree.leaves.len();
     let mut solution = Solution {
         cells: tree.cells(),

@@ -5,6 +5,5 @@ mod bisect;
 mod fit;
 mod input;
 mod split;
-mod two_means;
 
 pub(crate) use fit::fit_connected;

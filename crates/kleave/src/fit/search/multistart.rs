@@ -137,7 +137,13 @@ impl<'a> Multistart<'a> {
 
     /// The leaves of a quick bisecting fit: `k` of them, unless there are fewer distinct points.
     pub fn leaves(&self, cx: Context, k: usize, seed: u64) -> Result<PowerDiagram, Error> {
-        let options = Options { seed, metric: self.search.options.metric, tol: 1e-2, ..Options::bisect(k) };
+        let options = Options {
+            seed,
+            metric: self.search.options.metric,
+            tol: 1e-2,
+            tries: Some(1),
+            ..Options::bisect(k)
+        };
         let mut shards = Shards::of_points(&self.sample.values, &self.sample.masses, 1);
         Ok(grow(cx, &mut shards, &self.stats, &options, &Bisect::default())?.solution.cells)
     }

@@ -18,6 +18,6 @@ pub(crate) use gather::{Clearance, Gather, Gathered, LeadCounts, Leads, Unsettle
 pub(crate) use heaviest::Heaviest;
 pub(crate) use measure::{Farthest, Measure, Measures};
 pub(crate) use sample::{DrawSample, Guide, Nominate};
-pub(crate) use split::{Draw, Extent, Extents, Sides};
+pub(crate) use split::{Bounds, Draw, Extents, Sides};
 pub(crate) use survey::{Statistics, Survey, Weigh, check_values};
 pub(crate) use tally::Tally;

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use crate::numeric::{ClusterSums, ExactSum, FixedPoint, Weighing, hash_row};
 use crate::runtime::{Context, Error, vectorised};
 use crate::shards::{Cut, Query, Shard};
-use crate::space::scan::count_marks;
 use crate::space::{Gatherer, UniqueRows, squared};
 
 /// A sample of each of some nodes.
@@ -63,14 +62,7 @@ impl Query for Sides<'_> {
         let (rows, leaves) = shard.leaves(cx, self.seed, &self.cuts)?;
         let side = |Cut { node, plane }: &Cut| {
             cx.proceed()?;
-            let mut totals = ClusterSums::new(&self.fixed_point, 1);
-            let (marks, count) = dispatch!(cx.level, simd => {
-                let marks = leaves.mark(simd, rows, &leaves.spans[*node], plane, Some((&self.fixed_point, &mut totals)));
-                let count = count_marks(&marks);
-                (marks, count)
-            });
-            leaves.tried[*node] = Some((plane.clone(), marks));
-            Ok((totals, count as u64))
+            Ok(leaves.try_plane(cx.level, rows, &self.fixed_point, *node, plane))
         };
         self.trials.iter().map(side).collect()
     }
@@ -91,54 +83,57 @@ pub(crate) struct Extents<'a> {
     pub nodes: Vec<(usize, Vec<f64>)>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Extent {
-    pub sse: ExactSum,
-    /// The squared distance to the farthest row.
+/// The box around some rows, and the squared distance from a centre to the farthest of them.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Bounds {
     pub reach: f64,
     pub low: Vec<f64>,
     pub high: Vec<f64>,
 }
 
-impl Extent {
+impl Bounds {
     #[inline(always)]
     fn cover(&mut self, reach: f64, low: &[f64], high: &[f64]) {
         self.reach = self.reach.max(reach);
         self.low.iter_mut().zip(low).for_each(|(a, b)| *a = a.min(b + 0.0));
         self.high.iter_mut().zip(high).for_each(|(a, b)| *a = a.max(b + 0.0));
     }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.cover(other.reach, &other.low, &other.high);
+    }
 }
 
 impl Query for Extents<'_> {
     const TAG: u8 = 12;
-    type Answer = Vec<Extent>;
+    /// For each node, its squared error and the bounds of its rows with weight and without.
+    type Answer = Vec<(ExactSum, [Bounds; 2])>;
 
-    fn answer(&self, shard: &mut Shard, cx: Context) -> Result<Vec<Extent>, Error> {
+    fn answer(&self, shard: &mut Shard, cx: Context) -> Result<Self::Answer, Error> {
         let (rows, leaves) = shard.leaves(cx, self.seed, &self.cuts)?;
         let mut point = vec![0.0; rows.dims];
+        let (low, high) = (vec![f64::INFINITY; rows.dims], vec![f64::NEG_INFINITY; rows.dims]);
+        let empty = Bounds { reach: 0.0, low, high };
         let extent = |(node, centre): &(usize, Vec<f64>)| {
-            let (low, high) = (vec![f64::INFINITY; rows.dims], vec![f64::NEG_INFINITY; rows.dims]);
-            let mut extent = Extent { sse: ExactSum::default(), reach: 0.0, low, high };
+            let (mut sse, mut bounds) = (ExactSum::default(), [empty.clone(), empty.clone()]);
             vectorised!(
                 cx.level,
                 for position in leaves.spans[*node].clone() {
                     let weight = rows.weight(leaves.read(rows, position, &mut point));
-                    if weight > 0.0 {
-                        let cost = squared(&point, centre);
-                        extent.sse.add(weight * cost);
-                        extent.cover(cost, &point, &point);
-                    }
+                    let cost = squared(&point, centre);
+                    sse.add(weight * cost);
+                    bounds[usize::from(weight == 0.0)].cover(cost, &point, &point);
                 }
             );
-            extent
+            (sse, bounds)
         };
         Ok(self.nodes.iter().map(extent).collect())
     }
 
-    fn merge(extents: &mut Vec<Extent>, next: Vec<Extent>) {
-        for (extent, more) in extents.iter_mut().zip(next) {
-            extent.sse.merge(&more.sse);
-            extent.cover(more.reach, &more.low, &more.high);
+    fn merge(extents: &mut Self::Answer, next: Self::Answer) {
+        for ((sse, bounds), more) in extents.iter_mut().zip(next) {
+            sse.merge(&more.0);
+            bounds.iter_mut().zip(&more.1).for_each(|(bounds, more)| bounds.merge(more));
         }
     }
 }
