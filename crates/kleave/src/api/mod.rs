@@ -2,8 +2,6 @@
 
 mod adopt;
 mod compare;
-#[cfg(test)]
-mod connected_tests;
 mod optional_groups;
 mod plan;
 pub mod remote;

@@ -1,10 +1,12 @@
 //! Checked options, and the course of a fit: resolve the rules, run the method, evaluate.
 
 use super::remote::RemoteFit;
-use crate::fit::connected::fit_connected;
-use crate::fit::{Found, fit_bisecting, fit_partitional};
+use crate::fit::connected::fit_connected_bisect;
+use crate::fit::{fit_bisecting, fit_partitional};
 use crate::model::{Conclusion, Fit};
-use crate::problem::{Balance, Code, Data, Feature, Features, Init, Method, Options, Rules, Totals};
+use crate::problem::{
+    Balance, Code, Data, Feature, Features, Init, Method, Options, Rules, Totals, natural_links,
+};
 use crate::runtime::{Context, Error, Monitor};
 use crate::shards::queries::Statistics;
 use crate::shards::{LABELLING, Shards, Transport, encode};
@@ -47,6 +49,9 @@ impl Plan {
         monitor.proceed()?;
         if data.rows() == 0 {
             return Err(Error::NoRows);
+        }
+        if self.options.method.is_connected() && data.links.is_none() {
+            return self.fit_watched(&data.with_links(&natural_links(data, self.options.metric)?)?, monitor);
         }
         Features::of_options(&self.options).with_data(data).check()?;
         if self.options.method.is_textbook() {
@@ -108,13 +113,13 @@ impl Plan {
                 .check()?;
         }
         let stats = Statistics::gather(cx, shards)?;
-        let rules = Rules::resolve(options, totals, stats.centre_rule(options.metric))?;
-        let found = match (&options.method, data) {
-            (_, Some(data)) if rules.is_connected => {
-                let (solution, labels) = fit_connected(cx, options, &rules, &stats, data)?;
-                Found { solution, labelling: shards.listed(&labels) }
+        let mut rules = Rules::resolve(options, totals, stats.centre_rule(options.metric))?;
+        rules.links = data.and_then(Data::links).filter(|_| rules.is_connected).map(Into::into);
+        let found = match &options.method {
+            Method::Bisect(bisect) if bisect.connected => {
+                fit_connected_bisect(cx, shards, &stats, options, bisect, &rules)?
             }
-            (Method::Bisect(bisect), _) => fit_bisecting(cx, shards, &stats, options, bisect, &rules)?,
+            Method::Bisect(bisect) => fit_bisecting(cx, shards, &stats, options, bisect, &rules)?,
             _ => fit_partitional(cx, shards, &stats, options, &rules)?,
         };
         Conclusion::new(cx, shards, options, &rules, found, data)?.within_rules(cx, shards)

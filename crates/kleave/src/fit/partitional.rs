@@ -28,6 +28,7 @@ pub(crate) fn fit_partitional(
         }
         (count, _) => count,
     };
+    let count = whole.narrow(cx, shards, count)?;
     let attempt = |k, effort| {
         fit_within(
             cx,

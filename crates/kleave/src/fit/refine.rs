@@ -94,5 +94,9 @@ pub(crate) fn fit_bisecting(
     let tree = grow(cx, shards, stats, options, bisect)?;
     // Groups of weightless rows have no means to move to.
     let can_refine = stats.masses.rows >= tree.solution.cells.k() as u64;
-    if bisect.refine && can_refine { refine(cx, shards, stats, options, bisect, rules, tree) } else { Ok(tree) }
+    if bisect.refine && can_refine {
+        refine(cx, shards, stats, options, bisect, rules, tree)
+    } else {
+        Ok(tree)
+    }
 }

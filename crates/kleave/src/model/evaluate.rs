@@ -129,7 +129,9 @@ impl Evaluator<'_> {
             found.mean_distances = sums.zip(&sizes).map(|(sum, &mass)| sum / mass.max(1) as f64).collect();
         }
         found.cohesion = self.network.map(|(data, labels)| Cohesion::measure(data, labels, k)).transpose()?;
-        found.check_rows(rules, audited, &radii);
+        let network = self.network.zip(found.cohesion.as_ref()).filter(|_| rules.is_connected);
+        let pieces = network.map(|((data, labels), cohesion)| cohesion.pieces_under_rules(data, labels));
+        found.check_rows(rules, audited, &radii, pieces);
         Ok((found, measures.off_boundary))
     }
 }
@@ -189,7 +191,7 @@ impl Evaluation {
     }
 
     /// Checks the rules that are about single rows, or rows and each other.
-    fn check_rows(&mut self, rules: &Rules, audited: Audited, radii: &[f64]) {
+    fn check_rows(&mut self, rules: &Rules, audited: Audited, radii: &[f64], pieces: Option<Vec<u64>>) {
         let [beyond, unpinned, mut together, mut apart] = audited.remarks;
         together.sort_unstable();
         let parted =
@@ -221,8 +223,6 @@ impl Evaluation {
         }
         let mut classes = vec![0; radii.len()];
         audited.classes.iter().for_each(|&(group, _)| classes[group as usize] += 1);
-        let pieces =
-            self.cohesion.as_ref().filter(|_| rules.is_connected).map(|cohesion| cohesion.pieces.clone());
         for (rule, counts) in [
             (Constraint::Within, rules.totals.has(Code::Within).then_some(classes)),
             (Constraint::Connected, pieces),

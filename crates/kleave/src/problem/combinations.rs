@@ -55,7 +55,6 @@ const CONFLICTS: &[(Feature, &[Feature])] = &[
     (Range, &[Distributed, GivenCentres, OptionalGroups, Pins, Previous]),
     (Distributed, &[OptionalGroups, Connected, MoveLimit, Previous, Together, Apart]),
     (Insertion, &[Connected]),
-    (Connected, &[Loads, Pins, Together, Apart, Within, LeaveOut, Previous, OptionalGroups]),
 ];
 
 /// Each feature that is of no use without another.

@@ -93,6 +93,12 @@ impl<'a> Partition<'a> {
         empty + self.clashes[group] + added.count() as i64 - relieved as i64
     }
 
+    /// The sums of each group.
+    #[inline(always)]
+    pub fn held(&self) -> &Base {
+        &self.held
+    }
+
     /// What counts as moved.
     pub fn moved(&self) -> i64 {
         self.moved

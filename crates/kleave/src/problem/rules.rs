@@ -1,6 +1,7 @@
 //! The options resolved against the data: what is limited, by how much, and how many groups there are.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use super::attributes::{Quantity, Source};
 use super::centres::{CentreRule, Centres};
@@ -61,6 +62,8 @@ pub(crate) struct Rules {
     pub is_fixed: bool,
     pub leave_out: bool,
     pub is_connected: bool,
+    /// The links between rows, once a connected fit has been given them.
+    pub links: Option<Arc<[[u32; 2]]>>,
     /// Newcomers join groups that have rows already.
     pub may_be_empty: bool,
     /// The class of each group, if a plan that newcomers join has settled it.
@@ -129,6 +132,7 @@ impl Rules {
             given: given_centres(options, balance, totals.dims)?,
             is_fixed: balance.fixed_centres,
             leave_out: balance.leave_out,
+            links: None,
             is_connected: options.method.is_connected(),
             may_be_empty: false,
             classes: Vec::new(),

@@ -140,6 +140,22 @@ impl Units {
         units
     }
 
+    /// One unit for each cluster of single units, which must be free to share a group.
+    pub fn merged(&self, clusters: &[Vec<u32>]) -> Self {
+        let mut units = Self { most_apart: self.most_apart, ..Self::new(self.dims, self.width) };
+        for cluster in clusters {
+            let members = || cluster.iter().map(|&unit| unit as usize);
+            units.loads.extend(
+                (0..self.width).map(|load| members().map(|unit| self.loads(unit)[load]).sum::<i64>()),
+            );
+            let shared =
+                |code: fn(&Unit) -> u32| members().map(|unit| code(&self.all[unit])).min().unwrap_or(NONE);
+            let sites = members().flat_map(|unit| self.sites(unit)).map(|(site, position)| (*site, position));
+            units.push_sites(sites, 1, shared(|unit| unit.pin), shared(|unit| unit.class));
+        }
+        units
+    }
+
     /// One unit for each part, with nothing but its position, its class, and its weight in units of `unit`
     /// as the only load.
     pub fn loaded_by_weight(&self, parts: &[Part], unit: f64) -> Self {

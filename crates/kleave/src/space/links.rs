@@ -59,8 +59,21 @@ impl Links {
         &self.neighbours[self.starts[node as usize]..self.starts[node as usize + 1]]
     }
 
-    /// The links among `nodes`, where `rename` gives a node's place in that list, or [`NONE`].
-    pub fn among(&self, nodes: &[u32], rename: impl Fn(u32) -> u32) -> Self {
+    /// Each link once.
+    pub fn pairs(&self) -> impl Iterator<Item = [u32; 2]> {
+        let earlier = |node: u32| {
+            self.of(node).iter().take_while(move |&&other| other < node).map(move |&other| [other, node])
+        };
+        (0..self.nodes() as u32).flat_map(earlier)
+    }
+
+    /// The links among some rising `nodes`, which go by their places in that list.
+    pub fn among(&self, nodes: &[u32]) -> Self {
+        // A table of all nodes is faster, unless these are too few to pay for it.
+        let mut places = vec![NONE; if 64 * nodes.len() < self.nodes() { 0 } else { self.nodes() }];
+        (0..).zip(nodes).take(places.len()).for_each(|(place, &node)| places[node as usize] = place);
+        let search = |node: u32| nodes.binary_search(&node).map_or(NONE, |place| place as u32);
+        let rename = |node: u32| places.get(node as usize).copied().unwrap_or_else(|| search(node));
         let mut neighbours = vec![0; nodes.iter().map(|&node| self.of(node).len()).sum()];
         let mut starts = Vec::with_capacity(nodes.len() + 1);
         let mut kept = 0;
@@ -76,17 +89,19 @@ impl Links {
         Self { starts, neighbours }
     }
 
-    /// The nodes that `root` reaches, nearest first, each with its parent. The root is its own.
-    pub fn breadth_first(&self, root: u32) -> Vec<[u32; 2]> {
-        let (mut tree, mut is_seen, mut next) = (vec![[root; 2]], vec![false; self.nodes()], 0);
-        is_seen[root as usize] = true;
-        while let Some(&[node, _]) = tree.get(next) {
-            let unseen =
-                self.of(node).iter().filter(|&&other| !std::mem::replace(&mut is_seen[other as usize], true));
-            tree.extend(unseen.map(|&other| [other, node]));
-            next += 1;
+    /// A tree from each of `roots` that no earlier one reaches: its nodes, nearest first, each with its
+    /// parent. A root is its own.
+    pub fn breadth_first(&self, roots: impl IntoIterator<Item = u32>) -> Vec<[u32; 2]> {
+        let (mut forest, mut is_seen, mut next) = (Vec::new(), vec![false; self.nodes()], 0);
+        let mut is_new = |node: &u32| !std::mem::replace(&mut is_seen[*node as usize], true);
+        for root in roots {
+            forest.extend(is_new(&root).then_some([root; 2]));
+            while let Some(&[node, _]) = forest.get(next) {
+                forest.extend(self.of(node).iter().filter(|other| is_new(other)).map(|&other| [other, node]));
+                next += 1;
+            }
         }
-        tree
+        forest
     }
 
     /// The pieces that remain when only links within one label count.

@@ -82,9 +82,15 @@ fn fit_bisect(options: &Options, data: &Data, k: usize, monitor: &dyn Monitor) -
         found.rows[part(leaf).range.clone()].iter().for_each(|&row| labels[row as usize] = group);
     }
     let finish = |tree: Tree, data: &Data| {
-let iterations = grown.splits.iter().map(|split| part(split.0).rounds).fold(0, usize::max);
-let solution = Solution { cells: tree.cells(), tree: Some(tree), iterations, converged: true, ..Solution::default() };
-Fit::of_labels(options, data, solution, labels)
+        let iterations = grown.splits.iter().map(|split| part(split.0).rounds).fold(0, usize::max);
+        let solution = Solution {
+            cells: tree.cells(),
+            tree: Some(tree),
+            iterations,
+            converged: true,
+            ..Solution::default()
+        };
+        Fit::of_labels(options, data, solution, labels)
     };
     if !huge {
         return finish(tree, data);

@@ -3,6 +3,7 @@
 mod balance;
 mod bisect;
 mod combinations;
+mod connected;
 mod faults;
 mod inputs;
 mod kmeans;

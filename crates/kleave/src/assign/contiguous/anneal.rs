@@ -14,6 +14,8 @@ use crate::runtime::{Context, Error};
 /// Trees are cut only in groups of up to this many units. In larger ones their cuts are too ragged to
 /// compete, unless the network has so few links that it is nearly a tree itself.
 const TREE_UNITS: usize = 40;
+/// They then get this share of the work that flips get.
+const TREE_WORK: f64 = 0.5;
 /// A price changes by this share of the pressure for each average unit of surplus, in each sweep.
 const PRICE_STEP: f64 = 0.2;
 
@@ -50,7 +52,11 @@ pub(super) fn anneal(
     let mut walk = Walk {
         best_labels: start.labels.clone(),
         regions: Regions::new(instance, start),
-        terms: Terms { pressure: 0.0, temperature: 0.0, prices: vec![0.0; problem.groups() * problem.units.width] },
+        terms: Terms {
+            pressure: 0.0,
+            temperature: 0.0,
+            prices: vec![0.0; problem.groups() * problem.units.width],
+        },
         border: Border::new(count),
         cutter: Cutter::default(),
         active: (0..count as u32).collect(),
@@ -62,12 +68,14 @@ pub(super) fn anneal(
         work: 4 * count,
     };
     let is_sparse = instance.links.count() < count + count / 2;
-    let cuts = if count <= TREE_UNITS * problem.k() || is_sparse { knob("CUTS", 0.5) } else { 0.0 };
+    let cuts = if count <= TREE_UNITS * problem.k() || is_sparse { TREE_WORK } else { 0.0 };
     for sweep in 0..schedule.sweeps {
         cx.proceed()?;
-        let between = |[first, last]: [f64; 2]| first * libm::pow(last / first, sweep as f64 / (schedule.sweeps - 1) as f64);
+        let between = |[first, last]: [f64; 2]| {
+            first * libm::pow(last / first, sweep as f64 / (schedule.sweeps - 1) as f64)
+        };
         walk.terms.temperature = flip_cost * between(schedule.heat);
-        walk.terms.pressure = between([knob("P0", 0.5) * flip_cost * schedule.heat[0], unit_cost * schedule.pressure]);
+        walk.terms.pressure = between([0.5 * flip_cost * schedule.heat[0], unit_cost * schedule.pressure]);
         let before = walk.work;
         walk.flip_all(random);
         let end = walk.work + (cuts * (walk.work - before) as f64) as usize;
@@ -75,8 +83,9 @@ pub(super) fn anneal(
             walk.recombine(random);
         }
         for (index, price) in walk.terms.prices.iter_mut().enumerate() {
-            let surplus = walk.regions.surplus((index / problem.units.width) as u32, index % problem.units.width);
-            let step = knob("STEP", PRICE_STEP) * walk.terms.pressure * surplus.clamp(-1.0, 1.0);
+            let surplus =
+                walk.regions.surplus((index / problem.units.width) as u32, index % problem.units.width);
+            let step = PRICE_STEP * walk.terms.pressure * surplus.clamp(-1.0, 1.0);
             // Where limits cannot be met, prices would grow without end.
             *price = (*price + step).clamp(-8.0 * unit_cost, 8.0 * unit_cost);
         }
@@ -85,12 +94,6 @@ pub(super) fn anneal(
     let mut layout = Layout { labels, centres: walk.regions.centres };
     layout.recentre(problem);
     Ok((layout, walk.work))
-}
-
-pub(super) fn knob(name: &str, default: f64) -> f64 {
-    static KNOBS: std::sync::OnceLock<Vec<(String, f64)>> = std::sync::OnceLock::new();
-    let all = KNOBS.get_or_init(|| std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect());
-    all.iter().find(|knob| knob.0 == name).map_or(default, |knob| knob.1)
 }
 
 struct Walk<'a> {
@@ -137,7 +140,9 @@ impl Walk<'_> {
                 continue;
             }
             let allowed = self.terms.temperature * luck(random);
-            if rise <= allowed && let Some(leavers) = self.border.leavers(&self.regions, unit) {
+            if rise <= allowed
+                && let Some(leavers) = self.border.leavers(&self.regions, unit)
+            {
                 self.work += 3;
                 self.moved.extend(leavers.iter().map(|&unit| (unit, to)));
                 self.attempt(allowed);
@@ -160,9 +165,13 @@ impl Walk<'_> {
         self.work += 4 + regions.members(a).len() / 2;
         let Some(&b) = contacts.get(random.below(contacts.len())) else { return };
         let third = Some(third).filter(|&c| c != a && c != b && random.below(6) == 0);
-        self.work += self.cutter.draw(regions, third.map_or([a, b], |c| [c, c]), random.below(2) == 0, random);
+        self.work +=
+            self.cutter.draw(regions, third.map_or([a, b], |c| [c, c]), random.below(2) == 0, random);
         let allowed = self.terms.temperature * luck(random);
-        let Some((rise, sides)) = self.cutter.cut(regions, [third.unwrap_or(a), b], &self.terms, random) else { return };
+        let Some((rise, sides)) = self.cutter.cut(regions, [third.unwrap_or(a), b], &self.terms, random)
+        else {
+            return;
+        };
         if third.is_some() {
             self.moved.extend(regions.members(b).iter().map(|&unit| (unit, a)));
         } else if rise > allowed {
@@ -183,7 +192,10 @@ impl Walk<'_> {
         let (regions, width) = (&self.regions, self.regions.per_unit.len());
         let [old, new] = [regions.label(unit), to].map(|group| &self.terms.prices[group as usize * width..]);
         let amounts = regions.problem.units.loads(unit as usize).iter().zip(&regions.per_unit);
-        amounts.zip(old.iter().zip(new)).map(|((&amount, per_unit), (old, new))| amount as f64 * per_unit * (new - old)).sum()
+        amounts
+            .zip(old.iter().zip(new))
+            .map(|((&amount, per_unit), (old, new))| amount as f64 * per_unit * (new - old))
+            .sum()
     }
 
     /// Makes the move in hand, and takes it back if the energy rose by more than is `allowed`.
@@ -211,7 +223,9 @@ impl Walk<'_> {
         self.total.add(change);
         if (self.total.penalty(), self.total.cost) < self.best {
             self.best = (self.total.penalty(), self.total.cost);
-            self.changed.drain(..).for_each(|unit| self.best_labels[unit as usize] = self.regions.label(unit));
+            self.changed
+                .drain(..)
+                .for_each(|unit| self.best_labels[unit as usize] = self.regions.label(unit));
         }
     }
 }

@@ -32,17 +32,28 @@ pub(super) struct Border {
 
 impl Border {
     pub fn new(units: usize) -> Self {
-        Self { moved_in: vec![0; units], exchanges: 0, places: Marks::new(units), branches: Branches::default() }
+        Self {
+            moved_in: vec![0; units],
+            exchanges: 0,
+            places: Marks::new(units),
+            branches: Branches::default(),
+        }
     }
 
     /// Trades units between two groups, cheapest first and through worse states, then keeps the best
     /// state met: the least penalty, then the least cost. Returns the change, if it made one.
-    pub fn exchange(&mut self, regions: &mut Regions, pair: [u32; 2], target: Option<Target>) -> Option<Change> {
+    pub fn exchange(
+        &mut self,
+        regions: &mut Regions,
+        pair: [u32; 2],
+        target: Option<Target>,
+    ) -> Option<Change> {
         let (links, units, outside) = (regions.links, &*regions.problem.units, regions.outside());
         self.exchanges += 1;
         let touches = |regions: &Regions, unit: u32, group: u32| {
             links.of(unit).len() <= MAX_VISITS
-                && (Some(group) == outside || links.of(unit).iter().any(|&other| regions.label(other) == group))
+                && (Some(group) == outside
+                    || links.of(unit).iter().any(|&other| regions.label(other) == group))
         };
         let faint = 1e-6 * regions.problem.costs.least_weight;
         let offer = |regions: &Regions, unit: u32, side: usize| {
@@ -66,7 +77,9 @@ impl Border {
                 let total = regions.partition.loads(pair[0] as usize)[load];
                 (total - total.clamp(least, most)) as f64 * regions.per_unit[load]
             }
-            None => (0..units.width).map(|load| regions.surplus(pair[0], load) - regions.surplus(pair[1], load)).sum(),
+            None => (0..units.width)
+                .map(|load| regions.surplus(pair[0], load) - regions.surplus(pair[1], load))
+                .sum(),
         };
         let standing = |regions: &Regions, total: Change| match target {
             Some(_) => (total.faults + whole_strain(surplus(regions).abs()), total.cost),
@@ -81,7 +94,10 @@ impl Border {
             };
             let Some(Reverse((.., unit))) = offers[side].pop() else { break };
             let (from, to) = (pair[side], pair[1 - side]);
-            if self.moved_in[unit as usize] == self.exchanges || regions.label(unit) != from || !touches(regions, unit, to) {
+            if self.moved_in[unit as usize] == self.exchanges
+                || regions.label(unit) != from
+                || !touches(regions, unit, to)
+            {
                 continue;
             }
             self.moved_in[unit as usize] = self.exchanges;
@@ -90,7 +106,9 @@ impl Border {
             let change = regions.shift(leavers, to);
             next.add(change);
             let reached = standing(regions, next);
-            if reached.0 > before.0.max(best.0 + 2 * whole_strain(LEEWAY)) || change.faults > 0 && total.faults >= 0 && regions.problem.max_moved.is_none() {
+            // A move too many can be made up for by the next, but no other fault can.
+            let breaks_rule = change.faults > 0 && next.faults > 0 && regions.problem.max_moved.is_none();
+            if breaks_rule || reached.0 > before.0.max(best.0 + 2 * whole_strain(LEEWAY)) {
                 regions.partition.rewind(mark);
                 continue;
             }

@@ -23,7 +23,8 @@ pub(super) fn carve(Instance { problem, links }: Instance) -> Vec<u32> {
 /// The fewest connected groups with at most `max` of one load, if the network has no cycle.
 pub(crate) fn fewest_on_forest(units: &Units, links: &Links, load: usize, max: i64) -> Option<usize> {
     let ranges = (0..units.width).map(|other| [0, if other == load { max } else { i64::MAX }]);
-    let is_forest = links.count() < links.nodes() && links.count() + links.components().count() == links.nodes();
+    let is_forest =
+        links.count() < links.nodes() && links.count() + links.components().count() == links.nodes();
     is_forest.then(|| cut_forest(units, links, &Vec::from_iter(ranges)).1)
 }
 
@@ -35,7 +36,8 @@ fn cut_forest(units: &Units, links: &Links, ranges: &[[i64; 2]]) -> (Vec<u32>, u
     let (mut labels, mut count) = (vec![NONE; units.len()], 0);
     let mut cut_off = |node: u32| (labels[node as usize], count) = (count, count + 1);
     for family in forest.chunk_by(|a, b| a[1] == b[1] && a[0] != a[1]).rev() {
-        let (parent, mut children) = (family[0][1] as usize, Vec::from_iter(family.iter().map(|link| link[0])));
+        let (parent, mut children) =
+            (family[0][1] as usize, Vec::from_iter(family.iter().map(|link| link[0])));
         let fullness = |node: &u32| {
             let shares = held[*node as usize * width..].iter().zip(ranges);
             shares.map(|(&total, range)| total as f64 / range[1].max(1) as f64).fold(0.0, f64::max)
@@ -44,7 +46,11 @@ fn cut_forest(units: &Units, links: &Links, ranges: &[[i64; 2]]) -> (Vec<u32>, u
         for child in children {
             let (first, is_root) = (child as usize * width, child as usize == parent);
             let is_cut = match has_max {
-                true => is_root || (0..width).any(|load| held[parent * width + load] + held[first + load] > ranges[load][1]),
+                true => {
+                    is_root
+                        || (0..width)
+                            .any(|load| held[parent * width + load] + held[first + load] > ranges[load][1])
+                }
                 false => (0..width).all(|load| held[first + load] >= ranges[load][0]),
             };
             if is_cut {

@@ -17,7 +17,12 @@ pub(super) struct Coarse {
 }
 
 /// Grows clusters of up to `size` units breadth first, from random seeds.
-pub(super) fn coarsen(Instance { problem, links }: Instance, layout: &Layout, size: usize, random: &mut Random) -> Coarse {
+pub(super) fn coarsen(
+    Instance { problem, links }: Instance,
+    layout: &Layout,
+    size: usize,
+    random: &mut Random,
+) -> Coarse {
     let (units, labels) = (&*problem.units, &layout.labels);
     let (mut clusters, mut seeds) = (vec![NONE; labels.len()], Vec::from_iter(0..labels.len() as u32));
     random.shuffle(&mut seeds);
@@ -41,7 +46,8 @@ pub(super) fn coarsen(Instance { problem, links }: Instance, layout: &Layout, si
             next += 1;
         }
         // A small gap between earlier clusters joins one of them.
-        let beside = links.of(seed).iter().filter(|&&other| is_alike(other)).map(|&other| clusters[other as usize]);
+        let beside =
+            links.of(seed).iter().filter(|&&other| is_alike(other)).map(|&other| clusters[other as usize]);
         match beside.min().filter(|&earlier| earlier < cluster && 3 * grown.len() <= size) {
             Some(earlier) => grown.iter().for_each(|&unit| clusters[unit as usize] = earlier),
             None => coarse_labels.push(labels[seed as usize]),

@@ -54,7 +54,8 @@ fn polish(cx: Context, regions: &mut Regions, border: &mut Border) -> Result<(),
 /// Passes each group's surplus, or its need, along a chain of groups to one that can absorb it.
 fn level(cx: Context, regions: &mut Regions, border: &mut Border) -> Result<(), Error> {
     let groups = 0..regions.problem.groups() as u32;
-    let total_strain = |regions: &Regions| groups.clone().map(|group| regions.strain(group) as f64).sum::<f64>();
+    let total_strain =
+        |regions: &Regions| groups.clone().map(|group| regions.strain(group) as f64).sum::<f64>();
     let mut strain = total_strain(regions);
     for _ in 0..MAX_SWEEPS {
         if strain == 0.0 {
@@ -66,7 +67,9 @@ fn level(cx: Context, regions: &mut Regions, border: &mut Border) -> Result<(), 
             let mut failures = 0;
             while regions.strain(group) > 0 && failures < MAX_FAILURES {
                 let miss = |load: &usize| regions.surplus(group, *load).abs();
-                let load = (0..regions.per_unit.len()).max_by(|a, b| miss(a).total_cmp(&miss(b))).unwrap_or_default();
+                let load = (0..regions.per_unit.len())
+                    .max_by(|a, b| miss(a).total_cmp(&miss(b)))
+                    .unwrap_or_default();
                 let flow = Flow { load, sign: if regions.surplus(group, load) > 0.0 { 1 } else { -1 } };
                 let Some(chain) = chains.shortest(regions, group, flow) else { break };
                 if let Some(hop) = pass_along(regions, border, &chain, flow) {

@@ -1,7 +1,8 @@
 //! The links between units, and what pinned rows and rows that stay together do to them.
 //!
-//! Such rows may lie apart from the rest of their group. A group could then grow around them in a
-//! second place, which is allowed but is not what a planner wants. So it is tried only if need be.
+//! Pinned rows may lie apart from the rest of their group, but no other row hangs on them there. Rows that
+//! stay together count as linked, so a group could grow around them in two places. That is not what a
+//! planner wants, so it is tried only if need be.
 
 use std::sync::Arc;
 
@@ -18,7 +19,7 @@ const AT_CENTRE: f64 = 2e-7;
 pub(crate) enum Strictness {
     /// Only pinned rows, and rows that stay together, lie apart. A fixed centre's node is in its group.
     Strict,
-    /// Other rows may hang on those.
+    /// Any connected plan will do.
     Lenient,
 }
 
@@ -41,16 +42,20 @@ impl Network {
             a == b || a == NONE || b == NONE
         };
         let between_units = |keeps: &dyn Fn(&[u32; 2]) -> bool| {
-            let renamed = pairs.iter().filter(|link| keeps(link)).map(|link| link.map(|row| unit_of[row as usize]));
+            let renamed =
+                pairs.iter().filter(|link| keeps(link)).map(|link| link.map(|row| unit_of[row as usize]));
             Links::new(units.len(), &Vec::from_iter(renamed.filter(|link| !has_classes || may_share(link))))
         };
         let main_links = (units.len() < unit_of.len()).then(|| {
             let pieces = Links::new(unit_of.len(), pairs).pieces(&unit_of);
             let mut sizes = vec![0; pieces.count()];
             pieces.of_node.iter().for_each(|&piece| sizes[piece as usize] += 1);
-            let main = |unit| rows_of(unit).map(|row| pieces.of_node[row]).max_by_key(|&piece| sizes[piece as usize]);
+            let main = |unit| {
+                rows_of(unit).map(|row| pieces.of_node[row]).max_by_key(|&piece| sizes[piece as usize])
+            };
             let mains: Vec<_> = (0..units.len()).map(main).collect();
-            let is_main = |&row: &u32| mains[unit_of[row as usize] as usize] == Some(pieces.of_node[row as usize]);
+            let is_main =
+                |&row: &u32| mains[unit_of[row as usize] as usize] == Some(pieces.of_node[row as usize]);
             between_units(&|link| link.iter().all(is_main))
         });
         Self { links: between_units(&|_| true), main_links }
@@ -67,25 +72,34 @@ impl Network {
     }
 
     /// Whether a few units, in rising order, would be a connected group.
-    pub fn holds_together(&self, units: &Units, members: &[u32], homes: &[[u32; 2]], strictness: Strictness) -> bool {
-        let place = |unit| members.binary_search(&unit).map_or(NONE, |place| place as u32);
-        let pieces = self.at(strictness).among(members, place).components();
-        let is_free = |unit: u32| units.all[unit as usize].pin == NONE || homes.iter().any(|home| home[0] == unit);
-        let mut needs_body = vec![strictness == Strictness::Lenient; pieces.count()];
-        for (&unit, &piece) in members.iter().zip(&pieces.of_node) {
-            match strictness {
-                Strictness::Strict => needs_body[piece as usize] |= is_free(unit),
-                Strictness::Lenient => needs_body[piece as usize] &= is_free(unit),
-            }
-        }
-        needs_body.iter().filter(|&&needs_body| needs_body).count() <= 1
+    pub fn holds_together(
+        &self,
+        units: &Units,
+        members: &[u32],
+        homes: &[[u32; 2]],
+        strictness: Strictness,
+    ) -> bool {
+        let pieces = self.at(strictness).among(members).components();
+        let is_free =
+            |unit: u32| units.all[unit as usize].pin == NONE || homes.iter().any(|home| home[0] == unit);
+        let mut bodies =
+            members.iter().zip(pieces.of_node).filter(|(unit, _)| is_free(**unit)).map(|(_, piece)| piece);
+        bodies.next().is_none_or(|first| bodies.all(|piece| piece == first))
     }
 
     /// Links on which a connected group keeps its pinned units, wherever they lie in `start`. One that
     /// lies apart is tied to a hub in its group's main piece, and the hub is pinned too.
-    pub fn tied(&self, problem: &mut Problem, start: &Layout, homes: &[[u32; 2]], strictness: Strictness) -> Option<Links> {
+    pub fn tied(
+        &self,
+        problem: &mut Problem,
+        start: &Layout,
+        homes: &[[u32; 2]],
+        strictness: Strictness,
+    ) -> Option<Links> {
         let (units, base, k) = (&*problem.units, self.at(strictness), problem.k());
-        let pins = Vec::from_iter((0..units.len() as u32).filter(|&unit| (units.all[unit as usize].pin as usize) < k));
+        let pins = Vec::from_iter(
+            (0..units.len() as u32).filter(|&unit| (units.all[unit as usize].pin as usize) < k),
+        );
         if pins.is_empty() && std::ptr::eq(base, &self.links) {
             return None;
         }
@@ -99,18 +113,34 @@ impl Network {
         for (unit, &group) in start.labels.iter().enumerate().filter(|(_, group)| (**group as usize) < k) {
             let distance = squared(units.position(unit), start.centres.point(group as usize));
             let piece = pieces.of_node[unit];
-            let merit = (sizes[piece as usize], piece, units.all[unit].pin != NONE, std::cmp::Reverse(distance.to_bits()));
+            let merit = (
+                sizes[piece as usize],
+                piece,
+                units.all[unit].pin != NONE,
+                std::cmp::Reverse(distance.to_bits()),
+            );
             hubs[group as usize] = hubs[group as usize].max(Some((merit, unit as u32)));
         }
         let hub = |unit: u32| hubs[start.labels[unit as usize] as usize].map_or(unit, |hub| hub.1);
         let is_apart = |&unit: &u32| pieces.of_node[unit as usize] != pieces.of_node[hub(unit) as usize];
-        let ties: Vec<_> = pins.into_iter().filter(is_apart).map(|unit| [unit, hub(unit)]).collect();
-        let is_tied = |unit: &u32| ties.binary_search_by_key(unit, |tie| tie[0]).is_ok();
-        let is_kept = |link: &[u32; 2]| strictness == Strictness::Lenient || !link.iter().any(is_tied);
-        let mut pairs: Vec<_> = base.pairs().filter(is_kept).chain(ties.iter().copied()).collect();
-        // Units that this would cut off keep their links.
-        let parts = Links::new(units.len(), &pairs).components().of_node;
-        pairs.extend(self.links.pairs().filter(|&[a, b]| parts[a as usize] != parts[b as usize]));
+        let mut ties: Vec<_> = pins.into_iter().filter(is_apart).map(|unit| [unit, hub(unit)]).collect();
+        let untied = |links: &Links, ties: &[[u32; 2]]| {
+            let is_tied = |unit: &u32| ties.binary_search_by_key(unit, |tie| tie[0]).is_ok();
+            Vec::from_iter(links.pairs().filter(|link| !link.iter().any(is_tied)))
+        };
+        let parts =
+            Links::new(units.len(), &[untied(base, &ties), ties.clone()].concat()).components().of_node;
+        if strictness == Strictness::Lenient {
+            // A pinned unit that holds the network together draws its group to itself.
+            let bridges = |unit: u32| {
+                base.of(unit).windows(2).any(|ends| parts[ends[0] as usize] != parts[ends[1] as usize])
+            };
+            ties.retain(|tie| !bridges(tie[0]));
+        }
+        // Units that outlying rows would cut off keep their links to them.
+        let needed =
+            untied(&self.links, &ties).into_iter().filter(|&[a, b]| parts[a as usize] != parts[b as usize]);
+        let pairs: Vec<_> = needed.chain(untied(base, &ties)).chain(ties.iter().copied()).collect();
         let links = Links::new(units.len(), &pairs);
         let units = Arc::make_mut(&mut problem.units);
         ties.iter().for_each(|&[_, hub]| units.all[hub as usize].pin = start.labels[hub as usize]);
@@ -127,8 +157,12 @@ impl Network {
         for (unit, group) in owners(cx, units.positions(), &centres.cells())?.into_iter().enumerate() {
             let (centre, group) = (centres.point(group as usize), group as usize);
             let size = centre.iter().map(|x| x * x).sum::<f64>();
-            let fits = problem.limits.iter().zip(units.loads(unit)).all(|(limits, &load)| load <= limits.max[group]);
-            if squared(units.position(unit), centre) <= AT_CENTRE * AT_CENTRE * size && fits && problem.costs.admits(units, unit, group) {
+            let fits =
+                problem.limits.iter().zip(units.loads(unit)).all(|(limits, &load)| load <= limits.max[group]);
+            if squared(units.position(unit), centre) <= AT_CENTRE * AT_CENTRE * size
+                && fits
+                && problem.costs.admits(units, unit, group)
+            {
                 homes[group] = homes[group].max(Some((self.links.of(unit as u32).len(), unit as u32)));
             }
         }

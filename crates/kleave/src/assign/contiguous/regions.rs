@@ -37,7 +37,8 @@ impl Layout {
 
     pub fn score(&self, problem: &Problem) -> Score {
         let score = problem.score(&self.centres, &self.parts());
-        let is_barred = |&(unit, &group): &(usize, &u32)| !problem.costs.admits(&problem.units, unit, group as usize);
+        let is_barred =
+            |&(unit, &group): &(usize, &u32)| !problem.costs.admits(&problem.units, unit, group as usize);
         let broken = score.broken + self.labels.iter().enumerate().filter(is_barred).count() as f64;
         // Rounded, so that the order of their sums cannot outweigh the cost.
         Score { broken: f64::from(broken as f32), uneven: f64::from(score.uneven as f32), ..score }
@@ -99,17 +100,24 @@ impl<'a> Regions<'a> {
         let per_unit = |total: i64| units.len() as f64 / total.max(1) as f64;
         let follows_means = !problem.is_fixed && costs.depots.is_none();
         let is_free = units.all.iter().all(|unit| unit.pin == NONE && unit.class == NONE);
-        let has_terms = costs.reach.is_some() || costs.leave_out.is_some() || costs.move_penalty.per_amount > 0.0;
-        let movable = problem.max_moved.map_or(0, |_| (0..units.len()).map(|unit| units.moved(unit, NONE - 2)).sum());
+        let has_terms =
+            costs.reach.is_some() || costs.leave_out.is_some() || costs.move_penalty.per_amount > 0.0;
+        let movable =
+            problem.max_moved.map_or(0, |_| (0..units.len()).map(|unit| units.moved(unit, NONE - 2)).sum());
         // A wish for equal sizes must give way to any rule, however far a group is from its share.
-        let urgency = if problem.evenness.is_some() { (units.len() / problem.k()).max(1) as f64 } else { 1.0 };
+        let urgency =
+            if problem.evenness.is_some() { (units.len() / problem.k()).max(1) as f64 } else { 1.0 };
         Self {
             problem,
             links,
             partition: Partition::new(problem, layout.labels),
             centres: layout.centres,
             follows_means,
-            is_plain: follows_means && is_free && !has_terms && units.most_apart < 2 && problem.max_moved.is_none(),
+            is_plain: follows_means
+                && is_free
+                && !has_terms
+                && units.most_apart < 2
+                && problem.max_moved.is_none(),
             per_unit: (0..units.width).map(|load| per_unit(units.total(load))).collect(),
             per_moved: per_unit(movable),
             fault: FAULT * urgency * STRAIN_UNIT,
@@ -141,7 +149,8 @@ impl<'a> Regions<'a> {
     /// By how many average units a group's load lies above its limits, or if negative, below them.
     pub fn surplus(&self, group: u32, load: usize) -> f64 {
         let (limits, total) = (&self.problem.limits[load], self.partition.loads(group as usize)[load]);
-        (total - total.min(limits.max[group as usize]).max(limits.min[group as usize])) as f64 * self.per_unit[load]
+        (total - total.min(limits.max[group as usize]).max(limits.min[group as usize])) as f64
+            * self.per_unit[load]
     }
 
     pub fn strain(&self, group: u32) -> i64 {
@@ -154,7 +163,8 @@ impl<'a> Regions<'a> {
         if self.is_plain {
             return (0.0, 0);
         }
-        let (costs, units, unit, group) = (&self.problem.costs, &*self.problem.units, unit as usize, group as usize);
+        let (costs, units, unit, group) =
+            (&self.problem.costs, &*self.problem.units, unit as usize, group as usize);
         let (cost, beyond) = match costs.leave_out.filter(|_| group == costs.k()) {
             Some([_, weightless]) if units.all[unit].weight == 0.0 => (weightless * costs.least_weight, 0.0),
             Some([dropped, _]) => (dropped * units.all[unit].weight, 0.0),
@@ -164,7 +174,8 @@ impl<'a> Regions<'a> {
                 (if self.follows_means { 0.0 } else { cost }, beyond)
             }
         };
-        let penalty = if self.problem.max_moved.is_none() { costs.move_penalty(units, unit, group) } else { 0.0 };
+        let penalty =
+            if self.problem.max_moved.is_none() { costs.move_penalty(units, unit, group) } else { 0.0 };
         let barred = if costs.admits(units, unit, group) { 0.0 } else { 4.0 };
         (cost + penalty, ((beyond + barred) * self.fault) as i64)
     }
@@ -175,7 +186,9 @@ impl<'a> Regions<'a> {
         let (problem, partition, units) = (self.problem, &self.partition, &*self.problem.units);
         let (from, mut change) = (self.label(unit), Change::default());
         for (group, sign) in [(from as usize, -1), (to as usize, 1)] {
-            for (load, (&amount, per_unit)) in units.loads(unit as usize).iter().zip(&self.per_unit).enumerate() {
+            for (load, (&amount, per_unit)) in
+                units.loads(unit as usize).iter().zip(&self.per_unit).enumerate()
+            {
                 let strain = |by: i64| whole_strain(partition.excess(group, load, by) as f64 * per_unit);
                 change.strain += strain(sign * amount) - strain(0);
             }
@@ -195,9 +208,11 @@ impl<'a> Regions<'a> {
         if let Some(max) = problem.max_moved {
             let moved = |group| problem.costs.moved(units, unit as usize, group);
             let penalty = |total: i64| {
-                ((total - max).max(0) as f64 * self.per_moved * self.fault / 3.0) as i64 + i64::from(total > max)
+                ((total - max).max(0) as f64 * self.per_moved * self.fault / 3.0) as i64
+                    + i64::from(total > max)
             };
-            change.faults += penalty(partition.moved() + moved(to) - moved(from)) - penalty(partition.moved());
+            change.faults +=
+                penalty(partition.moved() + moved(to) - moved(from)) - penalty(partition.moved());
         }
         change
     }
@@ -246,7 +261,9 @@ impl<'a> Regions<'a> {
 pub(super) fn adjacency(Instance { problem, links }: Instance, labels: &[u32]) -> Vec<Vec<u32>> {
     let mut adjacent = vec![Vec::new(); problem.groups()];
     for (unit, &group) in (0..).zip(labels) {
-        for other in links.of(unit).iter().map(|&other| labels[other as usize]).filter(|&other| other != group) {
+        for other in
+            links.of(unit).iter().map(|&other| labels[other as usize]).filter(|&other| other != group)
+        {
             adjacent[group as usize].push(other);
         }
     }

@@ -47,7 +47,8 @@ pub(super) fn repair(instance: Instance, mut layout: Layout) -> Option<Layout> {
     let mut counts = vec![0; components.count()];
     for &piece in largest_first.iter().take_while(|&&piece| bulk[piece].has_pin) {
         if is_placed.get_mut(group_of(piece)).is_some_and(|is_placed| !std::mem::replace(is_placed, true)) {
-            (owners[piece], counts[component(piece)]) = (group_of(piece) as u32, counts[component(piece)] + 1);
+            (owners[piece], counts[component(piece)]) =
+                (group_of(piece) as u32, counts[component(piece)] + 1);
         }
     }
     let mut vacancies = apportion(instance, &bulks(&components), &counts)?;
@@ -82,19 +83,36 @@ pub(super) fn repair(instance: Instance, mut layout: Layout) -> Option<Layout> {
 
 /// How many groups each component gets beyond the `pinned` ones that it has: first one, then enough for
 /// the upper limit, then as many as the lower limit allows, and among equals whatever is most even.
-fn apportion(Instance { problem, .. }: Instance, components: &[Bulk], pinned: &[usize]) -> Option<Vec<usize>> {
+fn apportion(
+    Instance { problem, .. }: Instance,
+    components: &[Bulk],
+    pinned: &[usize],
+) -> Option<Vec<usize>> {
     let (k, needs_group) = (problem.k(), problem.costs.leave_out.is_none());
     let mean = |limits: &[i64]| limits[..k].iter().map(|&limit| limit as f64).sum::<f64>() / k as f64;
-    let [least, most] = problem.limits.first().map_or([0.0, f64::MAX], |limits| [mean(&limits.min), mean(&limits.max)]);
+    let [least, most] =
+        problem.limits.first().map_or([0.0, f64::MAX], |limits| [mean(&limits.min), mean(&limits.max)]);
     let claim = |component: usize, count: usize| {
         let (Bulk { load, units, .. }, groups) = (components[component], count as f64);
         let (load, is_first) = (load as f64, count == 0 && needs_group);
         let evening = load * load / (groups * (groups + 1.0)).max(1.0);
-        let worth = if needs_group { evening } else { (load - groups * most).clamp(0.0, most) + 1e-9 * evening.sqrt() };
-        (count < units, is_first, load > groups * most, load >= (groups + 1.0) * least, worth.to_bits(), Reverse(component))
+        let worth = if needs_group {
+            evening
+        } else {
+            (load - groups * most).clamp(0.0, most) + 1e-9 * evening.sqrt()
+        };
+        (
+            count < units,
+            is_first,
+            load > groups * most,
+            load >= (groups + 1.0) * least,
+            worth.to_bits(),
+            Reverse(component),
+        )
     };
     let mut more = vec![0; components.len()];
-    let mut claims: BinaryHeap<_> = pinned.iter().enumerate().map(|(component, &count)| claim(component, count)).collect();
+    let mut claims: BinaryHeap<_> =
+        pinned.iter().enumerate().map(|(component, &count)| claim(component, count)).collect();
     for _ in pinned.iter().sum()..k {
         let (.., Reverse(component)) = claims.pop()?;
         more[component] += 1;
@@ -119,7 +137,9 @@ fn seed(
     let trees = forest.chunk_by(|_, next| next[0] != next[1]);
     let mut donors: BinaryHeap<_> = trees.map(|tree| (tree.len(), 1, tree.len(), tree)).collect();
     while let Some((_, shares, size, tree)) = donors.pop() {
-        let Some((&[unit, _], rest)) = tree.split_last().filter(|(_, rest)| !rest.is_empty()) else { continue };
+        let Some((&[unit, _], rest)) = tree.split_last().filter(|(_, rest)| !rest.is_empty()) else {
+            continue;
+        };
         let vacancies = &mut vacancies[components.of_node[unit as usize] as usize];
         if *vacancies > 0 {
             (labels[unit as usize], *vacancies) = (homeless.next()?, *vacancies - 1);

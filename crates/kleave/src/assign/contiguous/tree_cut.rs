@@ -121,7 +121,9 @@ impl Cutter {
             for (axis, (x, origin)) in units.position(unit as usize).iter().zip(origin).enumerate() {
                 sum[2 + axis] = sum[0] * (x - origin);
             }
-            for (load, (&amount, per_unit)) in units.loads(unit as usize).iter().zip(&regions.per_unit).enumerate() {
+            for (load, (&amount, per_unit)) in
+                units.loads(unit as usize).iter().zip(&regions.per_unit).enumerate()
+            {
                 sum[2 + dims + load] = amount as f64 * per_unit;
             }
             if regions.label(unit) == groups[0] {
@@ -148,10 +150,12 @@ impl Cutter {
             for (load, (limits, per_unit)) in limits.iter().zip(&regions.per_unit).enumerate() {
                 let held = [side[2 + dims + load], whole[2 + dims + load] - side[2 + dims + load]];
                 for (index, group) in groups.map(|group| group as usize).into_iter().enumerate() {
-                    let [least, most] = [limits.min[group], limits.max[group]].map(|limit| limit as f64 * per_unit);
+                    let [least, most] =
+                        [limits.min[group], limits.max[group]].map(|limit| limit as f64 * per_unit);
                     for (energy, held) in energies.iter_mut().zip([held[index], held[1 - index]]) {
                         let excess = (least - held).max(held - most).max(0.0);
-                        *energy += terms.pressure * strain_of(excess) + terms.prices[group * width + load] * held;
+                        *energy +=
+                            terms.pressure * strain_of(excess) + terms.prices[group * width + load] * held;
                     }
                 }
             }
@@ -174,7 +178,8 @@ impl Cutter {
         let labels = &mut self.degrees;
         labels[0] = groups[1 - side];
         for &place in self.order.iter().rev() {
-            labels[place as usize] = if place == top { groups[side] } else { labels[self.parents[place as usize] as usize] };
+            labels[place as usize] =
+                if place == top { groups[side] } else { labels[self.parents[place as usize] as usize] };
         }
         Some((rise, self.units.iter().copied().zip(labels.iter().copied())))
     }

@@ -24,6 +24,7 @@ pub(crate) fn solve_exactly(
     cx: Context,
     problem: &Problem,
     centres: &mut Centres,
+    may_be_group: &dyn Fn(&[usize]) -> bool,
 ) -> Result<Option<Vec<Part>>, Error> {
     let copies = |(unit, of): (u32, &Unit)| (0..of.copies).map(move |_| unit as usize);
     let units: Vec<_> = (0..).zip(&problem.units.all).flat_map(copies).collect();
@@ -40,6 +41,9 @@ pub(crate) fn solve_exactly(
         for own in 0..subsets {
             cx.proceed()?;
             let members: Vec<_> = members(own).collect();
+            if group < problem.k() && !may_be_group(&members) {
+                continue;
+            }
             let Some(state) = assess(problem, group, &members, centres, &mut middles[own]) else { continue };
             // Each subset of the other units, from all of them down to none.
             let free = !own & (subsets - 1);

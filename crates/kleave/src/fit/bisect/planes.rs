@@ -32,8 +32,7 @@ pub(crate) fn grow(
     options: &Options,
     bisect: &Bisect,
 ) -> Result<Found, Error> {
-    let (growth, centres) =
-        (Growth::new(options, bisect, &stats.masses)?, stats.centre_rule(options.metric));
+    let (growth, centres) = (Growth::new(options, bisect, &stats.masses)?, stats.centre_rule(options.metric));
     let (clusters, cuts) = (Vec::new(), Vec::new());
     let mut planes =
         Planes { cx, shards, options, stats, growth: &growth, centres, clusters, cuts, all: None };
@@ -53,7 +52,9 @@ pub(crate) fn grow(
         solution: Solution {
             cells: tree.cells(),
             tree: Some(tree),
-            iterations, converged, ..Solution::default()
+            iterations,
+            converged,
+            ..Solution::default()
         },
         labelling: Labelling::Tree { seed: options.seed, cuts: planes.cuts, groups },
     })

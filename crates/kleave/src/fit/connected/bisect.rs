@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::split::{Divider, Moments};
-use crate::assign::contiguous::Graph;
-use crate::fit::bisect::{Extent, Growth, Node, Splitter, State, Wanted};
+use super::graph::Graph;
+use super::split::Divider;
+use crate::fit::bisect::{Growth, Node, Splitter, State, Wanted};
 use crate::numeric::Masses;
 use crate::problem::{Bisect, Options};
 use crate::runtime::{Context, Error};
@@ -14,20 +14,23 @@ use crate::space::{Pieces, Plane, Tree};
 /// takes off one twig, so when this many more are about as good, they are all taken without a search.
 const TWIG: usize = 16;
 
-/// Grows the tree, and returns it with the group of each row.
+/// Grows the tree, and returns it with the group of each node.
 pub(super) fn grow_connected(
     cx: Context,
     graph: &Graph,
-    pieces: &Pieces,
     options: &Options,
     bisect: &Bisect,
     masses: &Masses,
 ) -> Result<(Tree, Vec<u32>), Error> {
+    let (growth, pieces) = (Growth::new(options, bisect, masses)?, &graph.links.components());
+    if let Some(k) = options.k.filter(|&k| k < pieces.count()) {
+        return Err(Error::TooManyPieces { pieces: pieces.count(), k });
+    }
     let tries = options.tries.filter(|_| !bisect.refine).unwrap_or(1);
     let divider = Divider::new(graph, tries, options.seed);
     let mut splitter = AlongLinks { cx, graph, pieces, divider, clusters: Vec::new() };
-    splitter.clusters.push(splitter.cluster(graph.nodes().collect()));
-    let grown = Growth::new(options, bisect, masses)?.run(cx, &mut splitter)?;
+    splitter.clusters.push(splitter.cluster((0..graph.len() as u32).collect()));
+    let grown = growth.run(cx, &mut splitter)?;
 
     let clusters = splitter.clusters;
     let plane = |node: usize| match clusters[node].node.split {
@@ -41,13 +44,12 @@ pub(super) fn grow_connected(
     for (&leaf, group) in tree.leaves.iter().zip(0..) {
         clusters[grown.nodes[leaf]].members().iter().for_each(|&node| labels[node as usize] = group);
     }
-    let labels = graph.by_row(&labels, &(0..tree.leaves.len() as u32).collect::<Vec<_>>());
     Ok((tree, labels))
 }
 
 struct AlongLinks<'a> {
     cx: Context<'a>,
-    graph: &'a Graph,
+    graph: &'a Graph<'a>,
     pieces: &'a Pieces,
     divider: Divider<'a>,
     clusters: Vec<Cluster>,
@@ -81,9 +83,8 @@ impl Splitter for AlongLinks<'_> {
 
     fn find(&mut self, wanted: &Wanted) -> Result<(), Error> {
         for &number in &wanted.extents {
-            let spread = self.graph.spread(self.clusters[number].members().iter().copied());
-            self.clusters[number].node.extent = Some(Extent { sse: spread.sse, reach: spread.reach });
-            self.clusters[number].centre = spread.centre;
+            let (centre, extent) = self.graph.measure(self.clusters[number].members());
+            (self.clusters[number].centre, self.clusters[number].node.extent) = (centre, Some(extent));
         }
         let found = self.cx.map(wanted.splits.clone(), |number| self.divisions(number))?;
         for (mut number, divisions) in wanted.splits.iter().copied().zip(found) {
@@ -101,14 +102,14 @@ impl Splitter for AlongLinks<'_> {
 
 impl AlongLinks<'_> {
     fn cluster(&self, nodes: Vec<u32>) -> Cluster {
-        let (spread, piece) =
-            (self.graph.spread(nodes.iter().copied()), |node: u32| self.pieces.of_node[node as usize]);
+        let (centre, extent) = self.graph.measure(&nodes);
+        let piece = |node: u32| self.pieces.of_node[node as usize];
         let node = Node {
-            extent: Some(Extent { sse: spread.sse, reach: spread.reach }),
+            extent: Some(extent),
             is_in_pieces: self.pieces.count() > 1 && nodes.iter().any(|&node| piece(node) != piece(nodes[0])),
-            ..Node::new(self.graph.mass_of(&nodes))
+            ..Node::new(self.graph.mass(&nodes))
         };
-        Cluster { node, len: nodes.len(), nodes: Arc::new(nodes), centre: spread.centre }
+        Cluster { node, len: nodes.len(), nodes: Arc::new(nodes), centre }
     }
 
     /// The split of a cluster, if it has one, and perhaps those of its first side, and so on.
@@ -140,9 +141,9 @@ impl AlongLinks<'_> {
     /// many twigs have at least the `least` gain.
     fn prune(&self, cluster: &Cluster, least: f64) -> Vec<Division> {
         let (graph, nodes) = (self.graph, cluster.members());
-        let links = graph.part(nodes).links;
+        let links = graph.links.among(nodes);
         let hub = (0..nodes.len() as u32).max_by_key(|&node| links.of(node).len()).unwrap_or_default();
-        let tree = links.breadth_first(hub);
+        let tree = links.breadth_first([hub]);
         let mut sizes = vec![1; nodes.len()];
         tree[1..].iter().rev().for_each(|&[node, parent]| sizes[parent as usize] += sizes[node as usize]);
         // Each node of a twig is listed under the twig's top.
@@ -151,10 +152,8 @@ impl AlongLinks<'_> {
             tops[node] = tops[parent].or((sizes[node] * TWIG <= nodes.len()).then_some(node));
             tops[node].into_iter().for_each(|top: usize| twigs[top].push(nodes[node]));
         }
-        let whole = Moments::of(graph, nodes.iter().copied());
-        let gains = twigs
-            .into_iter()
-            .map(|twig| (Moments::of(graph, twig.iter().copied()).gain(&whole, graph), twig));
+        let whole = graph.moments(nodes);
+        let gains = twigs.into_iter().map(|twig| (graph.moments(&twig).gain(&whole), twig));
         let mut twigs: Vec<_> = gains.filter(|(gain, _)| *gain > 0.0 && *gain >= least).collect();
         twigs.sort_by(|a, b| a.0.total_cmp(&b.0));
         // Half stay, since the gains of the rest change as the centre moves.
@@ -169,14 +168,13 @@ impl AlongLinks<'_> {
         let mut rest =
             self.cluster(nodes.iter().copied().filter(|node| taken.binary_search(node).is_err()).collect());
         let shared = Arc::new([rest.members(), &twigs.concat()].concat());
-        let (mut moments, mut divisions) = (Moments::of(graph, rest.members().iter().copied()), Vec::new());
+        let (mut moments, mut divisions) = (graph.moments(rest.members()), Vec::new());
         for mut twig in twigs {
             twig.sort_unstable();
-            let (more, twig) = (Moments::of(graph, twig.iter().copied()), self.cluster(twig));
-            let gain = more.gain(&moments, graph);
+            let (more, twig) = (graph.moments(&twig), self.cluster(twig));
+            let gain = more.gain(&moments);
             moments.add(&more);
-            let (node, mut centre) = (Node::new(rest.node.mass + twig.node.mass), moments.mean(graph));
-            graph.normalise(&mut centre);
+            let (node, centre) = (Node::new(rest.node.mass + twig.node.mass), graph.centre(&moments));
             let larger = Cluster { node, nodes: shared.clone(), len: rest.len + twig.len, centre };
             divisions.push((gain, [std::mem::replace(&mut rest, larger), twig]));
         }

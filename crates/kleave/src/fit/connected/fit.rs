@@ -1,42 +1,48 @@
-//! Fits bisect or balance with every group in one piece.
+//! Grows a tree of connected clusters, and with `refine` searches on from its leaves.
 
-use super::balance::fit_connected_balance;
+use std::sync::Arc;
+
 use super::bisect::grow_connected;
-use super::input::{Problem, expect_groups_for};
-use crate::assign::contiguous::{Goal, Graph, repair, search};
-use crate::fit::Solution;
-use crate::problem::{Bisect, Data, Method, Options, Rules, at_most};
+use super::graph::Graph;
+use crate::assign::contiguous::{Budget, Instance, Layout, search};
+use crate::fit::search::{Initialisation, Search};
+use crate::fit::whole::WholeFit;
+use crate::fit::{Found, Solution};
+use crate::problem::{Base, Bisect, Centres, Costs, Limits, Options, Problem, Rules};
 use crate::runtime::{Context, Error};
+use crate::shards::Shards;
 use crate::shards::queries::Statistics;
-use crate::space::{members, ranks};
+use crate::space::ranks;
+use crate::space::scan::owners;
 
-/// Fits bisect or balance with every group in one piece.
-pub(crate) fn fit_connected(
+pub(crate) fn fit_connected_bisect(
     cx: Context,
-    options: &Options,
-    rules: &Rules,
+    shards: &mut Shards,
     stats: &Statistics,
-    data: &Data,
-) -> Result<(Solution, Vec<u32>), Error> {
-    if let Some(k) = options.k.filter(|&k| k > data.rows()) {
-        return Err(Error::TooFewRows { rows: data.rows() as u64, k });
+    options: &Options,
+    bisect: &Bisect,
+    rules: &Rules,
+) -> Result<Found, Error> {
+    if let Some(k) = options.k.filter(|&k| stats.rows < k as u64) {
+        return Err(Error::TooFewRows { rows: stats.rows, k });
     }
-    let graph = Graph::new(data, data.links.unwrap_or_default(), options.metric, &stats.masses.weighing)?;
-    let problem = Problem { options, data: Data { links: None, ..*data }, stats: stats.clone(), graph };
-    match &options.method {
-        Method::Bisect(bisect) => fit_bisect(cx, &problem, bisect),
-        Method::Balance(balance) => fit_connected_balance(cx, &problem, balance, rules),
-        Method::KMeans => Err(Error::Conflict { first: "kmeans", second: "keeping groups connected" }),
-    }
-}
-
-fn fit_bisect(cx: Context, problem: &Problem, bisect: &Bisect) -> Result<(Solution, Vec<u32>), Error> {
-    let Problem { options, graph, stats, .. } = problem;
-    let max_mass = bisect.max_size.map_or(i64::MAX, |size| at_most(size / stats.masses.weighing.unit));
-    let components = graph.links.components();
-    expect_groups_for(components.count(), options.k)?;
-    let (tree, labels) = grow_connected(cx, graph, &components, options, bisect, &stats.masses)?;
-    let k = tree.leaves.len();
+    let mut whole = WholeFit::new(options, rules, stats);
+    let (units, members, network) = whole.nodes(cx, shards)?;
+    let problem = |costs: Costs, limits| Problem {
+        base: Base::empty(costs.k(), units),
+        units: Arc::clone(units),
+        costs,
+        limits,
+        evenness: None,
+        max_moved: None,
+        is_fixed: false,
+        may_be_empty: false,
+    };
+    let any_size = (0..units.width).map(|load| Limits::alike(2, 0, units.total(load))).collect();
+    let halves = problem(Costs { reach: None, ..Costs::new(rules, 2) }, any_size);
+    let graph = Graph { halves, links: &network.links, weighing: stats.masses.weighing };
+    let (tree, labels) = grow_connected(cx, &graph, options, bisect, &stats.masses)?;
+    let (k, mut layout) = (tree.leaves.len(), Layout { labels, centres: Centres::from(tree.cells()) });
     let mut solution = Solution {
         cells: tree.cells(),
         tree: Some(tree),
@@ -44,31 +50,27 @@ fn fit_bisect(cx: Context, problem: &Problem, bisect: &Bisect) -> Result<(Soluti
         converged: true,
         ..Solution::default()
     };
-    if !bisect.refine {
-        return Ok((solution, labels));
+    if bisect.refine {
+        let limits = rules.loads.iter().map(|rule| Limits::asked(&rule.limit, k, &rule.masses)).collect();
+        let (problem, mut starts) = (problem(Costs::new(rules, k), limits), vec![layout.clone()]);
+        if rules.max_radius.is_none() && stats.masses.rows >= k as u64 {
+            let free = Search { options, stats, k, limits: None, initialisation: Initialisation::Free };
+            let cells = free.run(cx, shards)?.cells;
+            if cells.k() == k {
+                starts.push(Layout {
+                    labels: owners(cx, units.positions(), &cells)?,
+                    centres: Centres::from(cells),
+                });
+            }
+        }
+        let unlinked = starts.get(1).map_or(0.0, |start| start.score(&problem).cost);
+        let budget = Budget::new(options, units.len(), unlinked);
+        let found = search(cx, Instance { problem: &problem, links: graph.links }, starts, budget)?;
+        layout = found.filter(|found| found.score.is_feasible()).map_or(layout, |found| found.layout);
+        let order = layout.centres.cells().sorted_order(options.metric);
+        let numbers = ranks(&order);
+        layout.labels.iter_mut().for_each(|label| *label = numbers[*label as usize]);
+        (solution.cells, solution.tree) = (layout.centres.cells().select(&order), None);
     }
-
-    // Every group should have some weight, unless a piece of the network has none to give.
-    let leaves = graph.by_node(&labels);
-    let is_weightless = |nodes: &Vec<u32>| nodes.iter().all(|&node| graph.mass(node) == 0);
-    let least = i64::from(!members(&leaves, k).iter().any(is_weightless));
-    let mut goal = Goal::new(graph, vec![[least, max_mass]; k]);
-    goal.max_radius = bisect.max_radius;
-    let mut starts = vec![leaves];
-    let free = Options { method: Method::KMeans, k: Some(k), ..(*options).clone() };
-    let unlinked = free.check()?.fit_watched(&problem.data, cx.monitor)?;
-    let unlinked_labels = graph.by_node(&unlinked.labels);
-    if bisect.max_radius.is_none()
-        && unlinked.model.k() == k
-        && unlinked.model.groups.iter().all(|group| group.size > 0)
-    {
-        let mut start = unlinked_labels.clone();
-        repair(graph, &mut start, &unlinked.model.boundaries.cells, Some(&components));
-        starts.push(start);
-    }
-    let found = search(cx, &goal, starts, unlinked_labels, options)?.1;
-    let cells = graph.cells(&found, k);
-    let order = cells.sorted_order(options.metric);
-    (solution.cells, solution.tree) = (cells.select(&order), None);
-    Ok((solution, graph.by_row(&found, &ranks(&order))))
+    Ok(Found { solution, labelling: shards.listed(&members.labels(units, &layout.parts(), k)) })
 }

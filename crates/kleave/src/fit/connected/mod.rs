@@ -1,9 +1,8 @@
-//! Bisect and balance with every group in one piece.
+//! Bisect with every group in one piece. Balance needs nothing of its own: see `whole::connected`.
 
-mod balance;
 mod bisect;
 mod fit;
-mod input;
+mod graph;
 mod split;
 
-pub(crate) use fit::fit_connected;
+pub(crate) use fit::fit_connected_bisect;

@@ -8,6 +8,7 @@
 mod boundaries;
 mod choice;
 mod classes;
+mod connected;
 mod cover;
 mod descent;
 mod describe;

@@ -120,7 +120,7 @@ impl Descent<'_> {
 
     pub fn solve_exactly(&self, cx: Context, found: Placement) -> Result<Placement, Error> {
         let mut centres = found.relaxed.centres.clone();
-        let Some(parts) = solve_exactly(cx, self.problem, &mut centres)? else {
+        let Some(parts) = solve_exactly(cx, self.problem, &mut centres, &|_| true)? else {
             return Ok(Placement { is_hopeless: !found.score.is_feasible(), ..found });
         };
         let score = self.problem.score(&centres, &parts);

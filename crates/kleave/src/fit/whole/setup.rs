@@ -6,6 +6,7 @@ use super::classes::{apportion, seclude};
 use super::descent::{Descent, Effort, Placement, Relaxed};
 use super::multistart::Starts;
 use super::previous::usual_penalty;
+use crate::assign::contiguous::Network;
 use crate::assign::integral::Relaxation;
 use crate::problem::{
     Base, Centres, Clashes, Code, Costs, Depots, Evenness, Limits, Membership, Options, Problem, Rules,
@@ -158,7 +159,7 @@ impl<'a> Setup<'a> {
         &self,
         cx: Context,
         mut problem: Problem,
-        members: &Membership,
+        (members, network): (&Membership, Option<&Network>),
         earlier: Option<&Handover>,
         cover: &[usize],
         effort: Effort,
@@ -178,9 +179,19 @@ impl<'a> Setup<'a> {
                 .iter_mut()
                 .for_each(|state| state.relaxation.move_penalty = problem.costs.move_penalty);
         }
-        let solve = |descent: Descent, starts: Starts| match descent.problem.max_moved {
+        let by_position = |descent: Descent, starts: Starts| match descent.problem.max_moved {
             Some(allowed) => descent.within_moves(cx, rules, starts, allowed),
             None => descent.best_of(cx, starts),
+        };
+        let solve = |descent: Descent, starts: Starts| {
+            let Some(network) = network else { return by_position(descent, starts) };
+            // Links will change the plan anyway. Limits on loads are met along them, but other rules are
+            // hard to meet from a poor start.
+            let has_rules =
+                rules.max_radius.is_some() || rules.max_moved.is_some() || rules.totals.has(Code::Apart);
+            let effort = if has_rules || rules.leave_out { Effort::Quick } else { Effort::Divided };
+            let known = starts.known.clone();
+            descent.connected(cx, network, by_position(Descent { effort, ..descent }, starts)?, known)
         };
         let descent = Descent { problem: &problem, options, effort };
         if rules.leave_out {

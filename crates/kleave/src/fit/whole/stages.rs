@@ -9,13 +9,14 @@ use super::choice::Listed;
 use super::cover::cover;
 use super::descent::{Descent, Effort, Placement};
 use super::setup::{Handover, Setup};
+use crate::assign::contiguous::{Network, fewest_on_forest};
 use crate::assign::integral::Relaxation;
 use crate::fit::divided::converge;
 use crate::fit::search::{Initialisation, Search};
 use crate::fit::solution::Found;
 use crate::problem::{
-    Base, CLOSED, Centres, Code, Costs, Limits, LoadLimit, LoadRule, Membership, Options, Problem,
-    Quantities, RowTable, Rules, Units, presolve,
+    Base, CLOSED, Centres, Code, Costs, Count, Limits, LoadLimit, LoadRule, Membership, Options, Problem,
+    Quantities, RowTable, Rules, Units, at_most, presolve,
 };
 use crate::runtime::{Context, Error};
 use crate::shards::queries::{Gather, Gathered, LeadCounts, Leads, Statistics, Unsettled};
@@ -48,6 +49,8 @@ struct Stage {
     members: Membership,
     counts: Vec<[u64; 2]>,
     base: Option<Base>,
+    /// Present if groups must be connected and these are all the rows.
+    network: Option<Network>,
 }
 
 impl Stage {
@@ -130,6 +133,32 @@ impl<'a> WholeFit<'a> {
         Ok(groups)
     }
 
+    /// All the rows of a connected fit, as units with links.
+    pub fn nodes(
+        &mut self,
+        cx: Context,
+        shards: &mut Shards,
+    ) -> Result<(&Arc<Units>, &Membership, &Network), Error> {
+        let stage = self.gather(cx, shards, self.selection(i64::MAX, None, 0))?;
+        let Stage { units, members, network, .. } = self.everything.insert(stage);
+        Ok((units, members, network.as_ref().expect("a connected fit has links")))
+    }
+
+    /// Drops the numbers of groups that are too few for the network: for its pieces, or on a tree for an
+    /// upper limit.
+    pub fn narrow(&mut self, cx: Context, shards: &mut Shards, count: Count) -> Result<Count, Error> {
+        let rules = self.rules;
+        let is_bound = rules.links.is_some() && !rules.leave_out && !rules.totals.has(Code::Pin);
+        let (Count::Fewest(range), true) = (&count, is_bound) else { return Ok(count) };
+        let (units, _, Network { links, .. }) = self.nodes(cx, shards)?;
+        let by_load = rules.loads.iter().enumerate().filter_map(|(load, LoadRule { limit, masses, .. })| {
+            let max = at_most(limit.stated(0, masses)[1]? / masses.weighing.unit);
+            fewest_on_forest(units, links, load, max)
+        });
+        let least = by_load.fold(links.components().count(), usize::max);
+        Ok(Count::Fewest(least.clamp(*range.start(), *range.end())..=*range.end()))
+    }
+
     /// The best plan found with `k` groups, whether or not it is within the rules.
     pub fn attempt(
         &mut self,
@@ -140,12 +169,13 @@ impl<'a> WholeFit<'a> {
     ) -> Result<Found, Error> {
         let (rules, setup) = (self.rules, Setup::new(cx, shards, self.options, self.rules, k)?);
         let sample = SAMPLE_ROWS[0].max(SAMPLE_ROWS[1] * k);
-        // A centre is held back by its farthest rows, and a group held together by all of them.
-        let is_large =
-            rules.totals.rows > 2 * sample as u64 && rules.max_radius.is_none() && !rules.is_connected;
+        // A centre is held back by its farthest rows.
+        let is_large = rules.totals.rows > 2 * sample as u64 && rules.max_radius.is_none();
         let first = is_large.then(|| self.first_stage(cx, shards, &setup, sample)).transpose()?;
-        // A budget is spent wherever that pays, and groups that share a depot meet everywhere.
-        let has_frontier = rules.max_moved.is_none() && !rules.leave_out && !rules.shares_depots();
+        // A budget is spent wherever that pays, groups that share a depot meet everywhere, and a group
+        // is held together by all its rows.
+        let has_frontier =
+            rules.max_moved.is_none() && !rules.leave_out && !rules.shares_depots() && !rules.is_connected;
         if let Some((handover, share)) = first.clone().filter(|_| has_frontier) {
             return self.refine(cx, shards, &setup, handover, share, effort);
         }
@@ -171,7 +201,8 @@ impl<'a> WholeFit<'a> {
         setup.clashes(&stage.units, &stage.members).check(stage.is_everything())?;
         let problem =
             setup.problem(cx, Arc::clone(&stage.units), stage.base.clone(), earlier, &self.cover)?;
-        setup.solve(cx, problem, &stage.members, earlier, &self.cover, effort)
+        let network = stage.network.as_ref().filter(|_| effort > Effort::Divided);
+        setup.solve(cx, problem, (&stage.members, network), earlier, &self.cover, effort)
     }
 
     /// Centres and prices for divided rows, and the share of the rows that may lie on the wrong side of them.
@@ -185,7 +216,7 @@ impl<'a> WholeFit<'a> {
         let (rules, k) = (self.rules, setup.k);
         let can_divide =
             rules.loads.len() == 1 && rules.totals.weight.rows >= 2 * k as u64 && !rules.may_be_empty;
-        if rules.are_on_weight_alone()
+        if (Rules { is_connected: false, ..rules.clone() }).are_on_weight_alone()
             && can_divide
             && (rules.given.is_none() || setup.oversized.is_empty())
             && !rules.shares_depots()
@@ -328,7 +359,9 @@ impl<'a> WholeFit<'a> {
             }
             base
         });
-        Ok(Stage { selection, units: Arc::new(units), members, counts, base })
+        let links = self.rules.links.as_ref().filter(|_| counts.iter().all(|[rows, taken]| rows == taken));
+        let network = links.map(|links| Network::new(&units, &members, links));
+        Ok(Stage { selection, units: Arc::new(units), members, counts, base, network })
     }
 
     fn finish(
@@ -358,7 +391,8 @@ impl<'a> WholeFit<'a> {
             true => Labelling::Listed(labels),
             false => Labelling::Selected { selection: Box::new(stage.selection.clone()), labels, numbers },
         };
-        let solution = solution(cx, shards, self.stats, problem, placement, PricedBy::Relaxation, &order)?;
+        let priced_by = if rules.is_connected { PricedBy::Sizes } else { PricedBy::Relaxation };
+        let solution = solution(cx, shards, self.stats, problem, placement, priced_by, &order)?;
         Ok(Found { solution, labelling })
     }
 }

@@ -139,6 +139,29 @@ fn tiny_cases_get_a_plan_within_the_rules_unless_there_is_none() {
 }
 
 #[test]
+fn planted_plans_are_found_along_links() {
+    let check = |seed: u64| {
+        let dice = &mut Dice::new(seed);
+        let rows = dice.pick(&[60, 150, 400]);
+        let mut case = Case::planted(dice, rows);
+        // The hidden groups are runs of the rows in this order, so a path along it holds them together.
+        let mut order: Vec<_> = (0..rows as u32).collect();
+        let point = |row: &u32| &case.values[2 * *row as usize..][..2];
+        order.sort_by(|a, b| point(a).partial_cmp(point(b)).unwrap());
+        let natural = case.with_data(|data| kleave::natural_links(data, kleave::Metric::Euclidean)).unwrap();
+        case.links = Some(order.windows(2).map(|pair| [pair[0], pair[1]]).chain(natural).collect());
+        case.options.method = case.balance()?.clone().connected(true).into();
+        let checked = case.fit().map_err(|error| error.to_string()).and_then(|fit| check_plan(&case, &fit));
+        let codes =
+            [&case.previous, &case.pins, &case.together, &case.apart, &case.within].map(Option::is_some);
+        checked
+            .err()
+            .map(|fault| format!("seed {seed}, {rows} rows: {fault:.300}\n{:?} {codes:?}", case.options))
+    };
+    report(&Vec::from_iter(seeds(16).filter_map(check)));
+}
+
+#[test]
 fn planted_plans_are_found() {
     let check = |seed: u64| {
         let dice = &mut Dice::new(seed);

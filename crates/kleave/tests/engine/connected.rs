@@ -1,10 +1,11 @@
 //! Connected fits, held to a plain flood fill and to exhaustive search.
 
-use crate::model::{Fit, Model};
-use crate::numeric::Random;
-use crate::problem::{Balance, Bisect, Bound, Cohesion, Data, Init, Method, Options, position_by_links};
-use crate::runtime::Error;
-use crate::space::Metric;
+use kleave::{
+    Balance, Bisect, Bound, Cohesion, Data, Error, Fit, Init, Method, Metric, Model, NO_GROUP, Options,
+    position_by_links,
+};
+
+use crate::inputs::Dice;
 
 /// Points in a plane, with links.
 #[derive(Clone, Debug)]
@@ -16,7 +17,7 @@ struct Net {
 
 impl Net {
     /// A tree that favours near nodes, and `extra` links anywhere, repeats and self-links among them.
-    fn random(random: &mut Random, nodes: usize, side: usize, extra: usize) -> Self {
+    fn random(random: &mut Dice, nodes: usize, side: usize, extra: usize) -> Self {
         let points: Vec<f64> = (0..2 * nodes).map(|_| random.below(side) as f64).collect();
         let gap = |a: usize, b: usize| {
             (points[2 * a] - points[2 * b]).abs() + (points[2 * a + 1] - points[2 * b + 1]).abs()
@@ -86,7 +87,7 @@ fn options(method: impl Into<Method>, k: impl Into<Option<usize>>) -> Options {
     Options { k: k.into(), tries: Some(1), ..Options::new(method) }
 }
 
-pub(super) fn bisect() -> Bisect {
+fn bisect() -> Bisect {
     Bisect { connected: true, ..Bisect::default() }
 }
 
@@ -106,7 +107,7 @@ fn sizes(fit: &Fit) -> Vec<u64> {
 
 #[test]
 fn every_level_of_the_tree_holds_together_and_refining_only_helps() {
-    let mut random = Random::new(1, 0);
+    let mut random = Dice::new(1);
     for case in (0..60).step_by(5).chain(1..4) {
         let mut net = Net::random(&mut random, 8 + case, [3, 8, 1000][case % 3], case % 7);
         net.weights = (case % 4 == 0).then(|| (0..net.len()).map(|node| (node % 4) as f64 * 0.7).collect());
@@ -124,7 +125,7 @@ fn every_level_of_the_tree_holds_together_and_refining_only_helps() {
 
 #[test]
 fn tiny_networks_reach_the_optimum() {
-    let mut random = Random::new(2, 0);
+    let mut random = Dice::new(2);
     for case in 0..25 {
         let net = Net::random(&mut random, 8, 20, case % 5);
         let (mut free, mut even) = (f64::INFINITY, (usize::MAX, f64::INFINITY));
@@ -165,10 +166,10 @@ fn a_large_network_with_a_wall_gets_equal_compact_groups() {
 
 #[test]
 fn threads_and_the_order_of_rows_and_links_change_nothing() {
-    let mut random = Random::new(3, 0);
+    let mut random = Dice::new(3);
     for net in [Net::walled(48), Net::random(&mut random, 150, 1 << 30, 20)] {
         let mut places: Vec<u32> = (0..net.len() as u32).collect();
-        random.shuffle(&mut places);
+        (1..places.len()).for_each(|last| places.swap(last, random.below(last + 1)));
         let mut shuffled = net.clone();
         for (node, &place) in places.iter().enumerate() {
             shuffled.points[2 * place as usize..][..2].copy_from_slice(&net.points[2 * node..][..2]);
@@ -194,7 +195,7 @@ fn threads_and_the_order_of_rows_and_links_change_nothing() {
 
 #[test]
 fn bisect_keeps_its_limits_through_refining() {
-    let net = Net::random(&mut Random::new(4, 0), 120, 1000, 15);
+    let net = Net::random(&mut Dice::new(4), 120, 1000, 15);
     for plain in [bisect(), refined()] {
         let limited = Bisect { max_size: Some(25.0), max_radius: Some(220.0), ..plain };
         let fit = net.fit(options(limited.clone(), None)).unwrap();
@@ -209,7 +210,7 @@ fn a_hub_makes_sizes_uneven_and_stated_limits_fail_with_the_spread() {
     assert_eq!(sizes(&star.fit(options(balance(), 3)).unwrap()), [1, 1, 4]);
     let at_most_two = Balance { max_size: Some(2.0.into()), ..balance() };
     let message = star.fit(options(at_most_two.clone(), 3)).unwrap_err().to_string();
-    assert!(message.ends_with("the nearest spread reached is 1 to 4"), "{message}");
+    assert!(message.contains("nearest plan") && message.contains("sizes from 1 to 4"), "{message}");
     assert_eq!(sizes(&star.fit(options(at_most_two, None)).unwrap()), [1, 1, 1, 1, 2]);
 }
 
@@ -250,12 +251,12 @@ fn identical_points_are_balanced_but_not_bisected() {
     let net = Net::line(&[7.0; 4], &[[0, 1], [1, 2], [2, 3]]);
     assert_eq!(sizes(&net.fit(options(balance(), 2)).unwrap()), [2, 2]);
     assert_eq!(net.fit(options(refined(), 2)).unwrap().model.k(), 1);
-    assert!(options(bisect(), 1).fit(&Data::new(&[0.0], 1).unwrap()).unwrap_err().is_usage());
+    assert!(options(bisect(), 1).fit(&Data::new(&[0.0; 3], 3).unwrap()).unwrap_err().is_usage());
 }
 
 #[test]
 fn cohesion_matches_a_flood_fill_and_counts_each_link_once() {
-    let mut random = Random::new(5, 0);
+    let mut random = Dice::new(5);
     for _ in 0..200 {
         let net = Net::random(&mut random, 12, 5, 8);
         let labels: Vec<u32> = (0..12).map(|_| random.below(3) as u32).collect();
@@ -278,4 +279,116 @@ fn positions_spread_along_links_and_across_the_date_line() {
     );
     assert_eq!(places[2..8], [0.0, 180.0, 0.0, -179.0, 0.0, 180.0]);
     assert!(places[8].is_nan());
+}
+
+#[test]
+fn an_open_number_of_groups_grows_until_the_links_allow_a_plan() {
+    let mut path = Net::line(&[0.0, 1.0, 2.0], &[[0, 1], [1, 2]]);
+    path.weights = Some(vec![3.0, 2.0, 3.0]);
+    assert_eq!(sizes(&path.fit(options(balance().max_size(4.0), None)).unwrap()), [1, 1, 1]);
+    let star = Net::line(&[0.0, 1.0, 2.0, 3.0], &[[0, 1], [0, 2], [0, 3]]);
+    assert_eq!(sizes(&star.fit(options(balance().min_size(1.0).max_size(2.0), None)).unwrap()), [1, 1, 2]);
+}
+
+#[test]
+fn pieces_get_the_groups_whose_limits_they_meet() {
+    let limits = |sizes: &[f64]| balance().max_size(Bound::Each(sizes.iter().copied().map(Some).collect()));
+    let net = Net::line(&[0.0, 1.0, 2.0, 3.0, 4.0], &[[3, 4]]);
+    let labels = net.fit(options(limits(&[5.0, 1.0, 1.0, 1.0]), None)).unwrap().labels;
+    assert_eq!(labels[3..], [0, 0]);
+    // The same with too many rows to try every plan: paths of 4, 30, 9 and 17.
+    let links: Vec<_> =
+        (1..60).filter(|node| ![4, 34, 43].contains(node)).map(|node| [node - 1, node]).collect();
+    let net = Net::line(&Vec::from_iter((0..60).map(|x| f64::from(x * 7 % 60))), &links);
+    let labels = net.fit(options(limits(&[17.0, 4.0, 31.0, 10.0]), None)).unwrap().labels;
+    assert_eq!([0, 4, 34, 43].map(|node| labels[node]), [1, 2, 3, 0]);
+}
+
+#[test]
+fn a_tree_gets_the_fewest_groups_that_any_cuts_give() {
+    let mut random = Dice::new(6);
+    for _ in 0..12 {
+        let (net, most) = (Net::random(&mut random, 14, 9, 0), 2 + random.below(4));
+        let is_enough = |cuts: &u32| {
+            let mut tops: Vec<usize> = (0..14).collect();
+            for (index, &[node, parent]) in
+                net.links.iter().enumerate().filter(|(index, _)| cuts >> index & 1 == 0)
+            {
+                assert_eq!(node as usize, index + 1);
+                tops[node as usize] = tops[parent as usize];
+            }
+            (0..14).all(|top| tops.iter().filter(|&&other| other == top).count() <= most)
+        };
+        let fewest = (0..1 << 13).filter(is_enough).map(|cuts| cuts.count_ones() as usize + 1).min();
+        assert_eq!(Some(net.fit(options(balance().max_size(most as f64), None)).unwrap().model.k()), fewest);
+    }
+}
+
+#[test]
+fn a_large_star_sheds_its_leaves_one_by_one() {
+    let mut star = Net::random(&mut Dice::new(7), 600, 1000, 0);
+    star.links = (1..600).map(|leaf| [0, leaf]).collect();
+    for method in [Method::from(bisect().max_size(50.0)), balance().max_size(50.0).into()] {
+        let fit = star.fit(options(method, None)).unwrap();
+        assert_eq!(sizes(&fit), [vec![1; 550], vec![50]].concat());
+    }
+    let (fine, coarse) =
+        (star.fit(options(bisect(), 300)).unwrap(), star.fit(options(bisect(), 40)).unwrap());
+    let parents = fine.model.cut(40).unwrap().1;
+    assert!(fine.labels.iter().map(|&label| parents[label as usize]).eq(coarse.labels));
+}
+
+#[test]
+fn the_node_at_a_fixed_centre_is_in_that_group() {
+    // The path's last node lies beside its first, at the second centre, far from that group's other nodes.
+    let mut xs: Vec<f64> = (0..30).map(f64::from).collect();
+    xs[29] = -1.0;
+    let net = Net::line(&xs, &Vec::from_iter((1..30).map(|node| [node - 1, node])));
+    let fixed = options(balance().fixed_centres(true), None).init(Init::Centres(vec![5.0, 0.0, -1.0, 0.0]));
+    assert_eq!(net.fit(fixed).unwrap().labels, [[0; 15], [1; 15]].concat());
+}
+
+#[test]
+fn only_pinned_rows_and_rows_that_stay_together_lie_apart() {
+    let net = Net::walled(16);
+    let (mut pins, mut together) = (vec![None; 256], vec![None; 256]);
+    (pins[0], pins[17], pins[255], pins[238], pins[221]) = (Some(0), Some(0), Some(1), Some(1), Some(0));
+    (together[15], together[240]) = (Some(4), Some(4));
+    let data = net.data().with_pins(&pins).unwrap().with_together(&together).unwrap();
+    let fit = options(balance(), 4).fit(&data).unwrap();
+    assert_eq!(sizes(&fit), [64; 4]);
+    assert!(pins.iter().zip(&fit.labels).all(|(pin, label)| pin.is_none_or(|pin| pin == *label)));
+    assert_eq!(fit.labels[15], fit.labels[240]);
+    assert!(Cohesion::measure(&data, &fit.labels, 4).unwrap().outlying_rows <= 3);
+}
+
+#[test]
+fn replanning_joins_shattered_groups_with_few_moves() {
+    let net = Net::walled(16);
+    let first = net.fit(options(balance().tolerance(0.1), 4)).unwrap().labels;
+    let mut previous: Vec<_> = first.iter().copied().map(Some).collect();
+    let replan = |previous: &[Option<u32>]| {
+        options(balance().tolerance(0.1), 4).fit(&net.data().with_previous(previous).unwrap()).unwrap().labels
+    };
+    assert_eq!(replan(&previous), first);
+    previous.swap(0, 255);
+    previous.swap(15, 240);
+    assert_eq!(replan(&previous), first);
+}
+
+#[test]
+fn rows_that_are_left_out_leave_the_groups_connected() {
+    let net = Net::walled(12);
+    let fit = options(balance().max_size(30.0).leave_out(true), 3).fit(&net.data()).unwrap();
+    assert_eq!(fit.labels.iter().filter(|&&label| label == NO_GROUP).count(), 54);
+    assert_eq!(Cohesion::measure(&net.data(), &fit.labels, 3).unwrap().pieces, [1; 3]);
+}
+
+#[test]
+fn places_without_links_are_joined_to_their_natural_neighbours() {
+    let mut net = Net::random(&mut Dice::new(8), 200, 40, 0);
+    let data = Data::new(&net.points, 2).unwrap();
+    let labels = options(balance(), 7).fit(&data).unwrap().labels;
+    net.links = kleave::natural_links(&data, Metric::Euclidean).unwrap();
+    assert_eq!(net.pieces(&labels), 7);
 }
