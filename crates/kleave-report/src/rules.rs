@@ -249,15 +249,13 @@ impl Outcome<'_> {
             Constraint::Moves => format!("moves {value}"),
             _ => broken.to_string(),
         };
-        let named = broken.rows.iter().take(MOST_ROWS_NAMED).map(|&row| self.id(row));
+        let name = |id: String| if id.parse::<u64>().is_ok() { format!("row {id}") } else { id };
+        let named =
+            list(broken.rows.iter().take(MOST_ROWS_NAMED).map(|&row| name(self.id(row))), MOST_ROWS_NAMED);
         match broken.rows.len() {
             0 => format!("{subject} {fault}"),
-            1 => format!("{subject} {fault}: row {}", list(named, MOST_ROWS_NAMED)),
-            all => format!(
-                "{subject} {fault}: rows {}{}",
-                list(named, MOST_ROWS_NAMED),
-                if all > MOST_ROWS_NAMED { ", …" } else { "" }
-            ),
+            1..=MOST_ROWS_NAMED => format!("{subject} {fault}: {named}"),
+            _ => format!("{subject} {fault}: {named}, …"),
         }
     }
 }

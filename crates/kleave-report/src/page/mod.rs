@@ -52,7 +52,12 @@ impl Outcome<'_> {
     /// outcome gives the same bytes.
     ///
     /// `row_name` says what to call a row of the data when the reader points at it.
-    pub fn to_html(&self, row_name: &dyn Fn(usize) -> String) -> String {
+    pub fn to_html(&self, row_name: &(dyn Fn(usize) -> String + Sync)) -> String {
+        // The summary's identifiers, such as a graph's own, may be cells that nobody asked the page to hold.
+        self.clone().with_ids(row_name).page(row_name)
+    }
+
+    fn page(&self, row_name: &dyn Fn(usize) -> String) -> String {
         let nodes = Nodes::of(self);
         let scene = Scene::new(self, &nodes);
         let colours = colours::choose(&nodes, &colours::neighbours(&scene, &nodes));

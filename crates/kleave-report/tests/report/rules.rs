@@ -52,14 +52,14 @@ fn every_kind_of_rule_is_told_with_the_groups_and_rows_that_break_it() {
   Broken   at most 15 kg a group: 10 to 20; broken by 1 group
              Group 1 has 20, over 15
   Broken   every row within 3 of its centre: the farthest is 19 away; broken by 1 group
-             Group 1 reaches 19, over 3: row S3
+             Group 1 reaches 19, over 3: S3
   Broken   pinned rows are in their groups: broken by 1 group
-             Group 2 lacks 1 row pinned to it: row S3
+             Group 2 lacks 1 row pinned to it: S3
   Broken   rows with the same parent share a group: broken by 2 groups
-             Group 1 has 1 row parted from others of the same value: row S3
-             Group 2 has 1 row parted from others of the same value: row S4
+             Group 1 has 1 row parted from others of the same value: S3
+             Group 2 has 1 row parted from others of the same value: S4
   Broken   rows with the same rival never share a group: broken by 1 group
-             Group 1 has 2 rows that must be apart: rows S0, S3
+             Group 1 has 2 rows that must be apart: S0, S3
   Broken   each group is within one state: broken by 1 group
              Group 1 spans 2 values
   Broken   at most 4 of kg may change group
@@ -76,7 +76,8 @@ fn every_kind_of_rule_is_told_with_the_groups_and_rows_that_break_it() {
         (&json!("evaluate"), &json!({"kg": 10.0}))
     );
     assert_eq!(object["groups"][1]["before"]["totals"], json!({"kg": 15.0}));
-    let page = judged.to_html(&id);
+    let page = judged.to_html(&|row| format!("Data row {row}"));
+    assert!(page.contains("pinned to it: Data row 3") && !page.contains(": S3"));
     assert!(page.contains("<td class=\"broken\">20</td>") && page.contains("<b>7 of 7</b> rules broken"));
 }
 
