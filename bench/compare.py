@@ -44,7 +44,9 @@ def fits() -> Iterator[tuple[str, Any, Any, dict[str, Any]]]:
             rng = np.random.default_rng(0)
             weights = np.exp(rng.normal(size=len(rows)))
             yield f"weights {workload}", BalancedKMeans(k, tolerance=0.02), rows, {"sample_weight": weights}
-            earlier = np.where(rng.random(len(rows)) < 0.05, -1, rows[:, 0].argsort().argsort() * 8 // len(rows))
+            earlier = np.where(
+                rng.random(len(rows)) < 0.05, -1, rows[:, 0].argsort().argsort() * 8 // len(rows)
+            )
             yield f"previous {workload}", BalancedKMeans(8), rows, {"previous": earlier}
 
 

@@ -68,11 +68,16 @@ impl Relaxed {
 }
 
 impl Descent<'_> {
+    /// The time of an iteration, in units. Among many small groups, it goes into paths between groups.
+    pub fn size(&self) -> usize {
+        let k = self.problem.k();
+        self.problem.units.len().max(k * (4 + k / 32).min(100))
+    }
+
     /// Iterates with divided units, at most `max_iter` times.
     pub fn divided(&self, cx: Context, mut state: Relaxed, max_iter: usize) -> Result<Relaxed, Error> {
         let problem = self.problem;
-        let max_iter =
-            max_iter.min(self.options.max_iter - 1).min((WORK / problem.units.len().max(1)).max(2));
+        let max_iter = max_iter.min(self.options.max_iter - 1).min((WORK / self.size()).max(2));
         let mut record = (f64::INFINITY, 0);
         for iteration in 0..if problem.is_fixed { 0 } else { max_iter } {
             state.relaxation.solve(cx, problem, &state.centres, Accuracy::Quick)?;
@@ -137,7 +142,7 @@ impl Descent<'_> {
         known: Option<Vec<Part>>,
         random: &mut Random,
     ) -> Result<Placement, Error> {
-        let (problem, is_small) = (self.problem, self.problem.units.len() <= FEW_UNITS);
+        let (problem, is_small) = (self.problem, self.size() <= FEW_UNITS);
         let is_integral = Relaxation::is_integral(problem);
         let (mut best, mut is_last) = (known, problem.is_fixed || self.effort == Effort::Divided);
         for iteration in 1.. {
@@ -189,11 +194,11 @@ impl Descent<'_> {
         random: &mut Random,
     ) -> Result<Vec<Part>, Error> {
         let (problem, centres) = (self.problem, &state.centres);
-        let is_thorough = self.effort == Effort::Full && problem.units.len() <= FEW_UNITS;
+        let is_thorough = self.effort == Effort::Full && self.size() <= FEW_UNITS;
         let is_settled = present.as_ref().is_some_and(|parts| problem.score(centres, parts).is_feasible());
         // Penalties for moves hold the present plan in place, while the relaxation has moved on.
         let roundings = match is_first || !is_settled || problem.costs.move_penalty.per_amount > 0.0 {
-            true if is_thorough && is_first => (FEW_UNITS / problem.units.len().max(1)).clamp(2, 8),
+            true if is_thorough && is_first => (FEW_UNITS / self.size()).clamp(2, 8),
             is_needed => usize::from(is_needed),
         };
         let mut dived = state.relaxation.clone();

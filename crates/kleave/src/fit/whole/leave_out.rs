@@ -6,8 +6,8 @@
 use super::descent::{Descent, Placement, Relaxed};
 use super::multistart::Starts;
 use super::previous::greatest_cost;
-use crate::problem::{Base, Limits, Problem};
-use crate::runtime::Error;
+use crate::problem::{Base, Limits, Part, Problem};
+use crate::runtime::{Context, Error};
 
 /// The share of the most that was served which may be given up for a cheaper plan. The promise is 0.5%
 /// of the most there is, and the search may have missed that by a little.
@@ -18,6 +18,7 @@ impl Descent<'_> {
     /// `is_open`, another number of groups can be tried, so no more than that is left out.
     pub fn leaving_out(
         &self,
+        cx: Context,
         starts: Starts,
         unfit: Option<i64>,
         is_open: bool,
@@ -53,7 +54,12 @@ impl Descent<'_> {
             return Ok((open, most));
         }
         let budget = left + if left > 0 { (SLACK * (total - left) as f64) as i64 } else { 0 };
-        let known = Starts { states: vec![most.relaxed.clone()], known: Some(most.parts.clone()), ..starts };
+        let mut states = vec![most.relaxed.clone()];
+        if starts.may_wander && left > 0 {
+            let core = without_remote_units(problem, &most, budget);
+            states.push(Relaxed::new(problem, Descent { problem: &core, ..*self }.fresh(cx, 0)?, Vec::new()));
+        }
+        let known = Starts { states, known: Some(most.parts.clone()), ..starts };
         match attempt(with_extra_group(problem, budget, [0.0, dear]), &known) {
             Ok(found) if found.1.score.is_feasible() => Ok(found),
             Err(Error::Cancelled) => Err(Error::Cancelled),
@@ -75,4 +81,27 @@ fn with_extra_group(problem: &Problem, budget: i64, costs: [f64; 2]) -> Problem 
     }
     extended.costs.leave_out = Some(costs);
     Problem { base: Base::empty(k + 1, &problem.units), ..extended }
+}
+
+/// The problem without the units that lie farthest from any centre of a plan, up to `budget` of the first
+/// load. Centres that were spread over all rows leave too few groups where rows are dense.
+fn without_remote_units(problem: &Problem, plan: &Placement, mut budget: i64) -> Problem {
+    let (units, candidates) = (&*problem.units, &plan.relaxed.relaxation.division.candidates);
+    let remoteness = |unit: usize| {
+        let costs =
+            candidates.of(unit).iter().filter(|at| (at.group as usize) < problem.k()).map(|at| at.cost);
+        costs.fold(f64::MAX, f64::min) / units.all[unit].weight.max(f64::MIN_POSITIVE)
+    };
+    let mut order: Vec<_> = (0..units.len()).map(|unit| (remoteness(unit), unit)).collect();
+    order.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let fits = |&&(_, unit): &&(f64, usize)| {
+        budget -= units.loads(unit)[0] * units.all[unit].copies;
+        budget > 0
+    };
+    let remote = order[..order.len() - 1].iter().take_while(fits).count();
+    let part =
+        |&(_, unit): &(f64, usize)| Part { unit: unit as u32, group: 0, copies: units.all[unit].copies };
+    let mut parts: Vec<_> = order[remote..].iter().map(part).collect();
+    parts.sort_unstable();
+    problem.restrict(&Vec::from_iter(0..problem.k()), &parts, std::iter::empty())
 }

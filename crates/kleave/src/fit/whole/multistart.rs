@@ -10,6 +10,8 @@ use crate::space::NONE;
 
 /// The iterations that bring a rough start near enough to its optimum to be compared.
 const ROUGH_ITERATIONS: usize = 25;
+/// A quick descent has fewer where they would handle more units than this.
+const QUICK_WORK: usize = 130_000;
 /// Restarts get about this many units in all.
 const RESTART_UNITS: usize = 12_000;
 const MAX_RESTARTS: usize = 32;
@@ -34,7 +36,11 @@ impl Descent<'_> {
             |part: &Part| problem.costs.admits(&problem.units, part.unit as usize, part.group as usize);
         let known = known.filter(|parts| parts.iter().all(is_admitted));
         let random = &mut Random::new(self.options.seed, u64::MAX);
-        let iterations = if self.effort == Effort::Quick { ROUGH_ITERATIONS } else { usize::MAX };
+        let iterations = if self.effort == Effort::Quick {
+            (QUICK_WORK / self.size()).clamp(2, ROUGH_ITERATIONS)
+        } else {
+            usize::MAX
+        };
         let state = self.divided(cx, self.most_promising(cx, states)?, iterations)?;
         let mut best = self.whole(cx, state, known, random)?;
         if self.effort == Effort::Divided {
@@ -68,16 +74,26 @@ impl Descent<'_> {
         let ranked = cx.map(states, |state| {
             let mut state = self.divided(cx.alone(), state, ROUGH_ITERATIONS)?;
             state.relaxation.solve(cx.alone(), self.problem, &state.centres, Accuracy::Quick)?;
-            Ok((state.relaxation.value(self.problem), state))
+            // The penalty for passing the radius is too mild to rank a start that does behind one that does not.
+            let (problem, served) =
+                (self.problem, state.relaxation.shares().filter(|share| share.1 < self.problem.k()));
+            let beyond = served.filter(|&(unit, group, _)| {
+                problem.costs.at(&problem.units, unit, &state.centres, group).1 > 0.0
+            });
+            Ok(((beyond.count(), state.relaxation.value(problem)), state))
         })?;
-        Ok(ranked.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a start").1)
+        Ok(ranked
+            .into_iter()
+            .min_by(|a, b| a.0.0.cmp(&b.0.0).then(a.0.1.total_cmp(&b.0.1)))
+            .expect("there is a start")
+            .1)
     }
 
     /// With few units to a group, the best centres for divided units are not the best for whole ones.
     /// So the centres are perturbed and iterated again, and the best result gets a thorough search.
     fn restart(&self, cx: Context, first: Placement, random: &mut Random) -> Result<Placement, Error> {
         let (problem, units, k) = (self.problem, &*self.problem.units, self.problem.k());
-        let usual = if units.len() > FEW_UNITS { 0 } else { (RESTART_UNITS / units.len()).min(MAX_RESTARTS) };
+        let usual = if self.size() > FEW_UNITS { 0 } else { (RESTART_UNITS / self.size()).min(MAX_RESTARTS) };
         let restarts = match self.effort {
             Effort::Full => usual.max(self.options.tries.map_or(0, |tries| tries.saturating_mul(BATCH))),
             _ => usual.min(BATCH),

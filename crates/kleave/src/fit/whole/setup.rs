@@ -200,7 +200,7 @@ impl<'a> Setup<'a> {
             let unfit = unfit
                 .map(|unit| problem.units.loads(unit)[0] * problem.units.all[unit].copies)
                 .reduce(|a, b| a + b);
-            return descent.leaving_out(starts, unfit, rules.is_count_open, &solve);
+            return descent.leaving_out(cx, starts, unfit, rules.is_count_open, &solve);
         }
         starts.known = descent.earlier_plan();
         solve(descent, starts).map(|found| (problem, found))

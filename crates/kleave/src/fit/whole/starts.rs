@@ -36,7 +36,7 @@ impl Descent<'_> {
             // The search behind a fresh start has weighed many already.
             _ if has_earlier && !is_known.contains(&false) || (is_plain && !has_earlier) => 1,
             _ if self.effort == Effort::Quick || units.most_apart > 2 => 1,
-            tries => tries.unwrap_or(START_UNITS / units.len()).clamp(1, MAX_STARTS),
+            tries => tries.unwrap_or(START_UNITS / self.size()).clamp(1, MAX_STARTS),
         };
         let mut states = cx.map((0..count).collect(), |number| {
             let cx = if count > 1 { cx.alone() } else { cx };

@@ -185,6 +185,17 @@ impl Case {
         least
     }
 
+    /// Whether two rows must both share a group and not. Leaving them out is no answer to that.
+    pub fn contradicts_itself(&self) -> bool {
+        let both =
+            |codes: &Codes, a: usize, b: usize| codes.as_ref().and_then(|codes| Some(codes[a]? == codes[b]?));
+        let mut pairs = (0..self.rows()).flat_map(|a| (0..a).map(move |b| (a, b)));
+        pairs.any(|(a, b)| {
+            both(&self.together, a, b) == Some(true)
+                && (both(&self.apart, a, b) == Some(true) || both(&self.within, a, b) == Some(false))
+        })
+    }
+
     /// Every labelling with `k` groups that is within the rules.
     pub fn plans(&self, k: usize) -> impl Iterator<Item = Vec<u32>> {
         let choices = k + usize::from(self.balance().is_some_and(|balance| balance.leave_out));

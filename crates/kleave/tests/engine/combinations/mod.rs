@@ -96,8 +96,8 @@ fn check_refusal(case: &Case, error: &Error) -> Result<(), String> {
             return Ok(());
         }
     }
-    // A tree cannot make every partition, nor kmeans part identical rows.
-    if matches!(case.options.method, Method::Bisect(_)) {
+    // A tree cannot make every partition.
+    if matches!(case.options.method, Method::Bisect(_)) || case.contradicts_itself() {
         return Ok(());
     }
     let earlier =
