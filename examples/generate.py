@@ -80,6 +80,26 @@ def _last_year(rng: random.Random) -> list[list[object]]:
     return kept + [[*_store(rng, number), ""] for number in range(601, 646)]
 
 
+def _accounts(rng: random.Random) -> Iterable[Sequence[object]]:
+    """Each account has the nearest rep. The largest are locked to it, and a few neighbours share a parent."""
+    for number in range(1, 501):
+        name, lat, lon, revenue = _store(rng, number)
+        place = (float(str(lat)), float(str(lon)))
+        rep = min(DEPOTS, key=lambda depot: math.dist(place, depot[1:3]))[0]
+        market = min(range(len(MARKETS)), key=lambda index: math.dist(place, MARKETS[index][:2]))
+        is_locked = int(str(revenue)) > 1900
+        parent = f"P{market + 1:02}" if rng.random() < 0.12 and not is_locked else ""
+        yield [f"A{str(name)[1:]}", lat, lon, revenue, parent, rep, rep if is_locked else ""]
+
+
+def _stop(rng: random.Random, number: int) -> list[object]:
+    """A delivery in a town, or now and then in the country around it."""
+    spread, kg = (0.1 if rng.random() < 0.1 else 0.03), round(rng.lognormvariate(2.6, 0.7), 1)
+    place = [f"{rng.gauss(48.2, spread):.5f}", f"{rng.gauss(11.3, 1.5 * spread):.5f}"]
+    volume = round(kg * rng.lognormvariate(-4.6, 0.5), 3)
+    return [f"D{number:03}", *place, kg, volume, rng.choice(["Mon", "Tue", "Wed"])]
+
+
 def _customer(rng: random.Random, number: int) -> list[object]:
     _, age, income, orders, basket, idle = rng.choices(SEGMENTS, [segment[0] for segment in SEGMENTS])[0]
     return [
@@ -163,6 +183,15 @@ def _main() -> None:
     _write("customers.csv", traits, (_customer(rng, number) for number in range(1, 401)))
     _write("routers.csv", ["router", "x", "y"], (_router(rng, number) for number in range(1, 121)))
     Path(__file__).with_name("backbone.graphml").write_text(_backbone(random.Random(2)), encoding="utf-8")
+    accounts = ["account", "lat", "lon", "revenue", "parent", "rep", "locked"]
+    _write("accounts.csv", accounts, _accounts(random.Random(5)))
+    _write("reps.csv", ["name", "lat", "lon"], (depot[:3] for depot in DEPOTS))
+    rng = random.Random(6)
+    _write("stops.csv", ["stop", "lat", "lon", "kg", "m3", "day"], (_stop(rng, n) for n in range(1, 601)))
+    vans = [
+        (f"Van {number}", 1200 if number <= 6 else 800, 14 if number <= 6 else 8) for number in range(1, 15)
+    ]
+    _write("vans.csv", ["name", "max_kg", "max_m3"], vans)
     _write_shapefile("wards.shp", _wards(random.Random(4)))
 
 

@@ -29,6 +29,7 @@ SETUP = re.compile(
         "docs/from-scikit-learn.md",
         "docs/dask.md",
         "docs/territories.md",
+        "docs/deliveries.md",
         "docs/districts.md",
         "docs/reports.md",
         "docs/networks.md",
