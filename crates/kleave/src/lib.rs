@@ -38,7 +38,7 @@ pub use model::{Column, Evaluation, Fit, Group, LoadTotals, Model, Rule, RuleCol
 pub use numeric::{ExactSum, Scalar, Values};
 pub use problem::{
     Balance, Bisect, Bound, Cohesion, Data, Feature, Init, Load, LoadLimit, MAX_GROUPS, Method, Moves,
-    NO_GROUP, Options, SplitBy, joining_links, natural_links, position_by_links,
+    NO_GROUP, Objective, Options, Route, SplitBy, joining_links, natural_links, position_by_links,
 };
 pub use runtime::{Clash, Constraint, Error, ErrorKind, Monitor, Nearest, Progress, Violation};
 pub use shards::Enclave;

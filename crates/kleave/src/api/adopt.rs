@@ -26,7 +26,11 @@ impl Plan {
             let mut shards = Shards::of_data(cx, data, options.metric, cx.threads)?;
             let (totals, stats) =
                 (Totals::gather(cx, &mut shards, options.metric)?, Statistics::gather(cx, &mut shards)?);
-            let rules = Rules::resolve(options, totals, stats.centre_rule(options.metric))?;
+            let rules = Rules::resolve(options, totals, stats.centre_rule(options.metric))?.along(
+                cx,
+                options.route,
+                Some(data),
+            )?;
             let used = || {
                 labels.iter().filter(|&&label| label != NO_GROUP).max().map_or(1, |&last| last as usize + 1)
             };

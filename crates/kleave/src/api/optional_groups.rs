@@ -22,7 +22,11 @@ impl Plan {
         let mut shards = Shards::of_data(cx, data, options.metric, shard_count)?;
         let (totals, stats) =
             (Totals::gather(cx, &mut shards, options.metric)?, Statistics::gather(cx, &mut shards)?);
-        let rules = Rules::resolve(options, totals, stats.centre_rule(options.metric))?;
+        let rules = Rules::resolve(options, totals, stats.centre_rule(options.metric))?.along(
+            cx,
+            options.route,
+            Some(data),
+        )?;
         let listed = rules.listed(options).ok_or(Error::MissingK)?;
         let count = match options.k {
             Some(k) if k > listed => {
@@ -41,7 +45,10 @@ impl Plan {
                 data.codes[code as usize]
                     .map(|groups| Vec::from_iter(groups.iter().map(|group| group.map(number))))
             });
-            let mut data = *data;
+            let given = rules.given.as_ref().filter(|_| rules.gauge.ground.is_some());
+            let rows =
+                given.map(|given| Vec::from_iter(chosen.iter().map(|&group| given.point(group)[0] as u32)));
+            let mut data = Data { centre_rows: rows.as_deref(), ..*data };
             [data.codes[Code::Previous as usize], data.codes[Code::Pin as usize]] =
                 renumbered.each_ref().map(Option::as_deref);
             // With more groups to take, only what none can serve is left out.

@@ -90,7 +90,7 @@ impl Plan {
         let is_whole =
             data.weights.is_some() || !data.loads.is_empty() || data.codes.iter().any(Option::is_some);
         let each = match () {
-            () if self.options.method.is_connected() => 1 << 15,
+            () if self.options.method.is_connected() || self.options.has_row_centres() => 1 << 15,
             () if is_searched || (is_whole && !matches!(self.options.method, Method::Bisect(_))) => 4096,
             () => 64,
         };
@@ -113,7 +113,8 @@ impl Plan {
                 .check()?;
         }
         let stats = Statistics::gather(cx, shards)?;
-        let mut rules = Rules::resolve(options, totals, stats.centre_rule(options.metric))?;
+        let rules = Rules::resolve(options, totals, stats.centre_rule(options.metric))?;
+        let mut rules = rules.along(cx, options.route, data)?;
         rules.links = data.and_then(Data::links).filter(|_| rules.is_connected).map(Into::into);
         let found = match &options.method {
             Method::Bisect(bisect) if bisect.connected => {
@@ -148,6 +149,7 @@ impl Plan {
             || !balance.loads.is_empty()
             || fresh.codes.iter().any(Option::is_some)
             || balance.connected
+            || self.options.has_row_centres()
             || balance.max_radius.is_some();
         let Some(earlier) = earlier
             .filter(|earlier| is_searched && balance.max_moves.is_none() && *earlier != replanned.labels)

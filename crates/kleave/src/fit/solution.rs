@@ -1,13 +1,14 @@
 //! What a method finds.
 
 use crate::runtime::ErrorKind;
-use crate::shards::{Enclave, Labelling};
+use crate::shards::{ByDistance, Enclave, Labelling};
 use crate::space::{PowerDiagram, Tree};
 
 /// Centres and boundaries, with the groups in their final order.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Solution {
     pub cells: PowerDiagram,
+    pub by_distance: Option<ByDistance>,
     pub tree: Option<Tree>,
     /// The centres, if they are not the sites of `cells`.
     pub centres: Option<Vec<f64>>,

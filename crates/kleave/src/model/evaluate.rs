@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::fitted::{Group, LoadTotals};
-use crate::problem::{Code, Cohesion, Data, Limits, LoadLimit, LoadRule, Rules};
+use crate::problem::{Code, Cohesion, Data, Limits, LoadLimit, LoadRule, Objective, Rules};
 use crate::runtime::{Constraint, Context, Error, Violation};
 use crate::shards::queries::{Audit, Audited, DISTANCE_PARTS, Measure, Remark};
 use crate::shards::{Labelling, Shards};
@@ -126,6 +126,9 @@ impl Evaluator<'_> {
                 .zip(&radii)
                 .map(|(&parts, radius)| parts as f64 / DISTANCE_PARTS * radius);
             found.mean_distance = sums.clone().sum::<f64>() / sizes.iter().sum::<i64>().max(1) as f64;
+            if rules.gauge.objective == Objective::Distance {
+                found.cost = found.mean_distance * totals.weight.weight(sizes.iter().sum());
+            }
             found.mean_distances = sums.zip(&sizes).map(|(sum, &mass)| sum / mass.max(1) as f64).collect();
         }
         found.cohesion = self.network.map(|(data, labels)| Cohesion::measure(data, labels, k)).transpose()?;

@@ -7,8 +7,9 @@ use super::columns::{Column, RuleColumns};
 use super::fitted::{Group, LoadTotals, Model};
 use super::migration::migrate;
 use super::settings::Settings;
+use crate::problem::{Options, Route};
 use crate::runtime::Error;
-use crate::shards::{Boundaries, Enclave};
+use crate::shards::{Boundaries, ByDistance, Enclave};
 use crate::space::{MAX_MAGNITUDE, Plane, PowerDiagram, Split, Tree};
 
 const FORMAT: &str = "kleave-model";
@@ -47,6 +48,13 @@ struct File {
     classes: Vec<Option<u32>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     centres: Option<Vec<f64>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    centre_rows: Option<Vec<usize>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    cost_columns: Option<usize>,
+    /// Where distances to shared centres are summed, what the distance to a cell's own site counts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    tie_break: Option<f64>,
     cells: CellsEntry,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     enclaves: Vec<EnclaveEntry>,
@@ -124,7 +132,7 @@ impl TryFrom<Value> for Real {
     }
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -134,8 +142,13 @@ fn map<T, U>(items: Vec<T>, convert: impl FnMut(T) -> U) -> Vec<U> {
 
 impl From<Model> for File {
     fn from(model: Model) -> Self {
-        let Boundaries { cells: PowerDiagram { dims, centres, prices }, tree, enclaves, classes } =
-            model.boundaries;
+        let Boundaries {
+            cells: PowerDiagram { dims, centres, prices },
+            by_distance,
+            tree,
+            enclaves,
+            classes,
+        } = model.boundaries;
         let split = |Split { node, plane, gain }| {
             let plane = PlaneEntry { origin: map(plane.origin, Real), normal: map(plane.normal, Real) };
             SplitEntry { node, plane, gain: Real(gain) }
@@ -170,6 +183,9 @@ impl From<Model> for File {
             }),
             classes,
             centres: model.centres,
+            centre_rows: model.centre_rows,
+            cost_columns: model.cost_columns,
+            tie_break: by_distance.and_then(|rule| rule.depots).map(|depots| depots.1),
             cells: CellsEntry { dims, centres, prices },
             enclaves: map(enclaves, |Enclave { group, point, radius }| EnclaveEntry { group, point, radius }),
             tree: tree.map(|Tree { splits, centres, leaves }| TreeEntry {
@@ -197,8 +213,13 @@ impl From<File> for Model {
             min,
             max,
         };
+        let options = Options::from(file.settings);
+        let by_distance = (options.route == Route::Straight && !options.is_quadratic())
+            .then(|| ByDistance { metric: options.metric, depots: file.centres.clone().zip(file.tie_break) });
         Self {
-            options: file.settings.into(),
+            options,
+            centre_rows: file.centre_rows,
+            cost_columns: file.cost_columns,
             columns: file.columns,
             weight_column: file.weight_column,
             rule_columns: file.rule_columns,
@@ -219,6 +240,7 @@ impl From<File> for Model {
             centres: file.centres,
             boundaries: Boundaries {
                 cells: PowerDiagram { dims, centres, prices },
+                by_distance,
                 tree: file.tree.map(|TreeEntry { splits, centres, leaves }| Tree {
                     splits: map(splits, split),
                     centres,
@@ -257,7 +279,7 @@ impl Model {
     }
 
     fn check(&self) -> Result<(), Error> {
-        let (k, Boundaries { cells, tree, enclaves, classes }) = (self.k(), &self.boundaries);
+        let (k, Boundaries { cells, tree, enclaves, classes, .. }) = (self.k(), &self.boundaries);
         self.options.validate().map_err(|error| Error::BadModel(error.to_string()))?;
         ensure(k > 0 && cells.dims > 0, "it has no groups or no dimensions")?;
         ensure(
@@ -286,6 +308,12 @@ impl Model {
             [0, k].contains(&classes.len())
                 && classes.iter().flatten().all(|&class| class <= i32::MAX as u32),
             "it needs one class for each group",
+        )?;
+        ensure(
+            self.centre_rows.as_ref().map_or(self.options.route == Route::Straight, |rows| {
+                rows.len() == k && rows.iter().all(|&row| row < u32::MAX as usize)
+            }),
+            "it needs one row for each centre",
         )?;
         let listed =
             self.options.method.limits().iter().filter_map(|limit| limit.listed()).all(|listed| listed == k);

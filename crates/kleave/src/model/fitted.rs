@@ -65,6 +65,9 @@ pub struct Model {
     pub(crate) listed: Option<Vec<usize>>,
     /// The centres, if they are not the sites of the cells.
     pub(crate) centres: Option<Vec<f64>>,
+    pub(crate) centre_rows: Option<Vec<usize>>,
+    /// The number of columns that the fitted costs had.
+    pub(crate) cost_columns: Option<usize>,
     pub(crate) boundaries: Boundaries,
 }
 
@@ -82,7 +85,7 @@ impl Fit {
             *items = order.iter().flat_map(|group| &items[group * width..][..width]).cloned().collect();
         }
         let (model, numbers) = (&mut self.model, ranks(order));
-        let Boundaries { cells, tree, enclaves, classes } = &mut model.boundaries;
+        let Boundaries { cells, by_distance, tree, enclaves, classes } = &mut model.boundaries;
         let labels = self.labels.iter_mut().chain(enclaves.iter_mut().map(|enclave| &mut enclave.group));
         labels.for_each(|label| *label = numbers.get(*label as usize).copied().unwrap_or(*label));
         *cells = cells.select(order);
@@ -90,6 +93,11 @@ impl Fit {
         select(classes, order);
         select(&mut model.groups, order);
         model.centres.iter_mut().for_each(|centres| select(centres, order));
+        model.centre_rows.iter_mut().for_each(|rows| select(rows, order));
+        by_distance
+            .iter_mut()
+            .flat_map(|rule| &mut rule.depots)
+            .for_each(|depots| select(&mut depots.0, order));
         model.names.iter_mut().for_each(|names| select(names, order));
         for load in &mut model.loads {
             select(&mut load.totals, order);
@@ -104,8 +112,11 @@ impl Model {
         let (columns, names, weight_column, rule_columns, numbers, listed, groups, loads) =
             Default::default();
         let (weighted, sse, iterations, converged) = Default::default();
+        let objective = options.summed();
         Self {
-            options,
+            options: options.summing(objective),
+            centre_rows: None,
+            cost_columns: None,
             columns,
             names,
             weighted,
@@ -214,6 +225,7 @@ impl Model {
     /// boundary moves.
     pub fn set_method(&mut self, method: impl Into<Method>) -> Result<(), Error> {
         let options = Options { method: method.into(), k: Some(self.k()), ..self.options.clone() };
+        let options = options.summing(self.options.summed());
         options.validate()?;
         self.options = options;
         Ok(())
@@ -237,7 +249,8 @@ impl Model {
         Ok(())
     }
 
-    /// Without a tree, a row belongs to the least squared working distance from its site + price.
+    /// Without a tree, a row belongs to the least squared working distance from its site + price, or
+    /// where distances are summed, to the least distance + price.
     pub fn prices(&self) -> &[f64] {
         &self.boundaries.cells.prices
     }

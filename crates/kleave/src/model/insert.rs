@@ -8,7 +8,7 @@ use crate::fit::whole::{Effort, WholeFit};
 use crate::numeric::{Masses, Weighing};
 use crate::problem::{
     Balance, Bound, CLASSLESS, Centres, Code, Data, Feature, Features, Limits, LoadLimit, Method, Options,
-    Rules, Totals, count_oversized,
+    Route, Rules, Totals, count_oversized,
 };
 use crate::runtime::{Context, Error, ErrorKind, Monitor};
 use crate::shards::Shards;
@@ -38,7 +38,11 @@ impl Model {
 
     /// Like [`Model::place`], with a way to cancel.
     pub fn place_watched(&mut self, data: &Data, monitor: &dyn Monitor) -> Result<Vec<u32>, Error> {
-        let features = [(Feature::Insertion, true), (Feature::Connected, self.options.method.is_connected())];
+        let features = [
+            (Feature::Insertion, true),
+            (Feature::AlongLinks, self.options.route == Route::Links),
+            (Feature::Connected, self.options.method.is_connected()),
+        ];
         Features::default().with(features).check()?;
         self.expect_columns(data)?;
         match (self.weighted, data.weights.is_some()) {
@@ -116,7 +120,8 @@ impl Model {
         let limits = limits.into_iter().filter(|limit| has_weight || !limit.name.is_empty());
         let rooms: Vec<_> =
             limits.map(|limit| self.room(&totals, limit, is_even)).collect::<Result<_, _>>()?;
-        let mut failure = None;
+        let routes = (self.options.route != Route::Straight).then(|| self.routes(cx, data)).transpose()?;
+        let (route, objective, mut failure) = (self.options.route, Some(self.options.summed()), None);
         for tier in 0..3 {
             let (sizes, loads): (Vec<_>, _) =
                 rooms.iter().map(|room| room.tiers[tier].clone()).partition(|limit| limit.name.is_empty());
@@ -130,17 +135,28 @@ impl Model {
                 leave_out: own.is_some_and(|own| own.leave_out),
                 ..Balance::default()
             };
-            let options =
-                Options { metric, seed: self.options.seed, k: Some(self.k()), ..Options::new(balance) };
+            let options = Options {
+                metric,
+                route,
+                objective,
+                seed: self.options.seed,
+                k: Some(self.k()),
+                ..Options::new(balance)
+            };
             let mut rules = Rules::resolve(&options, totals.clone(), stats.centre_rule(metric))?;
             rules.loads.retain(|rule| rule.limit.is_stated() || rules.leave_out);
             (rules.is_even, rules.is_fixed, rules.may_be_empty) = (false, true, true);
             rules.given = Some(Centres::from(self.sites().into_owned()));
+            if let Some(routes) = &routes {
+                (rules.gauge, rules.given_places) =
+                    (routes.gauge.clone(), rules.given.replace(routes.centres.clone()));
+            }
             rules.classes = self.boundaries.classes.iter().map(|class| class.unwrap_or(CLASSLESS)).collect();
             let found =
                 WholeFit::new(&options, &rules, &stats).attempt(cx, &mut shards, self.k(), Effort::Full);
             let found = found.and_then(|found| {
-                Conclusion::new(cx, &mut shards, &options, &rules, found, None)?.within_rules(cx, &mut shards)
+                Conclusion::new(cx, &mut shards, &options, &rules, found, routes.as_ref().map(|_| data))?
+                    .within_rules(cx, &mut shards)
             });
             match found {
                 Ok(found) => {

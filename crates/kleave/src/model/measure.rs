@@ -4,8 +4,11 @@ use std::borrow::Cow;
 
 use super::evaluate::{Evaluation, Evaluator};
 use super::fitted::{Fit, Group, Model};
+use super::routes::Routes;
 use crate::fit::{Found, Solution};
-use crate::problem::{CentreRule, Data, Init, LoadLimit, Method, NO_GROUP, Options, Rules, Totals};
+use crate::problem::{
+    CentreRule, Centres, Data, Gauge, Init, LoadLimit, Method, NO_GROUP, Options, Route, Rules, Totals,
+};
 use crate::runtime::{Constraint, Context, Error, ErrorKind, Nearest, Violation};
 use crate::shards::queries::Strays;
 use crate::shards::{Boundaries, Labelling, Shards};
@@ -51,7 +54,11 @@ impl Model {
                 network,
                 wants_distances: true,
             };
-            Ok(evaluator.run(cx, &mut shards)?.0)
+            let mut found = evaluator.run(cx, &mut shards)?.0;
+            if options.route != Route::Straight {
+                self.routes(cx, data)?.remeasure(&mut found, data, labels, rules.max_radius);
+            }
+            Ok(found)
         })
     }
 
@@ -69,6 +76,9 @@ impl Model {
     /// The distance from each row to the centre of its label, or NaN if that is [`NO_GROUP`].
     pub fn distances(&self, data: &Data, labels: &[u32]) -> Result<Vec<f64>, Error> {
         data.expect_labels(labels, self.k())?;
+        if let Some(distances) = self.on_routes(data, &(), |_, routes| Ok(routes.distances(labels)))? {
+            return Ok(distances);
+        }
         let (sites, metric) = (self.sites(), self.metric());
         self.for_runs(data, 1, &(), |_, rows, first, distances| {
             let mut point = vec![0.0; rows.dims];
@@ -112,19 +122,34 @@ impl Conclusion {
         found: Found,
         data: Option<&Data>,
     ) -> Result<Self, Error> {
-        let Found { solution, labelling } = found;
+        let Found { mut solution, labelling } = found;
+        // On a ground the solution has the centres' numbers, and a model has their places.
+        let routes = rules.gauge.ground.clone().map(|ground| {
+            let points = solution.centres.take().unwrap_or_else(|| solution.cells.centres.clone());
+            let (mut gauge, centres) = (Gauge::new(options), Centres { dims: 1, points });
+            gauge.ground = Some(ground);
+            let places = rules
+                .given_places
+                .clone()
+                .filter(|_| rules.is_fixed)
+                .unwrap_or_else(|| gauge.places(&centres));
+            (solution.cells.dims, solution.cells.centres) = (places.dims, places.points);
+            Routes { gauge, centres }
+        });
         let boundaries = Boundaries {
             cells: solution.cells,
+            by_distance: solution.by_distance,
             tree: solution.tree,
             enclaves: solution.enclaves,
             classes: solution.classes,
         };
         let mut model = Model::new(options.clone(), boundaries, solution.centres);
-        let network = data
-            .filter(|_| rules.is_connected)
+        let labelled = data
+            .filter(|_| rules.is_connected || !rules.gauge.is_plain())
             .map(|data| Ok::<_, Error>((data, shards.labels(cx, &labelling)?)))
             .transpose()?;
-        let network = network.as_ref().map(|(data, labels)| (*data, &labels[..]));
+        let labelled = labelled.as_ref().map(|(data, labels)| (*data, &labels[..]));
+        let network = labelled.filter(|_| rules.is_connected);
         let evaluator = Evaluator {
             rules,
             labelling: &labelling,
@@ -132,12 +157,23 @@ impl Conclusion {
             network,
             wants_distances: false,
         };
-        let (Evaluation { groups, loads, sse, mut violations, .. }, mut off_boundary) =
-            evaluator.run(cx, shards)?;
-        if matches!(labelling, Labelling::Listed(_) | Labelling::Selected { .. }) {
+        let (mut evaluation, mut off_boundary) = evaluator.run(cx, shards)?;
+        if let Some((data, labels)) = labelled.filter(|_| routes.is_none() && options.has_row_centres()) {
+            model.find_centre_rows(data, labels)?;
+        }
+        if let Some((routes, (data, labels))) = routes.zip(labelled) {
+            routes.remeasure(&mut evaluation, data, labels, rules.max_radius);
+            let owners = routes.owners(cx, data, model.prices(), model.classes())?;
+            off_boundary =
+                labels.iter().zip(owners).filter(|&(&own, owner)| own != owner && own != NO_GROUP).count()
+                    as u64;
+            model.centre_rows = Some(routes.centres.numbers());
+            model.cost_columns = data.costs.filter(|_| routes.gauge.is_table()).map(|costs| costs.1);
+        } else if matches!(labelling, Labelling::Listed(_) | Labelling::Selected { .. }) {
             off_boundary =
                 shards.ask(cx, &Strays(Cow::Borrowed(&labelling), Cow::Borrowed(&model.boundaries)))?;
         }
+        let Evaluation { groups, loads, sse, mut violations, .. } = evaluation;
         let empty = (0..groups.len())
             .filter(|&group| groups[group].size == 0 && solution.fault.is_some() && !rules.may_be_empty);
         violations.extend(empty.map(|group| Violation {

@@ -10,6 +10,7 @@ mod migration;
 mod predict;
 mod regroup;
 mod reorder;
+mod routes;
 mod settings;
 
 pub use columns::{Column, RuleColumns};

@@ -26,6 +26,14 @@ impl Model {
 
     /// Like [`Model::predict`], with a way to cancel.
     pub fn predict_watched(&self, data: &Data, rule: Rule, monitor: &dyn Monitor) -> Result<Vec<u32>, Error> {
+        let routed = self.on_routes(data, monitor, |cx, routes| {
+            let prices = if rule == Rule::Nearest { &vec![0.0; self.k()] } else { self.prices() };
+            let labels = routes.owners(cx, data, prices, self.classes())?;
+            routes.expect_reached(&labels).map(|()| labels)
+        })?;
+        if let Some(labels) = routed {
+            return Ok(labels);
+        }
         let nearest = (rule == Rule::Nearest).then(|| {
             let cells = PowerDiagram::free(self.working_centres().to_vec(), self.boundaries.cells.dims);
             Boundaries { cells, classes: self.boundaries.classes.clone(), ..Boundaries::default() }
@@ -40,6 +48,14 @@ impl Model {
 
     /// The distance from each row to each centre, row after row; great-circle km on the sphere.
     pub fn transform(&self, data: &Data) -> Result<Vec<f64>, Error> {
+        let routed = self.on_routes(data, &(), |_, routes| {
+            Ok((0..data.rows() * self.k())
+                .map(|pair| routes.distance(pair / self.k(), pair % self.k()))
+                .collect())
+        })?;
+        if let Some(distances) = routed {
+            return Ok(distances);
+        }
         self.for_runs(data, self.k(), &(), |cx, rows, _, distances| {
             let mut point = vec![0.0; rows.dims];
             vectorised!(

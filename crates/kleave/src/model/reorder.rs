@@ -21,6 +21,8 @@ impl Fit {
         };
         permute(&mut model.boundaries.cells.centres);
         model.centres.iter_mut().for_each(permute);
+        let depots = model.boundaries.by_distance.iter_mut().flat_map(|rule| &mut rule.depots);
+        depots.for_each(|depots| permute(&mut depots.0));
         model.boundaries.enclaves.iter_mut().for_each(|enclave| permute(&mut enclave.point));
         if let Some(tree) = &mut model.boundaries.tree {
             permute(&mut tree.centres);

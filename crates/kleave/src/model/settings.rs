@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::problem::{Balance, Bisect, Bound, Init, LoadLimit, Method, Moves, Options, SplitBy};
+use super::file::is_default;
+use crate::problem::{
+    Balance, Bisect, Bound, Init, LoadLimit, Method, Moves, Objective, Options, Route, SplitBy,
+};
 use crate::space::Metric;
 
 #[derive(Serialize, Deserialize)]
@@ -10,6 +13,10 @@ pub(super) struct Settings {
     method: Verb,
     k: Option<usize>,
     metric: Metric,
+    #[serde(default, skip_serializing_if = "is_default")]
+    route: Route,
+    #[serde(default, skip_serializing_if = "is_default")]
+    objective: Objective,
     #[serde(with = "InitEntry")]
     init: Init,
     tries: Option<usize>,
@@ -42,6 +49,7 @@ enum Flag {
     Connected,
     Textbook,
     FixedCentres,
+    RowCentres,
     LeaveOut,
     Refine,
     SplitBySse,
@@ -105,7 +113,9 @@ impl From<Options> for Settings {
         let mut flags = vec![
             (Flag::Connected, options.method.is_connected()),
             (Flag::Textbook, options.method.is_textbook()),
+            (Flag::RowCentres, options.row_centres),
         ];
+        let (route, objective) = (options.route, options.summed());
         let (max_radius, mut max_moves) = (options.method.max_radius(), None);
         let method = match options.method {
             Method::KMeans => Verb::Kmeans,
@@ -136,7 +146,22 @@ impl From<Options> for Settings {
             Some(max_iter).filter(|&most| most != Options::NO_LIMIT),
             flags.iter().filter(|flag| flag.1).map(|flag| flag.0).collect(),
         );
-        Self { method, k, metric, init, tries, seed, max_iter, tol, limits, max_radius, max_moves, flags }
+        Self {
+            method,
+            k,
+            metric,
+            route,
+            objective,
+            init,
+            tries,
+            seed,
+            max_iter,
+            tol,
+            limits,
+            max_radius,
+            max_moves,
+            flags,
+        }
     }
 }
 
@@ -146,6 +171,8 @@ impl From<Settings> for Options {
             method,
             k,
             metric,
+            route,
+            objective,
             init,
             tries,
             seed,
@@ -206,6 +233,9 @@ impl From<Settings> for Options {
             method,
             k,
             metric,
+            route,
+            objective: None,
+            row_centres: has(Flag::RowCentres),
             init,
             tries,
             seed,
@@ -213,5 +243,6 @@ impl From<Settings> for Options {
             tol,
             threads: None,
         }
+        .summing(objective)
     }
 }

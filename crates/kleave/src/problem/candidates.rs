@@ -43,6 +43,9 @@ struct Guide {
     cells: Vec<PowerDiagram>,
     /// For each cell, the nearest others. Empty where the cells are exact.
     neighbours: Vec<[u32; SHORTLIST]>,
+    /// In place of cells, where costs have none: rankings of `groups` for each unit of the class, in order.
+    rankings: Vec<Vec<(f64, u32)>>,
+    members: Vec<usize>,
 }
 
 impl Candidates {
@@ -91,11 +94,14 @@ impl Costs {
     ) -> Result<Candidates, Error> {
         let is_guess = !self.follows_cells() || listing.width > SHORTLIST || units.most_apart > 1;
         let tries_all = self.k() <= FEW_GROUPS[usize::from(is_guess)] || listing.width > 4 * SHORTLIST;
+        // Only cells tell apart the groups that share a depot.
+        let tries_all = tries_all || (self.depots.is_some() && !self.gauge.is_quadratic());
+        self.gauge.trim(listing.centres);
         let mut guides = FxHashMap::default();
         for unit in &units.all {
             guides
                 .entry(unit.class)
-                .or_insert_with(|| self.guide(cx, unit.class, listing, !tries_all, is_guess));
+                .or_insert_with(|| self.guide(cx, units, unit.class, listing, !tries_all, is_guess));
         }
         let guides =
             guides.into_iter().map(|(class, guide)| Ok((class, guide?))).collect::<Result<_, Error>>()?;
@@ -114,6 +120,7 @@ impl Costs {
     fn guide(
         &self,
         cx: Context,
+        units: &Units,
         class: u32,
         listing: Listing,
         scans: bool,
@@ -128,8 +135,24 @@ impl Costs {
             groups: (0..self.k()).filter(is_open).collect(),
             cells: Vec::new(),
             neighbours: Vec::new(),
+            rankings: Vec::new(),
+            members: Vec::new(),
         };
-        if scans && guide.groups.len() > SHORTLIST {
+        if scans && guide.groups.len() > SHORTLIST && !self.gauge.is_quadratic() {
+            guide.members = (0..units.len()).filter(|&unit| units.all[unit].class == class).collect();
+            let points: Vec<_> =
+                guide.members.iter().flat_map(|&unit| units.position(unit)).copied().collect();
+            let prices: Vec<_> =
+                guide.groups.iter().map(|&group| self.price_per_weight(listing.prices, group)).collect();
+            // A unit with unusual loads, or under a radius, may do better at a group that is merely near.
+            let unpriced =
+                (is_guess && prices.iter().any(|&price| price != 0.0)).then(|| vec![0.0; prices.len()]);
+            let (centres, count) =
+                (listing.centres.select(&guide.groups), listing.width + 2 * usize::from(is_guess));
+            for prices in unpriced.into_iter().chain([prices]) {
+                guide.rankings.push(self.gauge.nearest(cx, &points, &centres, &prices, count)?);
+            }
+        } else if scans && guide.groups.len() > SHORTLIST {
             let cells = |prices| self.cells(listing.centres, prices).select(&guide.groups);
             let (nearest, price) =
                 (cells(vec![0.0; self.k()]), |group| self.price_per_weight(listing.prices, group));
@@ -178,7 +201,17 @@ impl Costs {
             groups.extend(earlier.chain([pin]).filter(|&group| (group as usize) < self.k()));
             groups.extend(self.leave_out.map(|_| self.k() as u32));
             let always = groups.len();
-            if pin == NONE && (guide.cells.is_empty() || rivals > 2) {
+            if let Some(place) =
+                guide.members.binary_search(&unit).ok().filter(|_| pin == NONE && rivals <= 2)
+            {
+                for ranking in &guide.rankings {
+                    let count = ranking.len() / guide.members.len();
+                    let ranked = ranking[place * count..][..count].iter();
+                    groups.extend(ranked.filter_map(|at| Some(*guide.groups.get(at.1 as usize)? as u32)));
+                }
+                // One that reaches no centre needs a candidate all the same.
+                groups.extend((groups.len() == always).then_some(guide.groups[0] as u32));
+            } else if pin == NONE && (guide.cells.is_empty() || rivals > 2) {
                 groups.extend(guide.groups.iter().map(|&group| group as u32));
             } else if pin == NONE {
                 let cells = scanned.as_flattened().iter().filter(|&&cell| cell != NONE);

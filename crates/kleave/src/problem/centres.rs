@@ -17,6 +17,16 @@ pub(crate) struct Centres {
 }
 
 impl Centres {
+    /// The points of some rows or columns of a [`Ground`](super::Ground).
+    pub fn numbered(numbers: Vec<u32>) -> Self {
+        Self { dims: 1, points: numbers.into_iter().map(f64::from).collect() }
+    }
+
+    /// The inverse of [`Centres::numbered`].
+    pub fn numbers(&self) -> Vec<usize> {
+        self.points.iter().map(|&number| number as usize).collect()
+    }
+
     pub fn k(&self) -> usize {
         self.points.len() / self.dims
     }

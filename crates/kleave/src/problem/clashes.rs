@@ -7,7 +7,7 @@ use super::presolve::Membership;
 use super::rules::Rules;
 use super::units::Units;
 use crate::runtime::{Clash, Error, significant};
-use crate::space::{NONE, squared};
+use crate::space::NONE;
 
 /// The units of a fit with `k` groups under `limits`.
 pub(crate) struct Clashes<'a> {
@@ -108,14 +108,20 @@ impl Clashes<'_> {
         {
             return Err(self.clash(cause, [unit], None));
         }
-        let Some(max) = rules.max_radius else { return Ok(()) };
-        let reach = |centre: &[f64]| units.sites(unit).map(|(_, at)| squared(at, centre)).fold(0.0, f64::max);
-        let distance = |squared| rules.centre_rule.metric.distance(squared);
+        let gauge = &rules.gauge;
+        let has_gaps = gauge.ground.as_ref().is_some_and(|ground| ground.greatest().1);
+        let Some(max) = rules.max_radius.or(has_gaps.then_some(f64::MAX)) else { return Ok(()) };
+        let reach = |centre: &[f64]| {
+            units.sites(unit).map(|(_, at)| gauge.exact_length(at, centre)).fold(0.0, f64::max)
+        };
+        let distance = |length| gauge.distance(length);
         if let Some(given) = rules.given.as_ref().filter(|_| rules.is_fixed) {
             let allowed = (0..self.k).filter(|&group| pin == NONE || pin as usize == group);
             let distance =
                 distance(allowed.map(|group| reach(given.point(group))).fold(f64::INFINITY, f64::min));
-            if distance > max {
+            if distance.is_infinite() {
+                return Err(self.clash(Clash::Unreachable, [unit], (pin != NONE).then_some(pin)));
+            } else if distance > max {
                 let distance = significant(distance, 6).max(max.next_up());
                 return Err(self.clash(
                     Clash::OutOfReach { distance, max },
@@ -123,7 +129,9 @@ impl Clashes<'_> {
                     (pin != NONE).then_some(pin),
                 ));
             }
-        } else if units.sites(unit).take(8).any(|(_, at)| distance(reach(at)) > 2.0 * max * (1.0 + 1e-12)) {
+        } else if gauge.ground.is_none()
+            && units.sites(unit).take(8).any(|(_, at)| distance(reach(at)) > 2.0 * max * (1.0 + 1e-12))
+        {
             return Err(self.clash(Clash::TogetherRadius { max }, [unit], None));
         }
         Ok(())

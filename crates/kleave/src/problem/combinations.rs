@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::data::{Code, Data};
-use super::options::{Init, Method, Options};
+use super::options::{Init, Method, Objective, Options, Route};
 use crate::runtime::Error;
 use crate::space::Metric;
 
@@ -22,6 +22,10 @@ pub enum Feature {
     Weights,
     Geographic,
     Cosine,
+    Distances,
+    RowCentres,
+    AlongLinks,
+    ByCosts,
     RandomStarts,
     GivenCentres,
     FixedCentres,
@@ -52,6 +56,10 @@ const CONFLICTS: &[(Feature, &[Feature])] = &[
         Distributed, Weights, Geographic, Cosine, RandomStarts, GivenCentres, OptionalGroups, SizeLimits,
         Loads, Radius, Pins, Together, Apart, Within, LeaveOut, Previous, MoveLimit, Connected, SplitRules,
     ]),
+    (AlongLinks, &[Bisect, Textbook, Range, Distributed, Insertion]),
+    (ByCosts, &[Bisect, Textbook, Range, Distributed]),
+    (Distances, &[Bisect, Textbook, Range]),
+    (RowCentres, &[Bisect, Textbook, Range, Distributed, FixedCentres]),
     (Range, &[Distributed, GivenCentres, OptionalGroups, Pins, Previous]),
     (Distributed, &[OptionalGroups, Connected, MoveLimit, Previous, Together, Apart]),
     (Insertion, &[Connected]),
@@ -78,6 +86,10 @@ impl Feature {
             Weights => "weights",
             Geographic => "the geographic metric",
             Cosine => "the cosine metric",
+            Distances => "summing distances",
+            RowCentres => "centres that are rows",
+            AlongLinks => "distance along links",
+            ByCosts => "a table of costs",
             RandomStarts => "a choice of starting centres",
             GivenCentres => "given centres",
             FixedCentres => "fixing the centres",
@@ -135,6 +147,10 @@ impl Features {
             (Connected, options.method.is_connected()),
             (Cosine, options.metric == Metric::Cosine),
             (Geographic, options.metric == Metric::Geographic),
+            (Distances, options.summed() == Objective::Distance),
+            (RowCentres, options.row_centres || options.has_row_centres()),
+            (AlongLinks, options.route == Route::Links),
+            (ByCosts, options.route == Route::Costs),
             (RandomStarts, matches!(options.init, Init::Spread | Init::Random)),
             (GivenCentres, matches!(options.init, Init::Centres(_))),
         ])

@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::centres::{CentreRule, Centres};
 use super::data::NO_GROUP;
+use super::gauge::Gauge;
 use super::rules::Rules;
 use super::units::Units;
-use crate::space::{Metric, NONE, PowerDiagram, squared};
+use crate::space::{NONE, PowerDiagram, squared};
 
 /// The class of a group that only rows pinned to it may join.
 pub(crate) const CLOSED: u32 = NONE - 1;
@@ -17,15 +18,16 @@ pub(crate) const CLASSLESS: u32 = NONE - 2;
 /// Otherwise light rows would be sent far away as filler, which the cost hardly notices but a planner does.
 const LEAST_WEIGHT: f64 = 0.2;
 
-/// A row beyond the radius costs this many squared radii, more than any chain of moves that avoids it.
+/// A row beyond the radius costs this many times as much as at the radius, more than any chain of moves that avoids it.
 const BEYOND_RADIUS: f64 = 100.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Costs {
     pub centre_rule: CentreRule,
+    pub gauge: Gauge,
     /// For each group, the class that its units must have if they have any: [`NONE`] admits all.
     pub classes: Vec<u32>,
-    /// The greatest squared distance that the radius allows.
+    /// The greatest length, by the gauge, that the radius allows and that is of no forbidden pair.
     pub reach: Option<f64>,
     /// Units may lie beyond it at a penalty, in the hope that their centre will follow.
     pub is_reach_soft: bool,
@@ -73,6 +75,7 @@ impl Costs {
     pub fn plain(centre_rule: CentreRule, k: usize) -> Self {
         Self {
             centre_rule,
+            gauge: Gauge::plain(centre_rule.metric),
             classes: vec![NONE; k],
             reach: None,
             is_reach_soft: false,
@@ -88,7 +91,8 @@ impl Costs {
     pub fn new(rules: &Rules, k: usize) -> Self {
         let (totals, weight) = (&rules.totals, rules.totals.weight.weight(rules.totals.weight.total));
         Self {
-            reach: rules.max_radius.map(|radius| reach(rules.centre_rule.metric, radius)),
+            gauge: rules.gauge.clone(),
+            reach: rules.gauge.reach(rules.max_radius),
             is_reach_soft: !rules.is_fixed && !rules.is_even,
             least_weight: LEAST_WEIGHT * weight / totals.rows as f64,
             loads_per_weight: rules.loads.iter().map(|rule| rule.masses.total as f64 / weight).collect(),
@@ -120,13 +124,13 @@ impl Costs {
         let centre = self.measured_from(centres).point(group);
         let (mut cost, mut farthest) = (0.0, 0.0f64);
         for (site, position) in units.sites(unit) {
-            let distance = squared(position, centre);
-            (cost, farthest) = (cost + site.weight * distance, farthest.max(distance));
+            let length = self.gauge.length(position, centre);
+            (cost, farthest) = (cost + site.weight * self.gauge.cost(length), farthest.max(length));
         }
         if let Some(depots) = &self.depots {
             cost += depots.tie_break
                 * units.all[unit].weight
-                * squared(units.position(unit), centres.point(group));
+                * self.gauge.between(units.position(unit), centres.point(group));
         }
         let beyond = self.reach.filter(|&reach| farthest > reach);
         (cost, beyond.map_or(0.0, |reach| 2.0 - reach / farthest))
@@ -151,15 +155,14 @@ impl Costs {
         }
         let (mut cost, beyond) = self.at(units, unit, centres, group);
         let distance = || {
-            let own = self
-                .depots
-                .as_ref()
-                .map_or(0.0, |depots| depots.tie_break * squared(units.position(unit), centres.point(group)));
-            own + squared(units.position(unit), self.measured_from(centres).point(group))
+            let own = self.depots.as_ref().map_or(0.0, |depots| {
+                depots.tie_break * self.gauge.between(units.position(unit), centres.point(group))
+            });
+            own + self.gauge.between(units.position(unit), self.measured_from(centres).point(group))
         };
         let drift = if felt > weight { (felt - weight) * (distance() + price) } else { 0.0 };
         if beyond > 0.0 {
-            cost += BEYOND_RADIUS * felt * distance().max(self.reach.unwrap_or(0.0));
+            cost += BEYOND_RADIUS * felt * distance().max(self.gauge.cost(self.reach.unwrap_or(0.0)));
         }
         (Candidate { group: group as u32, cost, drift, penalty }, beyond == 0.0)
     }
@@ -200,7 +203,9 @@ impl Costs {
     /// The diagram in which a point is in the group of least cost and price for a unit of weight.
     pub fn cells(&self, centres: &Centres, prices: Vec<f64>) -> PowerDiagram {
         let mut cells = PowerDiagram { prices, ..centres.cells() };
-        if let Some(Depots { centres: depots, tie_break }) = &self.depots {
+        if let Some(Depots { centres: depots, tie_break }) =
+            self.depots.as_ref().filter(|_| self.gauge.is_quadratic())
+        {
             // A weighted sum of two squared distances is one to a point between, plus a constant.
             let share = tie_break / (1.0 + tie_break);
             for group in 0..cells.k() {
@@ -223,22 +228,17 @@ impl Costs {
         let depots =
             self.depots.as_ref().map(|depots| Depots { centres: depots.centres.select(groups), ..*depots });
         let classes = groups.iter().map(|&group| self.classes[group]).collect();
-        Self { classes, depots, loads_per_weight: self.loads_per_weight.clone(), ..*self }
+        Self {
+            classes,
+            depots,
+            gauge: self.gauge.clone(),
+            loads_per_weight: self.loads_per_weight.clone(),
+            ..*self
+        }
     }
 
     /// Whether a power diagram gives every unit its best group, since only weight has a price.
     pub fn follows_cells(&self) -> bool {
         self.loads_per_weight.len() == usize::from(self.weight_load.is_some()) && self.reach.is_none()
     }
-}
-
-/// The greatest squared working distance that users see as at most `radius`.
-fn reach(metric: Metric, radius: f64) -> f64 {
-    // Floats that are not negative are in the order of their bits.
-    let (mut within, mut beyond) = (0, f64::MAX.to_bits());
-    while beyond - within > 1 {
-        let middle = within + (beyond - within) / 2;
-        *(if metric.distance(f64::from_bits(middle)) <= radius { &mut within } else { &mut beyond }) = middle;
-    }
-    f64::from_bits(within)
 }

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use super::options::Route;
 use crate::numeric::{Scalar, Values, with_values};
 use crate::runtime::Error;
-use crate::space::Metric;
+use crate::space::{MAX_MAGNITUDE, Metric};
 
 /// Positions within one process are 32 bits wide, to keep the memory for each row small.
 const MAX_ROWS: usize = u32::MAX as usize - 1024;
@@ -53,6 +54,10 @@ pub struct Data<'a> {
     /// By [`Code`].
     pub(crate) codes: [Option<&'a [Option<u32>]>; Code::ALL.len()],
     pub(crate) links: Option<&'a [[u32; 2]]>,
+    pub(crate) link_lengths: Option<&'a [f64]>,
+    /// A table, and the number of its columns.
+    pub(crate) costs: Option<(Values<'a>, usize)>,
+    pub(crate) centre_rows: Option<&'a [u32]>,
 }
 
 impl<'a> Data<'a> {
@@ -71,6 +76,9 @@ impl<'a> Data<'a> {
             loads: &[],
             codes: Default::default(),
             links: None,
+            link_lengths: None,
+            costs: None,
+            centre_rows: None,
         })
     }
 
@@ -130,7 +138,58 @@ impl<'a> Data<'a> {
     pub fn with_links(self, links: &'a [[u32; 2]]) -> Result<Self, Error> {
         match links.as_flattened().iter().find(|&&end| end as usize >= self.rows()) {
             Some(&row) => Err(Error::UnknownRow { row, rows: self.rows() }),
-            None => Ok(Self { links: Some(links), ..self }),
+            None => Ok(Self { links: Some(links), link_lengths: None, ..self }),
+        }
+    }
+
+    /// Gives the length of each of the links, for [`Route::Links`]. Without them a link is as long as the
+    /// distance between its ends, or 1 if all rows have the same position.
+    pub fn with_link_lengths(self, lengths: &'a [f64]) -> Result<Self, Error> {
+        let (found, expected) = (lengths.len(), self.links.map_or(0, <[_]>::len));
+        match lengths.iter().position(|length| !(0.0..=MAX_MAGNITUDE).contains(length)) {
+            _ if found != expected => {
+                Err(Error::Length { what: "the list of link lengths", found, expected })
+            }
+            Some(link) => Err(Error::BadLength { link, value: lengths[link] }),
+            None => Ok(Self { link_lengths: Some(lengths), ..self }),
+        }
+    }
+
+    /// Gives the cost from each row to each of `columns` possible centres, row after row, for
+    /// [`Route::Costs`]. An infinite cost forbids the pair. The columns are the rows themselves, or else
+    /// the fixed centres. To place new rows, they are those of the fit, or one for each group.
+    pub fn with_costs<T: Scalar>(self, costs: &'a [T], columns: usize) -> Result<Self, Error> {
+        if columns == 0 || columns > MAX_ROWS || !costs.len().is_multiple_of(columns) {
+            return Err(Error::Shape { values: costs.len(), dims: columns });
+        }
+        self.expect_one_a_row("a column of the costs", costs.len() / columns)?;
+        Ok(Self { costs: Some((T::values(costs), columns)), ..self })
+    }
+
+    /// Says which row along links, or which column of the costs, each given centre is. Otherwise it is
+    /// the nearest row, or the column of its number. For a model, it overrides
+    /// [`Model::centre_rows`](crate::Model::centre_rows).
+    #[must_use]
+    pub fn with_centre_rows(self, rows: &'a [u32]) -> Self {
+        Self { centre_rows: Some(rows), ..self }
+    }
+
+    pub(crate) fn expect_costs(&self) -> Result<(Values<'a>, usize), Error> {
+        self.costs.ok_or(Error::Needs { option: "going by costs", needs: "the costs of these rows" })
+    }
+
+    /// Checks that `numbers` are the rows or columns of `k` centres.
+    pub(crate) fn expect_centre_rows(&self, route: Route, numbers: &[u32], k: usize) -> Result<(), Error> {
+        let (what, name, count) = match self.costs.filter(|_| route == Route::Costs) {
+            Some((_, columns)) => ("a row of the costs", "a centre's column", columns),
+            None => ("the list of centre rows", "a centre's row", self.rows()),
+        };
+        match numbers.iter().find(|&&number| number as usize >= count) {
+            _ if numbers.len() != k => Err(Error::Length { what, found: numbers.len(), expected: k }),
+            Some(number) => {
+                Err(Error::BadOption { name, value: number.to_string(), expected: "one that the data has" })
+            }
+            None => Ok(()),
         }
     }
 
@@ -182,6 +241,9 @@ impl<'a> Data<'a> {
             loads: &[],
             codes: self.codes.map(|codes| codes.map(|codes| &codes[rows.clone()])),
             links: None,
+            link_lengths: None,
+            costs: None,
+            centre_rows: None,
         }
     }
 

@@ -10,8 +10,9 @@ use rustc_hash::FxHashMap;
 use super::centres::{CentreRule, Centres};
 use super::costs::Costs;
 use super::limits::Limits;
+use super::medoids::Members;
 use super::units::{Part, Units};
-use crate::space::{NONE, squared};
+use crate::space::NONE;
 
 #[derive(Clone)]
 pub(crate) struct Problem {
@@ -263,7 +264,12 @@ impl Problem {
         let (mut step, mut total) = (0.0, 0.0);
         for (group, members) in members.iter().enumerate().take(self.k()) {
             if let Some((centre, weight)) = self.centre_of(group, members, centres.point(group)) {
-                step += weight * squared(&centre, centres.point(group));
+                let (gauge, present) = (&self.costs.gauge, centres.point(group));
+                step += if centre == present {
+                    0.0
+                } else {
+                    weight * gauge.square(gauge.length(&centre, present))
+                };
                 total += weight;
                 centres.point_mut(group).copy_from_slice(&centre);
             }
@@ -276,8 +282,8 @@ impl Problem {
         let (mut error, mut total) = (0.0, 0.0);
         for &(unit, group, copies) in shares.iter().filter(|share| share.1 < self.k()) {
             let weight = copies * self.units.all[unit].weight;
-            (error, total) =
-                (error + weight * squared(self.units.position(unit), centres.point(group)), total + weight);
+            let length = self.costs.gauge.length(self.units.position(unit), centres.point(group));
+            (error, total) = (error + weight * self.costs.gauge.square(length), total + weight);
         }
         if total > 0.0 { error / total } else { 0.0 }
     }
@@ -292,6 +298,16 @@ impl Problem {
         let (units, base, dims) = (&*self.units, &self.base, self.units.dims);
         let weight = |&(unit, copies): &(usize, f64)| units.all[unit].weight * copies;
         let total = base.weights[group] + members.iter().map(weight).sum::<f64>();
+        if self.costs.gauge.has_row_centres {
+            let rows = members.iter().flat_map(|&(unit, copies)| {
+                units
+                    .sites(unit)
+                    .map(move |(site, at)| (at, if total > 0.0 { site.weight * copies } else { 1.0 }))
+            });
+            let reach = self.costs.reach.filter(|_| self.costs.depots.is_none());
+            let members = Members { gauge: &self.costs.gauge, rows: rows.collect(), reach };
+            return Some((members.medoid(present)?.to_vec(), total));
+        }
         // Offsets from one of the rows keep their precision, and give identical rows their own value.
         let origin = match members.iter().find(|member| weight(member) > 0.0).or(members.first()) {
             _ if base.weights[group] != 0.0 => &base.origins[group * dims..][..dims],

@@ -8,8 +8,11 @@ mod cohesion;
 mod combinations;
 mod costs;
 mod data;
+mod gauge;
+mod ground;
 mod instance;
 mod limits;
+mod medoids;
 mod options;
 mod partition;
 mod presolve;
@@ -28,9 +31,13 @@ pub(crate) use combinations::Features;
 pub(crate) use costs::{CLASSLESS, CLOSED, Costs, Depots, MovePenalty};
 pub(crate) use data::Code;
 pub use data::{Data, Load, NO_GROUP};
+pub(crate) use gauge::Gauge;
+pub(crate) use ground::Ground;
 pub(crate) use instance::{Base, Evenness, Problem, Score};
 pub(crate) use limits::{Limits, at_most};
-pub use options::{Balance, Bisect, Bound, Init, LoadLimit, MAX_GROUPS, Method, Moves, Options, SplitBy};
+pub use options::{
+    Balance, Bisect, Bound, Init, LoadLimit, MAX_GROUPS, Method, Moves, Objective, Options, Route, SplitBy,
+};
 pub(crate) use partition::Partition;
 pub(crate) use presolve::{Membership, count_oversized, presolve};
 pub(crate) use rules::{Count, LoadRule, Rules, Totals};

@@ -1,5 +1,7 @@
 //! What a caller may ask for, and the defaults. [`Options::check`] turns it into a [`Plan`].
 
+use serde::{Deserialize, Serialize};
+
 use crate::space::Metric;
 
 /// The most groups that a fit may have.
@@ -29,6 +31,13 @@ pub struct Options {
     pub k: Option<usize>,
     /// How distance is measured.
     pub metric: Metric,
+    /// The way from a row to its centre.
+    pub route: Route,
+    /// What is summed. `None` leaves that to [`Options::summed`].
+    pub objective: Option<Objective>,
+    /// Each centre is one of its group's rows. Unless the centres are fixed, summing distances implies
+    /// it, and so does a route that is not straight.
+    pub row_centres: bool,
     /// Where the centres start.
     pub init: Init,
     /// How many starts the search gets. `None` fits the effort to the data.
@@ -42,6 +51,42 @@ pub struct Options {
     pub tol: f64,
     /// The number of threads; `None` uses every core. It never changes the result.
     pub threads: Option<usize>,
+}
+
+/// What a fit adds up over the rows, each times its weight.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Objective {
+    /// The square of the distance to the centre, which makes round groups.
+    #[default]
+    Squared,
+    /// The distance itself, as in the p-median problem.
+    Distance,
+}
+
+/// The way from a row to its centre. On any route, rows keep their positions for maps. Rows that have
+/// none all get the same, such as one column of zeros.
+///
+/// ```
+/// use kleave::{Data, Options, Route};
+///
+/// let chain = [[0, 1], [1, 2], [2, 3], [3, 4], [4, 5]];
+/// let data = Data::new(&[0.0; 6], 1)?.with_links(&chain)?;
+/// let fit = Options::balance(2).route(Route::Links).fit(&data)?;
+/// assert_eq!(fit.model.evaluate(&data, &fit.labels)?.cost, 4.0);
+/// assert!(fit.model.centre_rows().is_some_and(|rows| rows.contains(&1) && rows.contains(&4)));
+/// # Ok::<(), kleave::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Route {
+    /// As the [`Metric`] measures it.
+    #[default]
+    Straight,
+    /// The shortest path along [`Data::with_links`](crate::Data::with_links).
+    Links,
+    /// What [`Data::with_costs`](crate::Data::with_costs) says.
+    Costs,
 }
 
 /// The three ways to form groups.
@@ -325,12 +370,44 @@ impl Options {
             method,
             k: None,
             metric: Metric::default(),
+            route: Route::default(),
+            objective: None,
+            row_centres: false,
             init: Init::default(),
             tries: None,
             seed: 0,
             tol: 1e-4,
             threads: None,
         }
+    }
+
+    /// The objective. Unless it is stated, it is distance along links, by costs and for fixed centres on
+    /// the sphere, and otherwise squared distance.
+    pub fn summed(&self) -> Objective {
+        let is_travel =
+            self.route != Route::Straight || (self.metric == Metric::Geographic && self.is_fixed());
+        self.objective.unwrap_or(if is_travel { Objective::Distance } else { Objective::Squared })
+    }
+
+    /// Whether each centre will be one of its group's rows.
+    pub fn has_row_centres(&self) -> bool {
+        !self.is_fixed() && (self.row_centres || !self.is_quadratic())
+    }
+
+    fn is_fixed(&self) -> bool {
+        matches!(self.method, Method::Balance(Balance { fixed_centres: true, .. }))
+    }
+
+    /// Whether squared straight distances are summed.
+    pub(crate) fn is_quadratic(&self) -> bool {
+        self.route == Route::Straight && self.summed() == Objective::Squared
+    }
+
+    /// The options with this objective, which is left open only if it is squares and would be anyway.
+    pub(crate) fn summing(self, objective: Objective) -> Self {
+        let open = Self { objective: None, ..self };
+        let is_usual = [objective, open.summed()] == [Objective::Squared; 2];
+        Self { objective: (!is_usual).then_some(objective), ..open }
     }
 
     /// `k` groups of any size.

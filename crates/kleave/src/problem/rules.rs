@@ -6,10 +6,12 @@ use std::sync::Arc;
 use super::attributes::{Quantity, Source};
 use super::centres::{CentreRule, Centres};
 use super::data::{Code, Data};
+use super::gauge::Gauge;
+use super::ground::Ground;
 use super::limits::{Limits, at_least, at_most};
-use super::options::{Balance, Init, LoadLimit, MAX_GROUPS, Method, Moves, Options};
+use super::options::{Balance, Init, LoadLimit, MAX_GROUPS, Method, Moves, Options, Route};
 use crate::numeric::{Masses, Weighing};
-use crate::runtime::{Clash, Error};
+use crate::runtime::{Clash, Context, Error};
 use crate::space::lexicographic;
 
 /// What the rules need to know about all rows together.
@@ -58,7 +60,10 @@ pub(crate) struct Rules {
     pub stated_moves: f64,
     pub max_radius: Option<f64>,
     pub centre_rule: CentreRule,
+    pub gauge: Gauge,
     pub given: Option<Centres>,
+    /// On a ground, where the given centres lie on the map.
+    pub given_places: Option<Centres>,
     pub is_fixed: bool,
     pub leave_out: bool,
     pub is_connected: bool,
@@ -129,6 +134,8 @@ impl Rules {
             moved,
             max_radius,
             centre_rule,
+            gauge: Gauge::new(options),
+            given_places: None,
             given: given_centres(options, balance, totals.dims)?,
             is_fixed: balance.fixed_centres,
             leave_out: balance.leave_out,
@@ -141,6 +148,23 @@ impl Rules {
                 && options.method.limits().iter().all(|limit| limit.listed().is_none()),
             totals,
         })
+    }
+
+    /// The rules on the ground of a `route` that is not straight.
+    pub fn along(mut self, cx: Context, route: Route, data: Option<&Data>) -> Result<Self, Error> {
+        let Some(data) = data.filter(|_| route != Route::Straight) else { return Ok(self) };
+        if route == Route::Costs && !self.is_fixed && data.expect_costs()?.1 != data.rows() {
+            return Err(Error::Needs {
+                option: "a table of costs that is not square",
+                needs: "fixed centres",
+            });
+        }
+        let ground = Ground::new(cx, data, route, self.gauge.metric, None)?;
+        self.given_places = self.given.take();
+        self.given =
+            self.given_places.as_ref().map(|given| ground.locate(cx, data, route, given)).transpose()?;
+        self.gauge.ground = Some(Arc::new(ground));
+        Ok(self)
     }
 
     /// The number of groups that the centres or limits list, if they do.
@@ -203,7 +227,9 @@ impl Rules {
 
     /// Whether several groups have the same fixed centre, which leaves their shapes to be decided.
     pub fn shares_depots(&self) -> bool {
-        let Some(given) = self.given.as_ref().filter(|_| self.is_fixed && !self.may_be_empty) else {
+        let Some(given) =
+            self.given.as_ref().filter(|_| self.is_fixed && !self.may_be_empty && !self.gauge.is_table())
+        else {
             return false;
         };
         let mut points: Vec<_> = given.points.chunks_exact(given.dims).collect();
@@ -213,7 +239,8 @@ impl Rules {
 
     /// Whether positions, weights and their limits are all that the rules look at.
     pub fn are_on_weight_alone(&self) -> bool {
-        self.loads.len() <= 1
+        self.gauge.is_plain()
+            && self.loads.len() <= 1
             && self.loads.iter().all(|rule| self.totals.follows_weight(rule))
             && !Code::ALL.iter().any(|&code| self.totals.has(code))
             && !(self.max_radius.is_some() || self.leave_out || self.is_connected)

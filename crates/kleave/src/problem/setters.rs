@@ -1,6 +1,6 @@
 //! Chained setters for the options, whose fields document the meaning of each.
 
-use super::options::{Balance, Bisect, Bound, Init, LoadLimit, Moves, Options, SplitBy};
+use super::options::{Balance, Bisect, Bound, Init, LoadLimit, Moves, Objective, Options, Route, SplitBy};
 use crate::space::Metric;
 
 macro_rules! setters {
@@ -21,6 +21,9 @@ macro_rules! setters {
 setters!(Options {
     k: usize => Some(k),
     metric: Metric => metric,
+    route: Route => route,
+    objective: Objective => Some(objective),
+    row_centres: bool => row_centres,
     init: Init => init,
     tries: usize => Some(tries),
     seed: u64 => seed,

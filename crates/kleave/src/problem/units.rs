@@ -39,6 +39,13 @@ pub(crate) struct Part {
     pub copies: i64,
 }
 
+impl Part {
+    /// As (unit, group, copies), the form in which divided units come too.
+    pub fn share(&self) -> (usize, usize, f64) {
+        (self.unit as usize, self.group as usize, self.copies as f64)
+    }
+}
+
 /// The quantities that units keep of their rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Quantities {
@@ -59,6 +66,8 @@ pub(crate) struct Units {
     loads: Vec<i64>,
     /// The most rows that must all be apart.
     pub most_apart: usize,
+    /// Positions are row numbers, which have no mean.
+    is_numbered: bool,
 }
 
 impl Units {
@@ -66,11 +75,28 @@ impl Units {
         Self { dims, width, ..Self::default() }
     }
 
+    /// No units yet, of the same kind as these.
+    fn emptied(&self) -> Self {
+        Self {
+            most_apart: self.most_apart,
+            is_numbered: self.is_numbered,
+            ..Self::new(self.dims, self.width)
+        }
+    }
+
     /// One unit for each row, in their order.
     pub fn of_rows(table: &RowTable, quantities: &Quantities) -> Self {
         let mut units = Self::new(table.dims, quantities.loads.len());
         (0..table.len() as u32).for_each(|row| units.push(table, quantities, &[row], 1));
         units
+    }
+
+    /// The same units on a [`Ground`](super::Ground): each row's point is its number.
+    pub fn numbered(self) -> Self {
+        let site_positions: Vec<_> = self.sites.iter().map(|site| f64::from(site.row)).collect();
+        let firsts = self.all.iter().map(|unit| site_positions[unit.sites[0] as usize]);
+        let means = if self.means.is_empty() { Vec::new() } else { firsts.collect() };
+        Self { dims: 1, site_positions, means, is_numbered: true, ..self }
     }
 
     /// Adds a unit made of some rows.
@@ -113,7 +139,9 @@ impl Units {
         if sites.len() > 1 && self.means.is_empty() {
             self.means = self.site_positions[..first * dims].to_vec();
         }
-        if self.sites.len() > self.all.len() + 1 {
+        if self.sites.len() > self.all.len() + 1 && self.is_numbered {
+            self.means.push(positions[0]);
+        } else if self.sites.len() > self.all.len() + 1 {
             let share =
                 |site: &Site| if weight > 0.0 { site.weight / weight } else { 1.0 / sites.len() as f64 };
             self.means.extend((0..dims).map(|axis| {
@@ -127,7 +155,7 @@ impl Units {
 
     /// One unit for each part, in which its copies move as one. Groups get the numbers of `renumber`.
     pub fn of_parts(&self, parts: &[Part], renumber: impl Fn(u32) -> u32) -> Self {
-        let mut units = Self { most_apart: self.most_apart, ..Self::new(self.dims, self.width) };
+        let mut units = self.emptied();
         for &Part { unit, copies, .. } in parts {
             let Unit { pin, class, .. } = self.all[unit as usize];
             units.loads.extend(self.loads(unit as usize).iter().map(|load| load * copies));
@@ -142,7 +170,7 @@ impl Units {
 
     /// One unit for each cluster of single units, which must be free to share a group.
     pub fn merged(&self, clusters: &[Vec<u32>]) -> Self {
-        let mut units = Self { most_apart: self.most_apart, ..Self::new(self.dims, self.width) };
+        let mut units = self.emptied();
         for cluster in clusters {
             let members = || cluster.iter().map(|&unit| unit as usize);
             units.loads.extend(

@@ -38,6 +38,12 @@ pub enum Error {
     BadWeight { row: usize, value: f64 },
     #[error("a link names row {row}, but there are only {rows} rows")]
     UnknownRow { row: u32, rows: usize },
+    #[error("link {link} has length {value}: a length must be a number from 0 to 1e140")]
+    BadLength { link: usize, value: f64 },
+    #[error(
+        "row {row}, column {column} of the costs is {value}: a cost must be from 0 to 1e140, or infinite"
+    )]
+    BadCost { row: usize, column: usize, value: f64 },
     #[error("every weight is zero: at least one must be positive")]
     NoWeight,
     #[error("the largest value is {largest:e}, too small to square: multiply the data to above 1e-140")]

@@ -16,6 +16,8 @@ pub enum Constraint {
     MaxLoad(String),
     /// No row lies farther from its centre.
     Radius,
+    /// Every row has a path or a cost to its centre.
+    Reachable,
     /// A pinned row is in its group.
     Pin,
     /// Rows with the same code share a group.
@@ -92,6 +94,8 @@ pub enum Clash {
     TooFewUnits { possible: usize, k: usize },
     #[error("a row lies {distance} from the nearest centre that it may join, beyond the radius of {max}")]
     OutOfReach { distance: f64, max: f64 },
+    #[error("a row has no path or cost to any centre that it may join")]
+    Unreachable,
     #[error("rows that must share a group have {total} of {load}, and it may hold at most {max}")]
     Overload { load: String, total: f64, max: f64 },
     #[error("every group needs a row, but none is as light as this group's limit of {max}")]
@@ -108,6 +112,7 @@ impl fmt::Display for Constraint {
             Self::MinLoad(name) => write!(out, "least {name}"),
             Self::MaxLoad(name) => write!(out, "most {name}"),
             Self::Radius => write!(out, "radius"),
+            Self::Reachable => write!(out, "every centre within reach"),
             Self::Pin => write!(out, "pins"),
             Self::Together => write!(out, "together"),
             Self::Apart => write!(out, "apart"),
@@ -130,6 +135,9 @@ impl fmt::Display for Violation {
             Constraint::MaxLoad(name) => write!(out, "has {value} of {name}, above its limit of {limit}"),
             Constraint::Radius => {
                 write!(out, "has a row {value} from its centre, beyond the radius of {limit}")
+            }
+            Constraint::Reachable => {
+                write!(out, "holds {value} rows that have no path or cost to its centre")
             }
             Constraint::Pin => write!(out, "lacks {value} of the rows pinned to it"),
             Constraint::Together => {

@@ -8,7 +8,7 @@ use crate::numeric::with_values;
 use crate::problem::NO_GROUP;
 use crate::runtime::{Context, Error};
 use crate::space::scan::{Goal, Scan, Scanner, owners};
-use crate::space::{PowerDiagram, Tree, squared};
+use crate::space::{Metric, PowerDiagram, Tree, squared};
 
 /// Below this many rows, preparing a fast scan takes longer than the plain one.
 const FEW_ROWS: usize = 8;
@@ -24,14 +24,45 @@ pub struct Enclave {
     pub radius: f64,
 }
 
+/// A row belongs to the least distance plus price, with no square.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ByDistance {
+    pub metric: Metric,
+    /// If groups share fixed centres: those, and what the distance to a group's own site counts beside them.
+    pub depots: Option<(Vec<f64>, f64)>,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Boundaries {
     pub cells: PowerDiagram,
+    pub by_distance: Option<ByDistance>,
     /// If there is one, it decides in place of the cells.
     pub tree: Option<Tree>,
     pub enclaves: Vec<Enclave>,
     /// Each group's code to stay within. Empty without that rule.
     pub classes: Vec<Option<u32>>,
+}
+
+impl ByDistance {
+    /// The best of some `groups`, which are not none.
+    fn owner(&self, cells: &PowerDiagram, point: &[f64], groups: impl Iterator<Item = usize>) -> u32 {
+        let mut best = (f64::INFINITY, 0);
+        for group in groups {
+            let (own, price) = (squared(point, cells.centre(group)), cells.prices[group]);
+            let priced = price
+                + match &self.depots {
+                    Some((depots, share)) => {
+                        let depot = &depots[group * cells.dims..][..cells.dims];
+                        self.metric.distance(squared(point, depot)) + share * self.metric.distance(own)
+                    }
+                    // An arc takes longer to work out than its chord, and is no shorter.
+                    None if own.sqrt() + price > best.0 => continue,
+                    None => self.metric.distance(own),
+                };
+            best = if priced < best.0 { (priced, group as u32) } else { best };
+        }
+        best.1
+    }
 }
 
 /// Boundaries made ready for many rows.
@@ -43,8 +74,8 @@ pub(crate) struct Locator<'a> {
 
 impl<'a> Locator<'a> {
     pub fn new(boundaries: &'a Boundaries, rows: usize) -> Self {
-        let scan =
-            (rows >= FEW_ROWS && boundaries.tree.is_none()).then(|| Scan::new(&boundaries.cells, Goal::Best));
+        let scan = (rows >= FEW_ROWS && boundaries.tree.is_none() && boundaries.by_distance.is_none())
+            .then(|| Scan::new(&boundaries.cells, Goal::Best));
         Self {
             boundaries,
             scan,
@@ -60,11 +91,17 @@ impl<'a> Locator<'a> {
         within: &[Option<u32>],
         labels: &mut [u32],
     ) -> Result<(), Error> {
-        let Boundaries { cells, tree, enclaves, classes } = self.boundaries;
+        let Boundaries { cells, by_distance, tree, enclaves, classes } = self.boundaries;
         if let Some(tree) = tree {
             let mut leaves = Leaves::new(cx.level, rows, None);
             tree.splits.iter().for_each(|split| leaves.divide(cx.level, rows, split.node, &split.plane));
             leaves.label(&self.groups_of_nodes, labels);
+        } else if let Some(rule) = by_distance {
+            let mut point = vec![0.0; rows.dims];
+            for (row, label) in labels.iter_mut().enumerate() {
+                rows.read(row, &mut point);
+                *label = rule.owner(cells, &point, 0..cells.k());
+            }
         } else if let Some(scan) = &self.scan {
             Scanner::once(cx.level, rows.values(), rows.dims, cells.k()).label(
                 cx,
@@ -104,11 +141,15 @@ impl<'a> Locator<'a> {
             // A code that no group has leaves its rows without one.
             let found = if groups.is_empty() {
                 Vec::new()
+            } else if let Some(rule) = by_distance {
+                let owner = |point| rule.owner(cells, point, groups.iter().copied());
+                points(fellows).chunks_exact(rows.dims).map(owner).collect()
             } else {
-                owners(cx, &points(fellows), &cells.select(&groups))?
+                let places = owners(cx, &points(fellows), &cells.select(&groups))?;
+                places.into_iter().map(|place| groups[place as usize] as u32).collect()
             };
             for (index, &row) in fellows.iter().enumerate() {
-                labels[row] = found.get(index).map_or(NO_GROUP, |&place| groups[place as usize] as u32);
+                labels[row] = found.get(index).copied().unwrap_or(NO_GROUP);
             }
         }
         Ok(())

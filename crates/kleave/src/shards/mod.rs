@@ -15,7 +15,7 @@ mod shard;
 mod wire;
 
 pub use boundaries::Enclave;
-pub(crate) use boundaries::{Boundaries, Locator};
+pub(crate) use boundaries::{Boundaries, ByDistance, Locator};
 pub(crate) use labelling::{Census, Exceptions, Labelling};
 pub(crate) use leaves::Cut;
 pub(crate) use pass::{BINS, mass_at, read};

@@ -9,8 +9,7 @@ use std::sync::Arc;
 use super::regions::Layout;
 use crate::problem::{Membership, Problem, Units};
 use crate::runtime::{Context, Error};
-use crate::space::scan::owners;
-use crate::space::{Links, NONE, squared};
+use crate::space::{Links, NONE};
 
 /// A node is at a fixed centre if it is this close, relative to their coordinates: a metre on the Earth.
 const AT_CENTRE: f64 = 2e-7;
@@ -111,7 +110,8 @@ impl Network {
         homes.iter().for_each(|home| sizes[pieces.of_node[home[0] as usize] as usize].0 = 1);
         let mut hubs = vec![None; k];
         for (unit, &group) in start.labels.iter().enumerate().filter(|(_, group)| (**group as usize) < k) {
-            let distance = squared(units.position(unit), start.centres.point(group as usize));
+            let distance =
+                problem.costs.gauge.length(units.position(unit), start.centres.point(group as usize));
             let piece = pieces.of_node[unit];
             let merit = (
                 sizes[piece as usize],
@@ -153,13 +153,13 @@ impl Network {
         if !problem.is_fixed && problem.costs.depots.is_none() {
             return Ok(Vec::new());
         }
-        let mut homes = vec![None; problem.k()];
-        for (unit, group) in owners(cx, units.positions(), &centres.cells())?.into_iter().enumerate() {
+        let (gauge, mut homes) = (&problem.costs.gauge, vec![None; problem.k()]);
+        for (unit, group) in gauge.owners(cx, units.positions(), centres)?.into_iter().enumerate() {
             let (centre, group) = (centres.point(group as usize), group as usize);
-            let size = centre.iter().map(|x| x * x).sum::<f64>();
+            let size = if gauge.ground.is_some() { 0.0 } else { centre.iter().map(|x| x * x).sum::<f64>() };
             let fits =
                 problem.limits.iter().zip(units.loads(unit)).all(|(limits, &load)| load <= limits.max[group]);
-            if squared(units.position(unit), centre) <= AT_CENTRE * AT_CENTRE * size
+            if gauge.length(units.position(unit), centre) <= AT_CENTRE * AT_CENTRE * size
                 && fits
                 && problem.costs.admits(units, unit, group)
             {

@@ -1,7 +1,7 @@
 //! Connected groups under search, and what moving one unit changes.
 
 use crate::problem::{Centres, Part, Partition, Problem, Score};
-use crate::space::{Links, NONE, squared};
+use crate::space::{Links, NONE};
 
 /// Strain is counted in whole parts of this, so that its changes add up exactly.
 pub(super) const STRAIN_UNIT: f64 = 65536.0;
@@ -98,7 +98,7 @@ impl<'a> Regions<'a> {
     pub fn new(Instance { problem, links }: Instance<'a>, layout: Layout) -> Self {
         let (units, costs) = (&*problem.units, &problem.costs);
         let per_unit = |total: i64| units.len() as f64 / total.max(1) as f64;
-        let follows_means = !problem.is_fixed && costs.depots.is_none();
+        let follows_means = !problem.is_fixed && costs.depots.is_none() && costs.gauge.is_plain();
         let is_free = units.all.iter().all(|unit| unit.pin == NONE && unit.class == NONE);
         let has_terms =
             costs.reach.is_some() || costs.leave_out.is_some() || costs.move_penalty.per_amount > 0.0;
@@ -224,7 +224,7 @@ impl<'a> Regions<'a> {
         let (units, held) = (&*self.problem.units, self.partition.held());
         let (weight, total, position) = (units.all[unit].weight, held.weights[group], units.position(unit));
         if weight == 0.0 {
-            let distance = squared(position, self.centres.point(group));
+            let distance = self.problem.costs.gauge.between(position, self.centres.point(group));
             return sign * 1e-6 * self.problem.costs.least_weight * distance;
         }
         let after = total + sign * weight;

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::regions::{Instance, Layout};
-use crate::space::{Links, NONE, Pieces, squared};
+use crate::space::{Links, NONE, Pieces};
 
 /// How much of a group a piece holds. The greatest is its main piece.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -156,7 +156,12 @@ fn adopt_strays(Instance { problem, links }: Instance, Layout { labels, centres 
     let offer = |unit: u32, group: u32| {
         let centre = problem.costs.measured_from(centres).point(group as usize);
         let is_barred = !problem.costs.admits(units, unit as usize, group as usize);
-        Reverse((is_barred, squared(units.position(unit as usize), centre).to_bits(), unit, group))
+        Reverse((
+            is_barred,
+            problem.costs.gauge.length(units.position(unit as usize), centre).to_bits(),
+            unit,
+            group,
+        ))
     };
     let mut offers = BinaryHeap::new();
     for stray in (0..labels.len() as u32).filter(|&unit| labels[unit as usize] == NONE) {

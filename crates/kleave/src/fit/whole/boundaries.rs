@@ -10,7 +10,7 @@ use crate::numeric::LIMB_BITS;
 use crate::problem::{Base, CLASSLESS, CLOSED, Centres, Costs, Limits, MovePenalty, Part, Problem};
 use crate::runtime::{Context, Error, ErrorKind};
 use crate::shards::queries::{Clearance, Statistics};
-use crate::shards::{Enclave, Shards};
+use crate::shards::{ByDistance, Enclave, Shards};
 use crate::space::scan::owners;
 use crate::space::{NONE, PowerDiagram, squared};
 
@@ -57,14 +57,30 @@ pub(super) fn solution(
     close(&mut cells, &costs, stats);
     let cells = cells.select(order);
     let centres = costs.depots.as_ref().map(|depots| depots.centres.select(order).points);
-    let enclaves = enclaves(cx, shards, problem, &served, &cells, order)?;
+    let is_straight = costs.gauge.ground.is_none();
+    let enclaves =
+        if is_straight { enclaves(cx, shards, problem, &served, &cells, order)? } else { Vec::new() };
+    let by_distance = (is_straight && !costs.gauge.is_quadratic()).then(|| ByDistance {
+        metric: costs.gauge.metric,
+        depots: centres.clone().zip(costs.depots.as_ref().map(|depots| depots.tie_break)),
+    });
     let classes: Vec<_> =
         order.iter().map(|&group| Some(costs.classes[group]).filter(|&class| class < CLASSLESS)).collect();
     let classes = if classes.iter().any(Option::is_some) { classes } else { Vec::new() };
     let fault = if placement.is_hopeless { ErrorKind::Infeasible } else { ErrorKind::GaveUp };
     let (iterations, converged, fault) =
         (state.iterations.max(1), state.converged, Some(fault).filter(|_| !placement.score.is_feasible()));
-    Ok(Solution { cells, centres, enclaves, classes, iterations, converged, fault, ..Solution::default() })
+    Ok(Solution {
+        cells,
+        by_distance,
+        centres,
+        enclaves,
+        classes,
+        iterations,
+        converged,
+        fault,
+        ..Solution::default()
+    })
 }
 
 /// Later rows pay no penalty, and their loads are not known. So these are the prices under which
@@ -113,8 +129,9 @@ fn close(cells: &mut PowerDiagram, costs: &Costs, stats: &Statistics) {
     let extents = stats.fixed_point.scales.iter().map(|scale| libm::scalbn(1.0, LIMB_BITS) / scale);
     let extent = cells.centres.iter().fold(extents.fold(1.0, f64::max), |most, x| most.max(x.abs()));
     let open = cells.prices.iter().zip(&costs.classes).filter(|(_, class)| **class != CLOSED);
-    let price =
-        2.0 * open.map(|(price, _)| *price).fold(0.0, f64::max) + 8.0 * cells.dims as f64 * extent * extent;
+    let price = 2.0 * open.map(|(price, _)| *price).fold(0.0, f64::max)
+        + 8.0 * cells.dims as f64 * extent * extent
+        + costs.gauge.greatest_cost().unwrap_or(0.0);
     let closed = cells.prices.iter_mut().zip(&costs.classes).filter(|(_, class)| **class == CLOSED);
     closed.for_each(|(closed, _)| *closed = price);
 }
@@ -147,7 +164,9 @@ fn enclaves(
         points: alone.iter().flat_map(|&(unit, _)| units.position(unit)).copied().collect(),
     };
     let owners = owners(cx, &places.points, cells)?;
-    let strays: Vec<_> = (0..alone.len()).filter(|&index| owners[index] != alone[index].1).collect();
+    // Where distances are summed the cells cannot tell, and a ball too many does no harm.
+    let is_stray = |&index: &usize| owners[index] != alone[index].1 || !problem.costs.gauge.is_quadratic();
+    let strays: Vec<_> = (0..alone.len()).filter(is_stray).collect();
     if strays.is_empty() {
         return Ok(Vec::new());
     }

@@ -8,8 +8,7 @@ use std::sync::Arc;
 use super::matching::pair_off;
 use crate::problem::{CLASSLESS, CLOSED, Centres, Problem};
 use crate::runtime::{Context, Error};
-use crate::space::scan::owners;
-use crate::space::{NONE, squared};
+use crate::space::NONE;
 
 /// A class whose groups are fuller than this needs another, since whole units never fill them to the brim.
 const FULL: f64 = 0.97;
@@ -50,7 +49,8 @@ pub(super) fn apportion(
     cover: &[usize],
 ) -> Result<bool, Error> {
     let (units, k) = (Arc::clone(&problem.units), problem.k());
-    let nearest = given.map(|given| owners(cx, units.positions(), &given.cells())).transpose()?;
+    let gauge = problem.costs.gauge.clone();
+    let nearest = given.map(|given| gauge.owners(cx, units.positions(), given)).transpose()?;
     let (mut classes, mut pinned) = (BTreeMap::<u32, Class>::new(), BTreeMap::new());
     for (index, unit) in units.all.iter().enumerate().filter(|(_, unit)| unit.class != NONE) {
         let class = classes.entry(unit.class).or_insert_with(|| Class {
@@ -84,7 +84,7 @@ pub(super) fn apportion(
         give(chosen, code, classes.entry(code).or_default(), group);
     }
     let distance = |class: &Class, group| {
-        given.map_or(0, |given| squared(&class.some_position, given.point(group)).to_bits())
+        given.map_or(0, |given| gauge.length(&class.some_position, given.point(group)).to_bits())
     };
     let appeal = |class: &Class, group| (class.votes.get(&group).copied(), Reverse(distance(class, group)));
     let room = |group: usize| limits.first().map(|limits| limits.max[group]);
@@ -156,7 +156,7 @@ pub(super) fn seclude(
     let homeless = heavy.iter().zip(&claimed).filter(|(_, group)| group.is_none());
     let homeless: Vec<_> = homeless.flat_map(|(&unit, _)| units.position(unit)).copied().collect();
     if let Some(centres) = centres.filter(|_| !homeless.is_empty()) {
-        let nearest = pair_off(cx, problem.costs.centre_rule, &homeless, &centres.select(&free))?;
+        let nearest = pair_off(cx, &problem.costs, &homeless, &centres.select(&free))?;
         free = nearest.into_iter().map(|place| free[place]).collect();
     } else {
         let mut members = vec![0; k];

@@ -6,9 +6,8 @@ use rustc_hash::FxHashMap;
 
 use crate::assign::set_cover;
 use crate::numeric::Random;
-use crate::problem::{Centres, Problem, Units};
+use crate::problem::{Centres, Gauge, Problem, Units};
 use crate::runtime::{Context, Error};
-use crate::space::scan::owners;
 use crate::space::{NONE, squared};
 
 /// The most pairs of units within reach that are held, and the distances measured to find them.
@@ -49,13 +48,23 @@ impl Grid {
     }
 }
 
-/// The fewest units found that have every unit of their class within the squared distance `reach`.
+/// The fewest units found that have every unit of their class within the length `reach`.
 /// Empty if there are too many neighbours to tell, as in many dimensions.
-pub(super) fn cover(cx: Context, units: &Units, reach: f64, seed: u64) -> Result<Vec<usize>, Error> {
-    for spacing in SPACINGS {
+pub(super) fn cover(
+    cx: Context,
+    units: &Units,
+    gauge: &Gauge,
+    reach: f64,
+    seed: u64,
+) -> Result<Vec<usize>, Error> {
+    for spacing in if gauge.ground.is_some() { &SPACINGS[..1] } else { &SPACINGS } {
         cx.proceed()?;
         let Some(net) = net(units, spacing * spacing * reach) else { continue };
-        let Some(sets) = neighbours(units, &net, (1.0 - spacing) * (1.0 - spacing) * reach) else { continue };
+        let sets = match gauge.ground {
+            Some(_) => neighbours_on_ground(units, gauge, reach),
+            None => neighbours(units, &net, (1.0 - spacing) * (1.0 - spacing) * reach),
+        };
+        let Some(sets) = sets else { continue };
         let work = (WORK[0] * net.len()).min(WORK[1]);
         let chosen = set_cover(cx, sets, net.len(), work, &mut Random::new(seed, 0))?;
         return Ok(chosen.into_iter().map(|set| net[set as usize]).collect());
@@ -108,6 +117,33 @@ fn neighbours(units: &Units, net: &[usize], reach: f64) -> Option<Vec<Vec<u32>>>
         .then(|| net.iter().map(within).collect())
 }
 
+/// For each unit, itself and those that it has within `reach` along links or by costs.
+fn neighbours_on_ground(units: &Units, gauge: &Gauge, reach: f64) -> Option<Vec<Vec<u32>>> {
+    let row = |unit: usize| units.position(unit)[0] as u32;
+    let (unit_at, mut pairs): (FxHashMap<_, _>, _) =
+        ((0..units.len()).map(|unit| (row(unit), unit)).collect(), 0);
+    let within = |centre: usize| {
+        let mut near = match gauge.paths() {
+            Some(paths) => {
+                paths.within(row(centre), reach).filter_map(|node| unit_at.get(&node).copied()).collect()
+            }
+            None => Vec::from_iter(0..units.len()),
+        };
+        near.retain(|&unit| {
+            let is_near =
+                || units.sites(unit).all(|(_, site)| gauge.length(site, units.position(centre)) <= reach);
+            let is_known = gauge.paths().is_some() && units.sites(unit).len() == 1;
+            unit == centre
+                || ([units.all[centre].class, NONE].contains(&units.all[unit].class)
+                    && (is_known || is_near()))
+        });
+        near.sort_unstable();
+        pairs += near.len();
+        (pairs <= PAIRS + 8 * units.len()).then(|| near.into_iter().map(|unit| unit as u32).collect())
+    };
+    (0..units.len()).map(within).collect()
+}
+
 /// Centres at the units of a `cover`. Groups beyond those share the fullest cells, and `others` gives
 /// the centres that neither does.
 pub(super) fn covering_start(
@@ -123,7 +159,10 @@ pub(super) fn covering_start(
         points: cover.iter().flat_map(|&unit| units.position(unit)).copied().collect(),
     };
     let mut cells = vec![Vec::new(); cover.len()];
-    owners(cx, units.positions(), &places.cells())?
+    problem
+        .costs
+        .gauge
+        .owners(cx, units.positions(), &places)?
         .into_iter()
         .enumerate()
         .for_each(|(unit, cell)| cells[cell as usize].push(unit));

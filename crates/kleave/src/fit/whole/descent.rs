@@ -156,10 +156,7 @@ impl Descent<'_> {
             };
             // An optimal assignment comes last, so that it is optimal for the centres that are reported.
             let ends = is_last && (is_optimal || self.effort == Effort::Divided);
-            let shares: Vec<_> = parts
-                .iter()
-                .map(|part| (part.unit as usize, part.group as usize, part.copies as f64))
-                .collect();
+            let shares: Vec<_> = parts.iter().map(Part::share).collect();
             let is_far = self.effort == Effort::Quick && self.is_far_off(&parts);
             best = Some(parts);
             if ends || is_far || problem.is_fixed {
@@ -176,6 +173,10 @@ impl Descent<'_> {
             }
         }
         let parts = best.unwrap_or_default();
+        // A centre that is a row must be in its own group, wherever the last assignment put that row.
+        if problem.costs.gauge.has_row_centres {
+            problem.recentre(&Vec::from_iter(parts.iter().map(Part::share)), &mut state.centres);
+        }
         Ok(Placement {
             score: problem.score(&state.centres, &parts),
             parts,

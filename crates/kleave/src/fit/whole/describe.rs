@@ -29,6 +29,7 @@ pub(crate) fn describe(
     };
     let (table, labels) = (shards.ask(cx, &query)?.table, shards.labels(cx, labelling)?);
     let units = Units::of_rows(&table, &Quantities { loads: Vec::new(), moved: rules.moved.quantity });
+    let units = if rules.gauge.ground.is_some() { units.numbered() } else { units };
     let problem = Problem {
         costs: Costs { loads_per_weight: Vec::new(), weight_load: None, ..Costs::new(rules, k) },
         limits: Vec::new(),
@@ -45,7 +46,7 @@ pub(crate) fn describe(
     let mut centres = rules
         .given
         .clone()
-        .unwrap_or_else(|| Centres { dims: table.dims, points: table.position(0).repeat(k) });
+        .unwrap_or_else(|| Centres { dims: problem.units.dims, points: problem.units.position(0).repeat(k) });
     problem.recentre(&shares, &mut centres);
     let step = shares.len().div_ceil(BOUNDARY_ROWS[0].max(BOUNDARY_ROWS[1] * k)).max(1);
     let parts = shares.iter().step_by(step).map(|&(unit, group, _)| Part {

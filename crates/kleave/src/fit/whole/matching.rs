@@ -2,24 +2,25 @@
 
 use crate::assign::integral::Relaxation;
 use crate::assign::transport::Accuracy;
-use crate::problem::{CentreRule, Centres, Limits, Problem};
+use crate::problem::{Centres, Costs, Limits, Problem};
 use crate::runtime::{Context, Error};
 
-/// Gives each of `points` a centre of its own, at the least squared distance in all. The centres that
+/// Gives each of `points` a centre of its own, at the least cost in all. The centres that
 /// are left follow in their order.
 pub(super) fn pair_off(
     cx: Context,
-    rule: CentreRule,
+    costs: &Costs,
     points: &[f64],
     centres: &Centres,
 ) -> Result<Vec<usize>, Error> {
     let problem = Problem::of_points(
-        rule,
+        costs.centre_rule,
         centres.dims,
         points.chunks_exact(centres.dims),
         Limits::alike(centres.k(), 0, 1),
     );
-    let problem = Problem { is_fixed: true, may_be_empty: true, ..problem };
+    let mut problem = Problem { is_fixed: true, may_be_empty: true, ..problem };
+    problem.costs.gauge = costs.gauge.clone();
     let mut relaxation = Relaxation::new(&problem, Vec::new());
     relaxation.solve(cx, &problem, centres, Accuracy::Exact)?;
     let mut order: Vec<_> = relaxation.rounded(None).iter().map(|part| part.group as usize).collect();

@@ -12,13 +12,16 @@ mod connected;
 mod cover;
 mod descent;
 mod describe;
+mod doorsteps;
 mod leave_out;
 mod matching;
 mod multistart;
 mod previous;
+mod relocation;
 mod setup;
 mod stages;
 mod starts;
+mod swaps;
 
 pub(crate) use descent::Effort;
 pub(crate) use describe::describe;

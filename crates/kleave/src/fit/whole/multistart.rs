@@ -52,7 +52,10 @@ impl Descent<'_> {
             && problem.k() > 1
             && (is_wanted || (!best.score.is_feasible() && !self.is_far_off(&best.parts)))
         {
-            best = self.restart(cx, best, random)?;
+            best = match problem.costs.gauge.has_row_centres {
+                true => self.relocate(cx, best, random)?,
+                false => self.restart(cx, best, random)?,
+            };
         }
         let is_tiny = problem.units.count() <= EXACT_UNITS && !problem.base.is_occupied.contains(&true);
         // Which class each group takes is only a guess.

@@ -28,6 +28,10 @@ pub(super) fn usual_penalty(problem: &Problem, rules: &Rules, centres: &Centres)
 
 /// Above 0, and at least the cost of a unit of weight in any group.
 pub(super) fn greatest_cost(problem: &Problem, centres: &Centres) -> f64 {
+    let gauge = &problem.costs.gauge;
+    if let Some(greatest) = gauge.greatest_cost() {
+        return greatest;
+    }
     let (units, depots) =
         (&*problem.units, problem.costs.depots.iter().map(|depots| &depots.centres.points[..]));
     let points = [units.positions(), &centres.points]
@@ -35,7 +39,7 @@ pub(super) fn greatest_cost(problem: &Problem, centres: &Centres) -> f64 {
         .chain(depots)
         .flat_map(|all| all.chunks_exact(units.dims));
     let farthest = points.map(|point| squared(point, units.position(0))).fold(0.0, f64::max);
-    if farthest > 0.0 { 4.0 * farthest } else { 1.0 }
+    if farthest > 0.0 { gauge.cost(4.0 * farthest) } else { 1.0 }
 }
 
 impl Descent<'_> {

@@ -131,6 +131,10 @@ impl<'a> Setup<'a> {
             may_be_empty: rules.may_be_empty,
             units,
         };
+        if !rules.gauge.is_plain() {
+            let centre = rules.given.as_ref().map_or(problem.units.position(0), |given| given.point(0));
+            problem.costs.gauge.break_ties(problem.units.positions(), centre);
+        }
         if !self.oversized.is_empty() {
             seclude(
                 cx,

@@ -8,6 +8,7 @@ use super::boundaries::{PricedBy, solution};
 use super::choice::Listed;
 use super::cover::cover;
 use super::descent::{Descent, Effort, Placement};
+use super::doorsteps::with_doorsteps;
 use super::setup::{Handover, Setup};
 use crate::assign::contiguous::{Network, fewest_on_forest};
 use crate::assign::integral::Relaxation;
@@ -70,9 +71,10 @@ impl<'a> WholeFit<'a> {
 
     /// Finds centres that keep the radius, for the attempts to start from, and returns their number.
     pub fn cover(&mut self, cx: Context, shards: &mut Shards) -> Result<usize, Error> {
-        if let Some(reach) = Costs::new(self.rules, 1).reach.filter(|_| self.rules.given.is_none()) {
+        let Rules { gauge, max_radius, given, .. } = self.rules;
+        if let Some(reach) = gauge.reach(*max_radius).filter(|_| max_radius.is_some() && given.is_none()) {
             let stage = self.gather(cx, shards, self.selection(i64::MAX, None, 0))?;
-            self.cover = cover(cx, &stage.units, reach, self.options.seed)?;
+            self.cover = cover(cx, &stage.units, gauge, reach, self.options.seed)?;
             self.everything = Some(stage);
         }
         Ok(self.cover.len())
@@ -87,7 +89,7 @@ impl<'a> WholeFit<'a> {
         k: usize,
     ) -> Result<Vec<usize>, Error> {
         let rules = self.rules;
-        let thinning = if rules.max_radius.is_some() {
+        let thinning = if rules.max_radius.is_some() || rules.gauge.ground.is_some() {
             0
         } else {
             (rules.totals.rows / SAMPLE_ROWS[0] as u64).max(1).ilog2() as u8
@@ -170,7 +172,8 @@ impl<'a> WholeFit<'a> {
         let (rules, setup) = (self.rules, Setup::new(cx, shards, self.options, self.rules, k)?);
         let sample = SAMPLE_ROWS[0].max(SAMPLE_ROWS[1] * k);
         // A centre is held back by its farthest rows.
-        let is_large = rules.totals.rows > 2 * sample as u64 && rules.max_radius.is_none();
+        let is_large =
+            rules.totals.rows > 2 * sample as u64 && rules.gauge.is_plain() && rules.max_radius.is_none();
         let first = is_large.then(|| self.first_stage(cx, shards, &setup, sample)).transpose()?;
         // A budget is spent wherever that pays, groups that share a depot meet everywhere, and a group
         // is held together by all its rows.
@@ -202,7 +205,14 @@ impl<'a> WholeFit<'a> {
         let problem =
             setup.problem(cx, Arc::clone(&stage.units), stage.base.clone(), earlier, &self.cover)?;
         let network = stage.network.as_ref().filter(|_| effort > Effort::Divided);
-        setup.solve(cx, problem, (&stage.members, network), earlier, &self.cover, effort)
+        let solve =
+            |problem| setup.solve(cx, problem, (&stage.members, network), earlier, &self.cover, effort);
+        // Rows at a centre's address stay with it, unless no plan within the rules is found that way.
+        match with_doorsteps(cx, &problem, self.rules)?.map(solve) {
+            Some(Ok(found)) if found.1.score.is_feasible() => Ok(found),
+            Some(Err(Error::Cancelled)) => Err(Error::Cancelled),
+            _ => solve(problem),
+        }
     }
 
     /// Centres and prices for divided rows, and the share of the rows that may lie on the wrong side of them.
@@ -344,9 +354,11 @@ impl<'a> WholeFit<'a> {
         let is_oversized = |table: &RowTable, row| {
             self.quantities.loads.first().is_some_and(|load| table.mass(load, row) > selection.cutoff)
         };
+        let is_numbered = self.rules.gauge.ground.is_some();
         let (units, members) = presolve(table, &self.quantities, |table, row| {
-            self.rules.is_connected || is_oversized(table, row)
+            self.rules.is_connected || is_numbered || is_oversized(table, row)
         })?;
+        let units = if is_numbered { units.numbered() } else { units };
         let base = selection.near.as_ref().map(|_| {
             let mut base = Base::empty(sums.masses.len(), &units);
             for (group, totals) in loads.chunks_exact(units.width + 1).enumerate() {
@@ -379,7 +391,7 @@ impl<'a> WholeFit<'a> {
         let is_sorted = !is_named
             && rules.loads.iter().all(|rule| Limits::asked(&rule.limit, k, &rule.masses).are_alike());
         let order = match is_sorted {
-            true => placement.relaxed.centres.cells().sorted_order(self.options.metric),
+            true => rules.gauge.places(&placement.relaxed.centres).cells().sorted_order(self.options.metric),
             false => Vec::from_iter(0..k),
         };
         let numbers = ranks(&order);

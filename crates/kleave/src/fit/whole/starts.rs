@@ -6,13 +6,14 @@ use super::cover::covering_start;
 use super::descent::{Descent, Effort, Relaxed};
 use super::matching::pair_off;
 use super::multistart::Starts;
+use super::swaps::Swaps;
 use crate::fit::search::{Initialisation, Search};
 use crate::numeric::Random;
 use crate::problem::{CLASSLESS, CLOSED, Centres, Data, Limits, Options, Problem};
 use crate::runtime::{Context, Error};
 use crate::shards::Shards;
 use crate::shards::queries::Statistics;
-use crate::space::{Metric, NONE, squared};
+use crate::space::{Metric, NONE};
 
 /// Several starts are tried on up to about this many units in all.
 const START_UNITS: usize = 24_000;
@@ -33,6 +34,8 @@ impl Descent<'_> {
                 .iter()
                 .all(|unit| unit.pin == NONE || problem.costs.classes[unit.pin as usize] == CLOSED);
         let count = match self.options.tries {
+            // Swaps know nothing of limits, so a start that does is weighed against theirs.
+            _ if !problem.costs.gauge.is_plain() && !has_earlier && is_plain && units.width > 0 => 2,
             // The search behind a fresh start has weighed many already.
             _ if has_earlier && !is_known.contains(&false) || (is_plain && !has_earlier) => 1,
             _ if self.effort == Effort::Quick || units.most_apart > 2 => 1,
@@ -63,7 +66,7 @@ impl Descent<'_> {
     /// The centres of a search for each class that knows only one load, each in the place of the group
     /// whose depot, or pinned or earlier rows, it is nearest to.
     pub fn fresh(&self, cx: Context, number: usize) -> Result<Centres, Error> {
-        let (problem, units, rule) = (self.problem, &*self.problem.units, self.problem.costs.centre_rule);
+        let (problem, units, gauge) = (self.problem, &*self.problem.units, &self.problem.costs.gauge);
         let (mut centres, is_known) = anchors(problem);
         let mut classes = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
         for (group, &class) in problem.costs.classes.iter().enumerate().filter(|(_, class)| **class != CLOSED)
@@ -80,9 +83,18 @@ impl Descent<'_> {
         for (mut groups, members) in classes.into_values() {
             let members = if members.is_empty() { Vec::from_iter(0..units.len()) } else { members };
             groups.sort_by_key(|&group| !is_known[group]);
-            let found = self.search_on_one_load(cx, &members, &groups, number)?;
+            let found = if gauge.is_plain() {
+                self.search_on_one_load(cx, &members, &groups, number)?
+            } else if number % 2 == 1 && gauge.ground.is_none() {
+                self.search_on_one_load(cx, &members, &groups, number / 2)?
+            } else {
+                let share = if self.effort == Effort::Quick { 0.1 } else { 1.0 } * members.len() as f64
+                    / units.len() as f64;
+                let random = &mut Random::new(self.options.seed, number as u64);
+                Swaps::new(problem, &members).search(cx, groups.len(), share, random)?
+            };
             let known = &groups[..groups.partition_point(|&group| is_known[group])];
-            let order = pair_off(cx, rule, &centres.select(known).points, &found)?;
+            let order = pair_off(cx, &problem.costs, &centres.select(known).points, &found)?;
             groups
                 .iter()
                 .zip(order)
@@ -201,7 +213,7 @@ fn drawn(problem: &Problem, mut centres: Centres, is_known: &[bool], random: &mu
             .filter(|&[group]| is_known.get(group) == Some(&true));
         let groups = own.as_ref().map_or(&known[..], |own| own).iter();
         groups
-            .map(|&group| squared(units.position(unit), centres.point(group)))
+            .map(|&group| problem.costs.gauge.between(units.position(unit), centres.point(group)))
             .reduce(f64::min)
             .unwrap_or(1.0)
     };
@@ -213,7 +225,7 @@ fn drawn(problem: &Problem, mut centres: Centres, is_known: &[bool], random: &mu
         let centre = units.position(random.weighted(&Vec::from_iter(costs.iter().enumerate().map(chance))));
         centres.point_mut(group).copy_from_slice(centre);
         for (unit, cost) in costs.iter_mut().enumerate() {
-            *cost = cost.min(felt(unit) * squared(units.position(unit), centre));
+            *cost = cost.min(felt(unit) * problem.costs.gauge.between(units.position(unit), centre));
         }
     }
     centres
