@@ -4,6 +4,7 @@ mod balance;
 mod bisect;
 mod combinations;
 mod connected;
+mod distances;
 mod faults;
 mod inputs;
 mod kmeans;
