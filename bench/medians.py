@@ -55,6 +55,7 @@ def solve(folder: Path, record: dict[str, str], tries: int | None) -> tuple[floa
 
 
 def checks(folder: Path, tries: int | None, only: tuple[str, ...]) -> Iterator[Check]:
+    """Each set against its bound, and the small and the large sets on average."""
     with (folder / "best_known.csv").open() as file:
         records = [record for record in csv.DictReader(file) if record["name"].startswith(only)]
     targets = [(True, 0.1, 0.5), (False, 0.2, 0.6) if tries else (False, 1.0, float("inf"))]
@@ -72,6 +73,7 @@ def checks(folder: Path, tries: int | None, only: tuple[str, ...]) -> Iterator[C
 
 
 def main() -> int:
+    """Run the checks that the arguments name."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--tries", type=int)

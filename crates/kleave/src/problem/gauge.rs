@@ -19,6 +19,8 @@ use crate::space::{Metric, NONE, Paths, squared};
 const BEND: f64 = 1e-9;
 /// Points that follow each other lie close together, so this many share one look at all the centres.
 const BLOCK: usize = 32;
+/// Along links, up to this many centres may each have a search of their own.
+const FEW_CENTRES: usize = 16;
 /// The points that one thread takes at a time.
 const BATCH: usize = 64 * BLOCK;
 
@@ -188,7 +190,9 @@ impl Gauge {
         count: usize,
     ) -> Result<Vec<(f64, u32)>, Error> {
         let dims = centres.dims;
-        if let Some(paths) = self.paths()
+        // One search from all centres covers the whole network, which a small part of it is not worth.
+        if let Some(paths) =
+            self.paths().filter(|paths| 2 * points.len() > paths.nodes() || centres.k() > FEW_CENTRES)
             && (self.objective == Objective::Distance || prices.iter().all(|&price| price == 0.0))
         {
             cx.proceed()?;

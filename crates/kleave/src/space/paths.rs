@@ -77,6 +77,10 @@ impl Paths {
         }
     }
 
+    pub fn nodes(&self) -> usize {
+        self.arcs.len()
+    }
+
     fn search(&self, source: u32) -> MutexGuard<'_, Search> {
         self.searches[source as usize].lock().unwrap_or_else(PoisonError::into_inner)
     }

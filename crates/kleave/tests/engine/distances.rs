@@ -218,6 +218,7 @@ fn every_rule_holds_on_every_route() {
         (plain().tolerance(0.2), data.with_weights(&amounts).unwrap()),
         (plain().load(LoadLimit::new("kg").max(13.0)), data.with_loads(&loads).unwrap()),
         (plain().max_size(9.0).max_radius(9.0), data),
+        (plain().tolerance(0.5).connected(true), data),
         (plain(), data.with_pins(&pins).unwrap()),
         (plain(), data.with_together(&pairs).unwrap()),
         (plain(), data.with_apart(&pairs).unwrap()),

@@ -2,101 +2,133 @@
 //! own, in which a centre is moved elsewhere and the descent is run again.
 
 use super::descent::{Descent, Effort, Placement, Relaxed};
+use crate::assign::transport::Accuracy;
 use crate::numeric::Random;
-use crate::problem::{Centres, Part, tidy};
+use crate::problem::{Centres, Part, Score, tidy};
 use crate::runtime::{Context, Error};
 
 /// The fewest and the most groups of a neighbourhood.
-const GROUPS: [usize; 2] = [3, 8];
-/// The units that all neighbourhoods may hold between them, for each try.
-const WORK: usize = 60_000;
-/// Nor does a group need to be in more neighbourhoods than this, for each try.
-const VISITS: usize = 160;
+const GROUPS: [usize; 2] = [3, 10];
+/// For each try, the units that all descents may handle between them: this many, and this many for each
+/// of up to so many groups.
+const WORK: [usize; 3] = [140_000, 400, 2000];
+/// A few units get no more than this for each pair of them.
+const PAIR_WORK: usize = 14;
+/// Placing units whole takes this many times as long as the descent with divided ones.
+const WHOLE_WORK: usize = 3;
 const DIVIDED_ITERATIONS: usize = 6;
+/// At first a neighbourhood may get dearer by up to this share, if there is this much work for each unit
+/// to make up for it (threshold accepting).
+const THRESHOLD: (f64, f64) = (0.015, 1000.0);
+
+/// What came of solving some groups again.
+struct Trial {
+    work: usize,
+    accepted: Option<(Centres, Vec<Part>)>,
+}
 
 impl Descent<'_> {
     pub fn relocate(&self, cx: Context, first: Placement, random: &mut Random) -> Result<Placement, Error> {
-        let (problem, k) = (self.problem, self.problem.k());
+        let (problem, k, count) = (self.problem, self.problem.k(), self.problem.units.len());
         // These rules tie all groups together.
-        if problem.max_moved.is_some()
-            || problem.groups() > k
-            || problem.costs.depots.is_some()
-            || self.options.method.is_connected()
-        {
+        if problem.max_moved.is_some() || problem.groups() > k || problem.costs.depots.is_some() {
             return Ok(first);
         }
-        let (mut state, mut members) = (first.relaxed.clone(), vec![Vec::new(); k]);
-        first.parts.iter().for_each(|&part| members[part.group as usize].push(part));
-        let usual = WORK.min(VISITS * problem.units.len());
+        let usual = (WORK[0] + WORK[1] * k.min(WORK[2])).min(count.saturating_mul(PAIR_WORK * count));
         let allowed = match self.effort {
             Effort::Full => usual.saturating_mul(self.options.tries.unwrap_or(1)),
-            _ => usual / 8,
+            _ => usual / 16,
         };
-        let (mut work, mut is_changed) = (0, false);
+        let (mut centres, mut members) = (first.relaxed.centres.clone(), vec![Vec::new(); k]);
+        first.parts.iter().for_each(|&part| members[part.group as usize].push(part));
+        let (mut work, mut best) = (0, first);
         while work < allowed {
-            let size = (GROUPS[0] + random.below(GROUPS[1] - GROUPS[0] + 1)).min(k);
-            let near = problem.costs.gauge.nearest(
-                cx,
-                &state.centres.points,
-                &state.centres,
-                &vec![0.0; k],
-                size,
-            )?;
-            let (mut seeds, mut is_taken, mut tiles) = (Vec::from_iter(0..k), vec![false; k], Vec::new());
-            random.shuffle(&mut seeds);
-            for seed in seeds {
-                let tile = near[seed * size..][..size].iter().map(|near| near.1 as usize);
-                let tile: Vec<_> = tile.filter(|&group| group < k).collect();
-                if work < allowed && tile.iter().all(|&group| !is_taken[group]) {
-                    tile.iter().for_each(|&group| is_taken[group] = true);
-                    work += 1 + tile.iter().map(|&group| members[group].len()).sum::<usize>();
-                    tiles.extend(Some(tile).filter(|tile| !tile.is_empty()));
-                }
-            }
+            let tiles = self.tiles(cx, &centres, &members, allowed - work, random)?;
+            let left = (allowed - work) as f64;
+            let threshold = THRESHOLD.0 * left / (allowed as f64).max(THRESHOLD.1 * count as f64);
             let seed = random.below(usize::MAX) as u64;
-            let found = cx.map(tiles.iter().zip(0..).collect(), |(tile, number)| {
-                self.solve_again(cx.alone(), tile, &members, &state, &mut Random::new(seed, number))
+            let trials = cx.map(tiles.iter().zip(0..).collect(), |(tile, number)| {
+                self.solve_again(
+                    cx.alone(),
+                    tile,
+                    &members,
+                    &centres,
+                    threshold,
+                    &mut Random::new(seed, number),
+                )
             })?;
-            for (tile, (centres, parts)) in
-                tiles.iter().zip(found).filter_map(|(tile, found)| Some((tile, found?)))
+            work += trials.iter().map(|trial| trial.work).sum::<usize>().max(1 + count / 8);
+            for (tile, (found, parts)) in
+                tiles.iter().zip(trials).filter_map(|(tile, trial)| Some((tile, trial.accepted?)))
             {
                 for (place, &group) in tile.iter().enumerate() {
-                    state.centres.point_mut(group).copy_from_slice(centres.point(place));
+                    centres.point_mut(group).copy_from_slice(found.point(place));
                     members[group] =
                         tidy(parts.iter().copied().filter(|part| part.group as usize == group).collect());
                 }
-                is_changed = true;
+            }
+            let parts = members.concat();
+            let score = problem.score(&centres, &parts);
+            if score.beats(&best.score) {
+                (best.parts, best.score, best.relaxed.centres) = (tidy(parts), score, centres.clone());
             }
             cx.report("searching", work.min(allowed), allowed);
         }
-        if !is_changed {
-            return Ok(first);
+        let polished = self.whole(cx, best.relaxed.clone(), Some(best.parts.clone()), random)?;
+        if !best.score.beats(&polished.score) {
+            return Ok(polished);
         }
-        let found = self.whole(cx, state, Some(tidy(members.concat())), random)?;
-        Ok(if found.score.beats(&first.score) { found } else { first })
+        best.relaxed.relaxation.solve(cx, problem, &best.relaxed.centres, Accuracy::Exact)?;
+        Ok(best)
     }
 
-    /// The centres and parts of some `groups`, if better ones turn up.
+    /// Neighbourhoods that share no group, for about as much work as there is `room` for.
+    fn tiles(
+        &self,
+        cx: Context,
+        centres: &Centres,
+        members: &[Vec<Part>],
+        mut room: usize,
+        random: &mut Random,
+    ) -> Result<Vec<Vec<usize>>, Error> {
+        let k = members.len();
+        let size = (GROUPS[0] + random.below(GROUPS[1] - GROUPS[0] + 1)).min(k);
+        let near = self.problem.costs.gauge.nearest(cx, &centres.points, centres, &vec![0.0; k], size)?;
+        let (mut seeds, mut is_taken, mut tiles) = (Vec::from_iter(0..k), vec![false; k], Vec::new());
+        random.shuffle(&mut seeds);
+        for seed in seeds {
+            let tile = near[seed * size..][..size].iter().map(|near| near.1 as usize);
+            let tile: Vec<_> = tile.filter(|&group| group < k).collect();
+            let units: usize = tile.iter().map(|&group| members[group].len()).sum();
+            if room > 0 && units > 0 && tile.iter().all(|&group| !is_taken[group]) {
+                tile.iter().for_each(|&group| is_taken[group] = true);
+                room = room.saturating_sub(units * (1 + WHOLE_WORK));
+                tiles.push(tile);
+            }
+        }
+        Ok(tiles)
+    }
+
+    /// Other centres and parts for some `groups`, which may cost a share of `threshold` more.
     fn solve_again(
         &self,
         cx: Context,
         groups: &[usize],
         members: &[Vec<Part>],
-        state: &Relaxed,
+        centres: &Centres,
+        threshold: f64,
         random: &mut Random,
-    ) -> Result<Option<(Centres, Vec<Part>)>, Error> {
+    ) -> Result<Trial, Error> {
         let loose: Vec<_> = groups.iter().flat_map(|&group| &members[group]).copied().collect();
-        if loose.is_empty() {
-            return Ok(None);
-        }
         let small = self.problem.restrict(groups, &loose, std::iter::empty());
         let places =
             groups.iter().zip(0..).flat_map(|(&group, place)| members[group].iter().map(move |_| place));
         let present: Vec<_> = places.zip(0..).map(|(group, unit)| Part { unit, group, copies: 1 }).collect();
-        let mut centres = state.centres.select(groups);
-        let score = small.score(&centres, &present);
+        let before = centres.select(groups);
+        let score = small.score(&before, &present);
+        let bar = Score { cost: score.cost * (1.0 + threshold * random.unit()), ..score };
         // A centre goes to any row, or two go to rows of their own.
-        let is_far = random.below(2) == 0;
+        let (is_far, mut centres) = (random.below(2) == 0, before.clone());
         for _ in 0..if is_far { 1 } else { 2 } {
             let Part { unit, group, .. } = present[random.below(present.len())];
             let group = if is_far { random.below(groups.len()) } else { group as usize };
@@ -104,9 +136,17 @@ impl Descent<'_> {
         }
         let quick = Descent { problem: &small, effort: Effort::Quick, ..*self };
         let start = quick.divided(cx, Relaxed::new(&small, centres, Vec::new()), DIVIDED_ITERATIONS)?;
+        // Whole units cost no less than divided ones, and the same centres seldom do better a second time.
+        let is_in_vain =
+            start.relaxation.value(&small) >= bar.cost || (start.centres == before && random.below(4) > 0);
+        if is_in_vain && score.is_feasible() && score.uneven == 0.0 {
+            return Ok(Trial { work: loose.len(), accepted: None });
+        }
         let found = quick.whole(cx, start, None, random)?;
         let part =
             |part: &Part| Part { group: groups[part.group as usize] as u32, ..loose[part.unit as usize] };
-        Ok(found.score.beats(&score).then(|| (found.relaxed.centres, found.parts.iter().map(part).collect())))
+        let accepted =
+            found.score.beats(&bar).then(|| (found.relaxed.centres, found.parts.iter().map(part).collect()));
+        Ok(Trial { work: loose.len() * (1 + WHOLE_WORK), accepted })
     }
 }
