@@ -101,7 +101,7 @@ impl Summary {
             );
         }
         if first.center_id.is_some() {
-            fields.push(Field::words("centre", groups.iter().map(|group| group.centre_name())));
+            fields.push(Field::words("centre row", groups.iter().map(|group| group.centre_name())));
         }
         fields.extend(self.centre_headings().iter().enumerate().map(|(index, name)| {
             let values = column(&|group| group.center[index]);
@@ -117,7 +117,7 @@ impl Summary {
     }
 
     fn distance_headings(&self) -> [&'static str; 2] {
-        if self.is_geographic() { ["mean km", "radius km"] } else { ["mean distance", "radius"] }
+        if self.unit.is_empty() { ["mean distance", "radius"] } else { ["mean km", "radius km"] }
     }
 
     /// With earlier groups, "before → after" for the first `most` groups and those that were dissolved.
@@ -155,7 +155,7 @@ impl GroupSummary {
     fn centre_name(&self) -> String {
         match &self.center_id {
             Some(serde_json::Value::String(id)) => id.clone(),
-            Some(number) => format!("row {number}"),
+            Some(number) => number.to_string(),
             None => String::new(),
         }
     }

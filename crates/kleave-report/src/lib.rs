@@ -12,6 +12,7 @@ mod outcome;
 mod page;
 mod preparation;
 mod regions;
+mod routes;
 mod rules;
 mod sheet;
 mod shown;

@@ -1,6 +1,6 @@
 //! Asks the engine for the figures of any grouping of the rows, and puts them in the input's terms.
 
-use kleave::{Data, Error, Evaluation, Init, Method, Model, NO_GROUP, Options};
+use kleave::{Data, Error, Evaluation, Init, Method, Model, NO_GROUP, Options, Route};
 
 use crate::group::{ByName, Limits};
 use crate::{GroupSummary, Outcome};
@@ -9,19 +9,30 @@ use crate::{GroupSummary, Outcome};
 #[derive(Clone)]
 pub(crate) struct Earlier {
     labels: Vec<u32>,
-    /// All of them about their own best centres, dissolved ones too.
-    free: (Model, Evaluation),
-    /// Those that remain, if their centres are fixed.
+    /// The groups that remain, if their centres are fixed.
     fixed: Option<Evaluation>,
+    /// All of them about their own best centres, unless none needs that.
+    free: Option<(Model, Evaluation)>,
+}
+
+pub(crate) fn has_fixed_centres(model: &Model) -> bool {
+    matches!(&model.options().method, Method::Balance(balance) if balance.fixed_centres)
 }
 
 /// The model of the `k` groups that `labels` make, with the best centres by another model's measure.
 fn adopt(like: &Model, data: &Data, labels: &[u32], k: usize) -> Result<Model, Error> {
     let plain = Options::kmeans(k);
+    // Costs to fixed centres say nothing of any other centre.
+    let route = if has_fixed_centres(like) && like.options().route == Route::Costs {
+        Route::Straight
+    } else {
+        like.options().route
+    };
     let options = Options {
         method: plain.method,
         k: plain.k,
         init: Init::Auto,
+        route,
         max_iter: plain.max_iter,
         ..like.options().clone()
     };
@@ -33,12 +44,15 @@ impl Earlier {
         let Some(previous) = data.previous() else { return Ok(None) };
         let labels: Vec<_> = previous.iter().map(|group| group.unwrap_or(NO_GROUP)).collect();
         let all = previous.iter().flatten().map(|&group| group as usize + 1).fold(model.k(), usize::max);
-        let free = adopt(model, data, &labels, all)?;
-        let found = free.evaluate(data, &labels)?;
-        let is_fixed = matches!(&model.options().method, Method::Balance(balance) if balance.fixed_centres);
+        let is_fixed = has_fixed_centres(model);
         let kept = || labels.iter().map(|&label| if (label as usize) < model.k() { label } else { NO_GROUP });
         let fixed = is_fixed.then(|| model.evaluate(data, &kept().collect::<Vec<_>>())).transpose()?;
-        Ok(Some(Self { labels, free: (free, found), fixed }))
+        let measure = || {
+            adopt(model, data, &labels, all)
+                .and_then(|free| Ok((free.clone(), free.evaluate(data, &labels)?)))
+        };
+        let free = (!is_fixed || all > model.k()).then(measure).transpose()?;
+        Ok(Some(Self { labels, fixed, free }))
     }
 }
 
@@ -72,11 +86,11 @@ impl Outcome<'_> {
 
     /// The earlier groups on today's rows, the dissolved ones last.
     pub(crate) fn earlier_groups(&self) -> Option<Vec<GroupSummary>> {
-        let Earlier { labels, free: (model, found), fixed } = self.earlier.as_ref()?;
-        let mut groups = self.describe(found, &model.centres());
-        if let Some(found) = fixed {
-            groups.splice(..self.model.k(), self.describe(found, &self.model.centres()));
-        }
+        let Earlier { labels, fixed, free } = self.earlier.as_ref()?;
+        let mut groups: Vec<_> =
+            fixed.iter().flat_map(|found| self.describe(found, &self.model.centres())).collect();
+        let others = free.iter().flat_map(|(model, found)| self.describe(found, &model.centres()));
+        groups.extend(others.skip(groups.len()));
         self.show(labels, &mut groups);
         Some(groups)
     }

@@ -1,7 +1,7 @@
 //! Rows, their groups and the model behind them: what every kind of report starts from.
 
 use geo_types::MultiPolygon;
-use kleave::{Column, Data, Error, Evaluation, Fit, LoadTotals, Metric, Model, Rule};
+use kleave::{Column, Data, Error, Evaluation, Fit, LoadTotals, Metric, Model, Objective, Rule};
 
 use crate::measure::Earlier;
 use crate::traits::Traits;
@@ -145,6 +145,7 @@ impl<'a> Outcome<'a> {
         for (group, centre) in groups.iter_mut().zip(centres.chunks_exact(model.dims())) {
             group.gaps = traits.as_ref().map(|traits| traits.gaps(centre, k == 1)).unwrap_or_default();
         }
+        groups.iter_mut().zip(self.centre_ids()).for_each(|(group, id)| group.center_id = Some(id));
         self.show(self.labels, &mut groups);
         let (moves, dissolved) = self.compare(&mut groups).unzip();
         let cohesion = &found.cohesion;
@@ -176,7 +177,10 @@ impl<'a> Outcome<'a> {
             groups,
             dissolved: dissolved.unwrap_or_default(),
             weighted: self.data.weights().is_some(),
-            headings: self.headings(),
+            headings: if self.has_no_positions() { Vec::new() } else { self.headings() },
+            route: self.route(),
+            unit: self.unit(),
+            sums_distances: model.options().summed() == Objective::Distance,
             traits,
         }
     }
@@ -186,22 +190,9 @@ impl<'a> Outcome<'a> {
         self.ids.map_or_else(|| (row + 1).to_string(), |id| id(row))
     }
 
-    /// What follows a distance.
-    pub(crate) fn unit(&self) -> &'static str {
-        if self.model.metric() == Metric::Geographic { " km" } else { "" }
-    }
-
     /// A row's group, unless it was left out.
     pub(crate) fn group(&self, row: usize) -> Option<usize> {
         Some(self.labels[row] as usize).filter(|&group| group < self.model.k())
-    }
-
-    /// Whether the rows are the nodes of a network that says nothing of where they lie.
-    pub(crate) fn has_no_positions(&self) -> bool {
-        let data = &self.data;
-        let is_constant =
-            |column: usize| (1..data.rows()).all(|row| data.get(row, column) == data.get(0, column));
-        data.links().is_some() && (0..data.dims()).all(is_constant)
     }
 
     /// A value of the fit in the input's units.

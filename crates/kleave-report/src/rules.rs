@@ -181,6 +181,7 @@ impl Outcome<'_> {
             Constraint::Within => ("within", columns.within.clone()),
             Constraint::Connected => ("connected", None),
             Constraint::Moves => ("max_moves", self.max_moves().and_then(Moves::load).map(String::from)),
+            Constraint::Reachable => ("reachable", None),
             _ => ("other", None),
         }
     }
@@ -226,6 +227,7 @@ impl Outcome<'_> {
             (Constraint::Together, _) => format!("rows with the same {column} share a group"),
             (Constraint::Apart, _) => format!("rows with the same {column} never share a group"),
             (Constraint::Within, _) => format!("each group is within one {column}"),
+            (Constraint::Reachable, _) => "every row can reach its centre".into(),
             (Constraint::Connected, _) => "each group is in one piece".into(),
             (Constraint::Moves, Some(moves)) => format!("at most {} may change group", most_moved(moves)),
             _ => rule.to_string(),

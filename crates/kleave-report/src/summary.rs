@@ -1,6 +1,6 @@
 //! The figures of a set of groups, and their JSON form.
 
-use kleave::Metric;
+use kleave::{Metric, Route};
 use serde::Serialize;
 
 use crate::numbers::{count, counted, figure, percent, rounded, span};
@@ -64,6 +64,14 @@ pub struct Summary {
     pub dissolved: Vec<GroupSummary>,
     #[serde(skip)]
     pub(crate) weighted: bool,
+    #[serde(skip)]
+    pub(crate) route: Route,
+    /// What follows a distance.
+    #[serde(skip)]
+    pub(crate) unit: &'static str,
+    /// Whether `cost` is the sum of distances, and not of their squares.
+    #[serde(skip)]
+    pub(crate) sums_distances: bool,
     /// What to call each column over its figures.
     #[serde(skip)]
     pub(crate) headings: Vec<String>,
@@ -102,6 +110,25 @@ impl Summary {
 
     pub(crate) fn is_geographic(&self) -> bool {
         self.metric == Metric::Geographic
+    }
+
+    /// How distance runs, if not straight.
+    pub(crate) fn route_words(&self) -> Option<&'static str> {
+        match self.route {
+            Route::Straight => None,
+            Route::Links => Some("along links"),
+            Route::Costs => Some("by the given costs"),
+        }
+    }
+
+    /// How the table was read. No list runs to more than `most` names.
+    pub(crate) fn reading(&self, most: usize) -> Vec<Fact> {
+        let mut facts = self.preparation.facts(&self.columns, !self.unit.is_empty(), most);
+        // Columns that only place the rows in the picture are not scaled, and may not exist.
+        let is_idle =
+            |heading: &str| heading == "Scaling" || (heading == "Columns" && self.headings.is_empty());
+        facts.retain(|(heading, _)| self.route == Route::Straight || !is_idle(heading));
+        facts
     }
 
     pub(crate) fn placed(&self) -> u64 {
@@ -155,13 +182,16 @@ impl Summary {
             let rows = counted(self.off_boundary, "row");
             facts.push(("Boundary", format!("{rows} placed across the model's boundaries")));
         }
-        let unit = if self.is_geographic() { " km" } else { "" };
+        let unit = self.unit;
         let [mean, largest] =
             [grouping.mean_distance, grouping.largest_distance()].map(|value| rounded(value, 3) + unit);
-        facts.push(("Distance", format!("mean {mean}, largest {largest}")));
-        facts.extend(
-            grouping.sse.map(|sse| ("SSE", figure(sse) + if self.is_geographic() { " km²" } else { "" })),
-        );
+        let route = self.route_words().map(|route| format!(", {route}")).unwrap_or_default();
+        facts.push(("Distance", format!("mean {mean}, largest {largest}{route}")));
+        if self.sums_distances && grouping.is_final {
+            facts.push(("Cost", format!("{}{unit}, the sum of distances", figure(self.cost))));
+        }
+        facts
+            .extend(grouping.sse.map(|sse| ("SSE", figure(sse) + if unit.is_empty() { "" } else { " km²" })));
         if !self.converged {
             facts.push(("Warning", "the centres had not settled when the iterations ran out".into()));
         }

@@ -54,7 +54,7 @@ impl RuleSummary {
 impl Display for Summary {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         writeln!(out, "{}: {}", self.method, self.headline())?;
-        let mut facts = self.preparation.facts(&self.columns, self.is_geographic(), MOST_NAMES);
+        let mut facts = self.reading(MOST_NAMES);
         facts.extend(self.rules.iter().flat_map(RuleSummary::facts));
         facts.extend(self.findings(&self.grouping()));
         if let Some(moves) = self.moves.as_ref().filter(|moves| !moves.is_empty()) {

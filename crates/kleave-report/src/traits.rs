@@ -1,6 +1,6 @@
 //! What sets each group apart from the average row.
 
-use kleave::{ExactSum, Metric};
+use kleave::{ExactSum, Metric, Route};
 
 use crate::{GroupSummary, Outcome};
 
@@ -19,9 +19,12 @@ pub(crate) struct Traits {
 }
 
 impl Traits {
-    /// Places and directions have none.
+    /// Only rows that are compared by their columns have any.
     pub fn of(outcome: &Outcome) -> Option<Self> {
-        if outcome.model.metric() != Metric::Euclidean || outcome.areas.is_some() {
+        if outcome.model.metric() != Metric::Euclidean
+            || outcome.areas.is_some()
+            || outcome.route() != Route::Straight
+        {
             return None;
         }
         let data = &outcome.data;

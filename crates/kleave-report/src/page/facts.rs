@@ -59,7 +59,7 @@ impl Page<'_> {
         );
         let totals = group.totals.0.iter().filter(|(name, _)| name != self.summary.weight_name());
         parts.extend(totals.map(|(name, total)| format!("{name} {}", figure(*total))));
-        if self.summary.is_geographic() {
+        if !self.summary.unit.is_empty() {
             parts.push(format!(
                 "mean {} km, radius {} km",
                 rounded(group.mean_distance, 3),
@@ -76,7 +76,7 @@ impl Page<'_> {
         let preparation = &self.summary.preparation;
         // A filled cell would pass for the row's own value, and so would an area's centroid.
         let is_own = preparation.filled.is_empty() && preparation.positioned == 0 && outcome.areas.is_none();
-        if (1..=2).contains(&data.dims()) && is_own {
+        if (1..=2).contains(&self.summary.headings.len()) && is_own {
             let values = (0..data.dims()).map(|column| outcome.unscale(column, data.get(row, column)));
             let km = self.scene.projection.map().map(|map| map.km_across(&self.scene.frame));
             let show = |value: f64| {

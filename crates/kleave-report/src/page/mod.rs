@@ -26,6 +26,7 @@ mod scene;
 mod shapes;
 mod survey;
 
+use kleave::Route;
 use maud::{Markup, html};
 
 use self::document::Document;
@@ -66,11 +67,7 @@ impl Outcome<'_> {
         let page = Page { outcome: self, row_name, summary, nodes, levels, scene, colours };
         let summary = &page.summary;
         let mut facts = record::choices(self.model.options(), self.origin);
-        facts.extend(summary.preparation.facts(
-            &summary.columns,
-            summary.is_geographic(),
-            record::MOST_NAMES,
-        ));
+        facts.extend(summary.reading(record::MOST_NAMES));
         let body = html! {
             (page.picture())
             (page.figures())
@@ -97,6 +94,8 @@ impl Page<'_> {
     fn subtitle(&self) -> String {
         let summary = &self.summary;
         let by = match &summary.headings[..] {
+            _ if summary.route == Route::Links => "distance along links".into(),
+            _ if summary.route == Route::Costs => "the given costs".into(),
             _ if summary.is_geographic() || self.outcome.areas.is_some() => "location".into(),
             columns @ ([_] | [_, _]) => columns.join(" and "),
             columns => counted(columns.len() as u64, "column"),

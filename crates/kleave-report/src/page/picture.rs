@@ -144,16 +144,15 @@ impl Page<'_> {
         }
         let (has_shapes, has_links) =
             (scene.dots.iter().any(|dot| !dot.shape.is_empty()), !scene.links.is_empty());
+        let is_layout = matches!(scene.projection, Projection::Layout(_));
         let has_moves = self.summary.moved > Some(0);
         let notes = [
             (has_shapes, "Each area is a row, and dark lines run between groups."),
             (!has_shapes, "Each dot is a row."),
             (!has_shapes && data.weights().is_some(), "Larger dots weigh more."),
             (matches!(scene.projection, Projection::Strip), "Their height only spreads them out."),
-            (
-                matches!(scene.projection, Projection::Layout(_)),
-                "They have no positions, so linked ones are drawn close.",
-            ),
+            (is_layout && has_links, "They have no positions, so linked ones are drawn close."),
+            (is_layout && !has_links, "They have no positions, so each group is drawn as a bunch."),
             (self.summary.k <= MOST_OUTLINED, "Labels mark the centres."),
             (
                 !scene.areas.is_empty() && !has_shapes && self.outcome.overrides_boundaries(),

@@ -43,9 +43,10 @@ impl Projection {
                 let rows = rows.iter().map(|&row| [0, 1].map(|column| data.get(row, column)));
                 Self::Map(Map::new(&rows.chain(centres).collect::<Vec<_>>(), outcome.tiles.is_some()))
             }
-            _ if outcome.has_no_positions() => {
-                Self::Layout(layout(data.rows(), data.links().unwrap_or_default()))
-            }
+            _ if outcome.has_no_positions() => Self::Layout(layout(
+                data.rows(),
+                &data.links().map_or_else(|| spokes(outcome), <[_]>::to_vec),
+            )),
             (_, 1) => Self::Strip,
             (_, 2) => Self::Plot,
             _ => Self::Principal(PrincipalAxes::of(data, rows)),
@@ -65,6 +66,9 @@ impl Projection {
         let Self::Layout(places) = self else {
             return nodes.centres.iter().map(|centre| self.locate(centre, 0.5)).collect();
         };
+        if let Some(rows) = outcome.centre_rows().filter(|_| nodes.splits.is_empty()) {
+            return rows.iter().map(|&row| places[row]).collect();
+        }
         let add = |a: &[f64; 3], b: &[f64; 3]| [0, 1, 2].map(|part| a[part] + b[part]);
         let mut sums = vec![[0.0; 3]; outcome.model.k()];
         for (group, &[x, y]) in
@@ -174,6 +178,14 @@ impl Projection {
             })),
         }
     }
+}
+
+/// With only costs to go by, each row is drawn as if linked to its group's centre, or else its first row.
+fn spokes(outcome: &Outcome) -> Vec<[u32; 2]> {
+    let mut hubs = vec![None; outcome.model.k()];
+    hubs.iter_mut().zip(outcome.centre_rows().unwrap_or_default()).for_each(|(hub, &row)| *hub = Some(row));
+    let spoke = |row: usize| Some([*hubs[outcome.group(row)?].get_or_insert(row) as u32, row as u32]);
+    (0..outcome.data.rows()).filter_map(spoke).collect()
 }
 
 /// "more income, spend; less age": the columns that weigh most in a direction.
