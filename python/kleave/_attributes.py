@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kleave._engine import DataError
-from kleave._inputs import Table, as_cells, as_integers, as_weights
+from kleave._inputs import Rows, Table, as_cells, as_integers, as_weights
 
 Codes: TypeAlias = NDArray[np.int64]
 
@@ -23,11 +23,12 @@ class RowRules(TypedDict, total=False):
     together: ArrayLike | None
     apart: ArrayLike | None
     within: ArrayLike | None
+    link_lengths: ArrayLike | None
 
 
 @dataclass(frozen=True)
 class Attributes:
-    """One value a row in each, but for ``links``. Among codes, −1 is none."""
+    """One value a row in each, but for the links and their lengths. Among codes, −1 is none."""
 
     weights: NDArray[np.float64] | None = None
     loads: Sequence[tuple[str, NDArray[np.float64] | None]] = ()
@@ -37,6 +38,8 @@ class Attributes:
     apart: Codes | None = None
     within: Codes | None = None
     links: Codes | None = None
+    link_lengths: NDArray[np.float64] | None = None
+    costs: Rows | None = None
 
     @classmethod
     def of(
@@ -56,6 +59,7 @@ class Attributes:
             together=_coded(rules.get("together"), "together")[1],
             apart=_coded(rules.get("apart"), "apart")[1],
             within=_among(rules.get("within"), within_values),
+            link_lengths=as_weights(rules.get("link_lengths"), 0, "link_lengths"),
         )
 
 

@@ -38,10 +38,14 @@ from kleave._report import Fitted, Report
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
-Metric: TypeAlias = Literal["euclidean", "geographic", "cosine"]
+Metric: TypeAlias = Literal["euclidean", "geographic", "cosine", "links", "precomputed"]
+Objective: TypeAlias = Literal["auto", "squared", "distance"]
+Centers: TypeAlias = Literal["auto", "rows"]
 Init: TypeAlias = "Literal['auto', 'k-means++', 'random'] | ArrayLike"
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 Rule: TypeAlias = Literal["boundary", "nearest"]
+
+_LIMITS = ("size_max", "tolerance", "load_min", "load_max", "load_tolerance", "max_radius", "max_moves")
 
 
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
@@ -107,6 +111,8 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         links : array-like of shape (n_links, 2), optional
             Pairs of row numbers, for ``connected=True``. Without them, places are linked to their
             natural neighbours.
+        link_lengths : array-like of shape (n_links,), optional
+            For ``metric="links"``. By default a link is as long as the distance between its ends.
         loads : data frame or dict of array-like, optional
             Amounts that ``load_min``, ``load_max`` and ``load_tolerance`` limit. A missing one is 0.
         pinned : array-like of shape (n_samples,), optional
@@ -115,24 +121,38 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             Rows with one value share a group; never share one; or share it with no other value.
             A missing value, or -1, leaves its row free.
         """
-        plan = self._plan(X)
-        rows = as_rows(X)
+        rows, costs = self._positions_and_costs(as_rows(X))
+        plan = self._plan(X, costs)
         within = self._within(rules.get("within"))
-        if links is None and getattr(self, "connected", False) and rows.shape[1] <= 2:
+        if links is None and getattr(self, "connected", False) and rows.shape[1] <= 2 and costs is None:
             links = plan.natural_links(rows).reshape(-1, 2)
         given = replace(
             Attributes.of(len(rows), sample_weight, rules, within[1] if within else ()),
             previous=as_integers(previous, "previous", ()),
             links=as_integers(links, "links", (2,)),
+            costs=costs,
         )
         kept = kept_numbers(given.previous, plan.k)
         model, labels, off_boundary = plan.fit(
             rows, in_positions(given, kept), self._show if self.verbose else None
         )
-        self._finish(X, self._in_own_terms(model, kept, within), rows.dtype, off_boundary)
+        # Candidates by the column are known by `center_indices_`, unless the caller has named some by number.
+        is_by_place = costs is None or given.previous is not None or given.pinned is not None
+        self._finish(
+            X,
+            self._in_own_terms(model, of_fit(kept, model) if is_by_place else None, within),
+            rows.dtype,
+            off_boundary,
+        )
+        if costs is not None:
+            self.n_features_in_ = costs.shape[1]
         self.labels_ = numbered(labels, self._numbers)
         # Copies, since the caller may reuse the arrays before asking for a report.
-        self._last_fit = Fitted(labels, off_boundary, deepcopy(in_positions(given, self._numbers)))
+        self._last_fit = Fitted(
+            labels,
+            off_boundary,
+            replace(deepcopy(in_positions(replace(given, costs=None), self._numbers)), costs=costs),
+        )
         return self
 
     def fit_predict(
@@ -160,17 +180,21 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             After a fit with ``within``, each row joins a group of its own value.
         """
         rows = self._rows(X)
-        is_free = within is None and self._stays_within is None
+        is_free = (
+            within is None and self._stays_within is None and self.metric not in ("links", "precomputed")
+        )
         attributes = None if is_free else self._attributes(X, len(rows), None, {"within": within})
         return numbered(self._model.predict(rows, rule, self.n_jobs, attributes), self._numbers)
 
     def transform(self, X: Table) -> Rows:
         """Return each row's distance to each centre; great-circle km for the geographic metric."""
         rows = self._rows(X)
-        return self._fitted.transform(rows, self.n_jobs).astype(rows.dtype, copy=False)
+        return self._fitted.transform(rows, self.n_jobs, self._attributes(X, len(rows), None, {})).astype(
+            rows.dtype, copy=False
+        )
 
     def score(self, X: Table, y: object = None, sample_weight: ArrayLike | None = None) -> float:
-        """Return minus the inertia of the rows in the groups that `predict` gives them."""
+        """Return minus the cost, by default the inertia, of the rows in the groups `predict` gives them."""
         rows = self._rows(X)
         return -self._fitted.error(rows, self._attributes(X, len(rows), sample_weight, {}), self.n_jobs)
 
@@ -226,6 +250,14 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         return dict(self._fitted.loads)
 
     @property
+    def center_indices_(self) -> NDArray[np.int64]:
+        """The row that is each group's centre, or its column among precomputed candidates."""
+        rows = self._fitted.listed if self.metric == "precomputed" else None
+        if (rows := rows or self._fitted.centre_rows) is None:
+            raise AttributeError("center_indices_ needs centres that are rows")
+        return np.array(rows, np.int64)
+
+    @property
     def cluster_radii_(self) -> NDArray[np.float64]:
         """The distance from each centre to its farthest row."""
         return self._fitted.radii
@@ -260,9 +292,30 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         if not hasattr(self, "_model"):
             raise NotFittedError(f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first.")
 
-    def _plan(self, X: Table) -> Plan:
+    def _positions_and_costs(self, rows: Rows) -> tuple[Rows, Rows | None]:
+        """Rows that are costs have no position, which for the engine is one column of zeros."""
+        return (np.zeros((len(rows), 1)), rows) if self.metric == "precomputed" else (rows, None)
+
+    def _plan(self, X: Table, costs: Rows | None = None) -> Plan:
         params = {**vars(self), "init": as_init(self.init), "random_state": as_seed(self.random_state)}
-        plan = Plan(self._verb, params)
+        verb = self._verb
+        if (
+            costs is not None
+            and verb != "bisect"
+            and (len(costs) != costs.shape[1] or params.get("fixed_centers"))
+        ):
+            # Candidates are fixed centres to choose from, and only balance has those.
+            unlimited = dict.fromkeys(_LIMITS) | {
+                "size_min": 0,
+                "leave_out": False,
+                "connected": False,
+                "method": "auto",
+            }
+            verb, params = (
+                "balance",
+                unlimited | params | {"init": np.zeros((costs.shape[1], 1)), "fixed_centers": True},
+            )
+        plan = Plan(verb, params)
         if self.metric == "geographic":
             expect_latitude_first(X)
         return plan
@@ -306,8 +359,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         )
 
     @staticmethod
-    def _in_own_terms(model: Model, kept: Labels | None, within: tuple[str, list[str]] | None) -> Model:
-        numbers = of_fit(kept, model)
+    def _in_own_terms(model: Model, numbers: Labels | None, within: tuple[str, list[str]] | None) -> Model:
         return (
             model
             if numbers is None and within is None
@@ -319,7 +371,13 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         name, values = self._stays_within or (None, [])
         if name and rules.get("within") is None and name in getattr(X, "columns", ()):
             rules = {**rules, "within": X[name]}
-        return in_positions(Attributes.of(rows, weights, rules, values), self._numbers)
+        attributes = in_positions(Attributes.of(rows, weights, rules, values), self._numbers)
+        if self.metric == "precomputed":
+            return replace(attributes, costs=as_rows(X))
+        if self.metric == "links" and self._last_fit:
+            fitted = self._last_fit.attributes
+            return replace(attributes, links=fitted.links, link_lengths=fitted.link_lengths)
+        return attributes
 
     def _named_model(self) -> Model:
         """The model, knowing the headers of the frame that it was fitted to."""
@@ -330,6 +388,8 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     def _rows(self, X: Table) -> Rows:
         """New rows as the model needs them."""
         self._require_fit()
+        if self.metric == "precomputed":
+            return self._positions_and_costs(as_rows(X))[0]
         if self._columns is not None:
             return model_rows(X, self._model)
         rows = as_rows(X)

@@ -91,6 +91,7 @@ class Model:
     names: list[str] | None
     columns: list[tuple[str, bool]] | None
     loads: list[tuple[str, NDArray[np.float64]]]
+    centre_rows: list[int] | None
     listed: list[int] | None
     numbers: NDArray[np.int32] | None
     within: tuple[str, list[str]] | None
@@ -114,6 +115,8 @@ class Model:
     def place(
         self, rows: NDArray[np.floating[Any]], attributes: Attributes, n_jobs: int | None
     ) -> tuple[Model, NDArray[np.int32]]: ...
-    def transform(self, rows: NDArray[np.floating[Any]], n_jobs: int | None) -> NDArray[np.float64]: ...
+    def transform(
+        self, rows: NDArray[np.floating[Any]], n_jobs: int | None, attributes: Attributes
+    ) -> NDArray[np.float64]: ...
     def error(self, rows: NDArray[np.floating[Any]], attributes: Attributes, n_jobs: int | None) -> float: ...
     def parents(self, k: int) -> NDArray[np.int32]: ...

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kleave._attributes import RowRules
-from kleave._base import Estimator, Init, Metric, Seed
+from kleave._base import Centers, Estimator, Init, Metric, Objective, Seed
 from kleave._engine import TOL, Model
 from kleave._inputs import Labels, Table
 from kleave._numbering import numbered
@@ -28,9 +28,15 @@ class KMeans(Estimator):
     ----------
     n_clusters : int or None, default=8
         The number of groups. None takes it from an array given as ``init``.
-    metric : {"euclidean", "geographic", "cosine"}, default="euclidean"
+    metric : {"euclidean", "geographic", "cosine", "links", "precomputed"}, default="euclidean"
         "geographic" takes (latitude, longitude) in degrees, and measures in km on the sphere.
-        "cosine" compares rows by direction, and its centres have length 1.
+        "cosine" compares rows by direction, and its centres have length 1. "links" is the shortest path
+        along the ``links`` given to `fit`. With "precomputed", ``X`` holds the cost from each row to each
+        other, or to each candidate centre, with infinity for a pair that is forbidden.
+    objective : {"auto", "squared", "distance"}, default="auto"
+        What is summed. "auto" is distance for links, costs and fixed centres on the sphere, else squared.
+    centers : {"auto", "rows"}, default="auto"
+        With "rows", each centre is one of its group's rows. Links, costs and summed distance imply it.
     init : {"auto", "k-means++", "random"} or array of shape (n_clusters, n_features), default="auto"
         Where centres start. From an array the fit iterates on all rows with no search, and the
         groups keep its order. Otherwise they are numbered in lexicographic order of their centres.
@@ -77,11 +83,45 @@ class KMeans(Estimator):
 
     _verb = "kmeans"
 
+    def __init__(
+        self,
+        n_clusters: int | None = 8,
+        *,
+        metric: Metric = "euclidean",
+        objective: Objective = "auto",
+        centers: Centers = "auto",
+        init: Init = "auto",
+        n_init: int | Literal["auto"] = "auto",
+        max_iter: int | None = None,
+        tol: float = TOL,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        copy_x: bool = True,
+        algorithm: str = "lloyd",
+    ) -> None:
+        super().__init__(
+            n_clusters,
+            metric=metric,
+            init=init,
+            n_init=n_init,
+            max_iter=max_iter,
+            tol=tol,
+            random_state=random_state,
+            n_jobs=n_jobs,
+            verbose=verbose,
+            copy_x=copy_x,
+            algorithm=algorithm,
+        )
+        self.objective = objective
+        self.centers = centers
+
 
 class BisectingKMeans(Estimator):
     """A tree of groups, grown by splitting one cluster in two at a time.
 
-    The parameters and attributes of `KMeans` apply too, but ``init`` cannot be an array.
+    The parameters and attributes of `KMeans` apply too, but for ``objective`` and ``centers``. Distances
+    are straight, and ``init`` cannot be an array.
 
     Parameters
     ----------
@@ -223,6 +263,8 @@ class BalancedKMeans(Estimator):
         load_tolerance: Mapping[str, float] | None = None,
         max_radius: float | None = None,
         leave_out: bool = False,
+        objective: Objective = "auto",
+        centers: Centers = "auto",
         fixed_centers: bool = False,
         max_moves: int | float | Mapping[str, float] | None = None,
         connected: bool = False,
@@ -259,6 +301,8 @@ class BalancedKMeans(Estimator):
         self.load_tolerance = load_tolerance
         self.max_radius = max_radius
         self.leave_out = leave_out
+        self.objective = objective
+        self.centers = centers
         self.fixed_centers = fixed_centers
         self.max_moves = max_moves
         self.connected = connected

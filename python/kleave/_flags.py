@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kleave._engine import OptionError, Table
-from kleave._frames import Frame, as_table
+from kleave._frames import Frame, as_costs, as_table
 
 Columns: TypeAlias = str | Sequence[str]
 Share: TypeAlias = float | str
@@ -33,10 +34,14 @@ class Flags(TypedDict, total=False):
     label_column: str
     missing: Literal["fill", "skip", "error"]
     scale: Literal["auto", "none", "standard", "log"]
-    metric: Literal["euclidean", "geographic", "cosine"]
+    metric: Literal["euclidean", "geographic", "cosine", "links"]
+    objective: Literal["squared", "distance"]
+    centers: Literal["rows"]
     decimal: Literal["point", "comma"]
     encoding: str
     links: Source
+    link_length: str
+    costs: Source | NDArray[Any]
     join_pieces: bool
     no_connected: bool
     tries: int
@@ -89,7 +94,7 @@ class BalanceFlags(RuleFlags, total=False):
     method: Literal["auto", "textbook"]
 
 
-_SOURCES = ("groups", "links")
+_SOURCES = ("groups", "links", "costs")
 
 
 def command_line(
@@ -107,7 +112,7 @@ def command_line(
         words.append(f"-k={k}")
     for name, value in flags.items():
         if name in _SOURCES and not isinstance(value, str | os.PathLike | None):
-            tables[name], value = as_table(name, value), name
+            tables[name], value = (as_costs(value) if name == "costs" else as_table(name, value)), name
         words.extend(_words(name, value))
     return words, tables
 

@@ -34,6 +34,18 @@ def as_table(name: str, frame: Frame) -> Table:
     return Table.from_arrow(name, frame)
 
 
+def as_costs(costs: Frame) -> Table:
+    """Costs as a frame or an array. The index of a pandas matrix names its rows."""
+    if isinstance(costs, np.ndarray) and costs.ndim == 2:
+        matrix = np.require(costs, np.float32 if costs.dtype == np.float32 else np.float64, ["C", "A"])
+        return Table.from_columns("costs", [("costs", matrix)], [])
+    if _is_from("pandas", costs):
+        is_named = any(name is not None for name in costs.index.names) or costs.index.dtype.kind not in "iu"
+        if is_named or costs.index.equals(costs.columns):
+            costs = costs.reset_index()
+    return as_table("costs", costs)
+
+
 def _from_pandas(name: str, frame: Frame) -> Table:
     # Column by column, since the frame's own export needs pyarrow and refuses mixed objects.
     columns = [(str(header), _column(series)) for header, series in frame.items()]

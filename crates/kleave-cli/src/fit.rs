@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueHint};
-use kleave::{Method, Metric};
+use kleave::Method;
 use kleave_io::Table;
 use kleave_table::{Problem, Request, Scale, Source};
 
 use crate::failure::Usage;
+use crate::flags::distance::{Distance, Ways};
 use crate::flags::network::Network;
 use crate::flags::reading::Reading;
 use crate::flags::search::Search;
@@ -21,9 +22,6 @@ use crate::progress::Bar;
 const SCALES: &[(&str, Scale)] =
     &[("auto", Scale::Auto), ("none", Scale::None), ("standard", Scale::Standard), ("log", Scale::Log)];
 
-const METRICS: &[(&str, Metric)] =
-    &[("euclidean", Metric::Euclidean), ("geographic", Metric::Geographic), ("cosine", Metric::Cosine)];
-
 #[derive(Args)]
 pub struct Fitting {
     /// The table: delimited text, xlsx, xls, ods, Parquet, .npy, GraphML, GeoJSON, a Shapefile, a GeoPackage or KML; - is standard input
@@ -34,16 +32,16 @@ pub struct Fitting {
     /// Use these columns as features too: one indicator for each value, together weighing as one column
     #[arg(long, value_name = "A,B")]
     categories: Vec<String>,
-    /// geographic takes a position as longitude and latitude; cosine compares rows by direction
-    /// [default: geographic for coordinates, otherwise euclidean]
-    #[arg(long, value_parser = words(METRICS))]
-    metric: Option<Metric>,
     /// How columns are made comparable. auto is standard scores, but none for coordinates, for x
     /// and y, and for a bare matrix; log suits amounts with a long tail
     #[arg(long, value_name = "HOW", default_value = "auto", value_parser = words(SCALES))]
     scale: Scale,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    distance: Distance,
+    #[command(flatten)]
+    ways: Ways,
     #[command(flatten)]
     network: Network,
     #[command(flatten)]
@@ -57,14 +55,14 @@ impl Fitting {
         let mut request = Request {
             selection: self.selection.with_label(self.writing.label_column.clone()),
             categories: self.categories.clone(),
-            metric: self.metric,
             scale: self.scale,
-            links: self.network.links.clone().map(Source::File),
             no_connected: self.network.no_connected,
             join_pieces: self.network.join_pieces,
             reading: self.reading.options(),
             ..Request::new(self.search.options(method))
         };
+        self.distance.add_to(&mut request);
+        self.ways.add_to(&mut request);
         match k {
             Some(Count::One(k)) => request.options.k = Some(*k),
             Some(Count::Range(range)) => request.range = Some(range.clone()),
@@ -80,12 +78,11 @@ impl Fitting {
         if request.range.is_some() {
             self.check_range()?;
         }
-        let [links, groups] =
-            [&request.links, &request.groups].map(|source| source.as_ref().and_then(Source::path));
+        let ([links, costs], groups) = (self.ways.inputs(), request.groups.as_ref().and_then(Source::path));
         Outputs::check(
             &self.writing,
             &self.file,
-            &[("the links", links), ("the groups", groups), ("the model", model)],
+            &[links, costs, ("the groups", groups), ("the model", model)],
         )
     }
 

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use crate::cell::{BLOCK, Class, Records};
 use crate::formats::arrow::Columns;
+use crate::formats::matrix::Matrix;
 use crate::table::Body;
 use crate::{Error, Result, Table, listed};
 
@@ -67,6 +68,23 @@ impl Table {
         Some(values.and_then(|values| self.checked(Floats::Single(values), columns.len(), |at| columns[at])))
     }
 
+    /// A NumPy array, or a lone column of vectors, as it is: unlike features, a value may be infinite.
+    pub fn bare_matrix(&self) -> Option<Result<(Floats, usize)>> {
+        fn by_row<T: Float>(matrix: &Matrix) -> Option<ScalarBuffer<T::Native>> {
+            let all = floats::<T>(&matrix.values).ok()?;
+            let value = |at: usize| all[matrix.index(at / matrix.width, at % matrix.width)];
+            Some(if matrix.is_by_row { all.clone() } else { (0..all.len()).map(value).collect() })
+        }
+        match &self.body {
+            Body::Matrix(matrix) if self.is_single(0) => {
+                Some(Ok((Floats::Single(by_row::<Float32Type>(matrix)?), matrix.width)))
+            }
+            Body::Matrix(matrix) => Some(Ok((Floats::Double(by_row::<Float64Type>(matrix)?), matrix.width))),
+            _ if self.width() == 1 => self.lists(0),
+            _ => None,
+        }
+    }
+
     /// Decodes a few columns at a time, so that the table is never held twice.
     fn interleave(&self, stored: &Columns, columns: &[usize]) -> Result<ScalarBuffer<f32>> {
         const AT_ONCE: usize = 16;
@@ -105,16 +123,19 @@ impl Table {
 
     /// A column of equal-length lists of numbers as one block. `None` if its cells are no such lists.
     pub fn vectors(&self, column: usize) -> Option<Result<Vectors>> {
+        Some(self.lists(column)?.and_then(|(values, width)| self.checked(values, width, |_| column)))
+    }
+
+    fn lists(&self, column: usize) -> Option<Result<(Floats, usize)>> {
         let (stored, element) = self.number_lists(column)?;
-        let block = match element {
+        Some(match element {
             DataType::Float16 | DataType::Float32 => self
                 .flatten::<Float32Type>(stored, column)
                 .map(|(values, width)| (Floats::Single(values), width)),
             _ => self
                 .flatten::<Float64Type>(stored, column)
                 .map(|(values, width)| (Floats::Double(values), width)),
-        };
-        Some(block.and_then(|(values, width)| self.checked(values, width, |_| column)))
+        })
     }
 
     fn number_lists(&self, column: usize) -> Option<(&Columns, &DataType)> {

@@ -1,7 +1,7 @@
 //! What is known of the rows beside their values.
 
 use kleave::{Data, Load};
-use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use crate::errors::{DataError, raise};
@@ -21,6 +21,8 @@ pub(crate) struct Attributes<'py> {
     apart: Codes<'py>,
     within: Codes<'py>,
     links: Option<PyReadonlyArray2<'py, i64>>,
+    link_lengths: Option<PyReadonlyArray1<'py, f64>>,
+    costs: Option<Rows<'py>>,
 }
 
 impl Attributes<'_> {
@@ -29,6 +31,7 @@ impl Attributes<'_> {
         self.weights.is_none()
             && self.loads.is_empty()
             && self.links.is_none()
+            && self.costs.is_none()
             && codes.iter().all(|codes| codes.is_none())
     }
 }
@@ -41,8 +44,18 @@ impl Rows<'_> {
         job: impl FnOnce(&Data) -> PyResult<T>,
     ) -> PyResult<T> {
         let mut data = self.data()?;
-        let Some(Attributes { weights, loads, previous, pinned, together, apart, within, links }) =
-            attributes
+        let Some(Attributes {
+            weights,
+            loads,
+            previous,
+            pinned,
+            together,
+            apart,
+            within,
+            links,
+            link_lengths,
+            costs,
+        }) = attributes
         else {
             return job(&data);
         };
@@ -64,7 +77,16 @@ impl Rows<'_> {
         for (codes, attach) in values.iter().zip(setters) {
             data = codes.as_deref().map_or(Ok(data), |codes| attach(data, codes)).map_err(raise)?;
         }
-        job(&links.as_ref().map_or(Ok(data), |links| data.with_links(links)).map_err(raise)?)
+        data = links.as_ref().map_or(Ok(data), |links| data.with_links(links)).map_err(raise)?;
+        if let Some(lengths) = link_lengths {
+            data = data.with_link_lengths(lengths.as_slice()?).map_err(raise)?;
+        }
+        let data = match costs {
+            Some(Rows::F32(costs)) => data.with_costs(costs.as_slice()?, costs.shape()[1]),
+            Some(Rows::F64(costs)) => data.with_costs(costs.as_slice()?, costs.shape()[1]),
+            None => Ok(data),
+        };
+        job(&data.map_err(raise)?)
     }
 }
 

@@ -28,7 +28,9 @@ pub(crate) fn fit_table(
     model: Option<PyRef<'_, Model>>,
 ) -> PyResult<Py<PyAny>> {
     let mut request = kleave_cli::request(args).map_err(raise_table)?;
-    for (flag, source) in [("groups", &mut request.groups), ("links", &mut request.links)] {
+    for (flag, source) in
+        [("groups", &mut request.groups), ("links", &mut request.links), ("costs", &mut request.costs)]
+    {
         if let Some(other) = others.get(flag) {
             *source = Some(Source::Table(Box::new(other.take()?)));
         }

@@ -127,6 +127,12 @@ impl Model {
         self.0.listed().map(<[_]>::to_vec)
     }
 
+    /// The row that is each group's centre, if centres are rows.
+    #[getter]
+    fn centre_rows(&self) -> Option<Vec<usize>> {
+        self.0.centre_rows().map(<[_]>::to_vec)
+    }
+
     /// Each group's label, if that is not its place.
     #[getter]
     fn numbers<'py>(&self, py: Python<'py>) -> Option<Labels<'py>> {
@@ -226,6 +232,7 @@ impl Model {
         py: Python<'py>,
         rows: Rows<'py>,
         n_jobs: Bound<'py, PyAny>,
+        attributes: Attributes<'py>,
     ) -> PyResult<Bound<'py, PyArray2<f64>>> {
         let (data, model) = (rows.data()?, self.on_threads(n_jobs)?);
         // A failed allocation in the engine would abort the interpreter.
@@ -233,10 +240,14 @@ impl Model {
         if Vec::<f64>::new().try_reserve_exact(height.saturating_mul(width)).is_err() {
             return Err(PyMemoryError::new_err(format!("{height} × {width} distances do not fit in memory")));
         }
-        matrix(py, py.detach(|| model.transform(&data)).map_err(raise)?, width)
+        matrix(
+            py,
+            rows.with(Some(&attributes), |data| py.detach(|| model.transform(data)).map_err(raise))?,
+            width,
+        )
     }
 
-    /// The squared error of the rows in the groups that `predict` gives them.
+    /// The cost of the rows in the groups that `predict` gives them.
     fn error<'py>(
         &self,
         py: Python<'py>,
@@ -246,7 +257,7 @@ impl Model {
     ) -> PyResult<f64> {
         let model = self.on_threads(n_jobs)?;
         rows.with(Some(&attributes), |data| {
-            py.detach(|| Ok(model.measure(data, &model.predict(data, Rule::Boundary)?)?.1)).map_err(raise)
+            py.detach(|| Ok(model.evaluate(data, &model.predict(data, Rule::Boundary)?)?.cost)).map_err(raise)
         })
     }
 

@@ -5,7 +5,8 @@ use std::num::NonZero;
 use std::thread::available_parallelism;
 
 use kleave::{
-    Balance, Bisect, Bound as Size, Init, LoadLimit, Method, Metric, Moves, Options, Rule, SplitBy,
+    Balance, Bisect, Bound as Size, Init, LoadLimit, Method, Metric, Moves, Objective, Options, Route, Rule,
+    SplitBy,
 };
 use numpy::{PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::IntoPyObjectExt;
@@ -18,8 +19,16 @@ use crate::rows::matrix;
 /// The words that a parameter takes.
 type Words<T> = &'static [(&'static str, T)];
 
-const METRICS: Words<Metric> =
-    &[("euclidean", Metric::Euclidean), ("geographic", Metric::Geographic), ("cosine", Metric::Cosine)];
+const METRICS: Words<(Metric, Route)> = &[
+    ("euclidean", (Metric::Euclidean, Route::Straight)),
+    ("geographic", (Metric::Geographic, Route::Straight)),
+    ("cosine", (Metric::Cosine, Route::Straight)),
+    ("links", (Metric::Euclidean, Route::Links)),
+    ("precomputed", (Metric::Euclidean, Route::Costs)),
+];
+const OBJECTIVES: Words<Option<Objective>> =
+    &[("auto", None), ("squared", Some(Objective::Squared)), ("distance", Some(Objective::Distance))];
+const ROW_CENTRES: Words<bool> = &[("auto", false), ("rows", true)];
 const INITS: Words<Init> = &[("auto", Init::Auto), ("k-means++", Init::Spread), ("random", Init::Random)];
 const TEXTBOOK: Words<bool> = &[("auto", false), ("textbook", true)];
 const RULES: Words<Rule> = &[("boundary", Rule::Boundary), ("nearest", Rule::Nearest)];
@@ -126,7 +135,7 @@ impl<'py> Param<'py> {
     }
 
     pub(crate) fn metric(&self) -> PyResult<Metric> {
-        self.word(METRICS)
+        Ok(self.word(METRICS)?.0)
     }
 
     pub(crate) fn rule(&self) -> PyResult<Rule> {
@@ -187,6 +196,9 @@ pub(crate) fn to_options(verb: &str, params: &Bound<'_, PyDict>) -> PyResult<(Op
     let options = Options {
         k,
         metric: param("metric")?.metric()?,
+        route: param("metric")?.word(METRICS)?.1,
+        objective: if params.contains("objective")? { param("objective")?.word(OBJECTIVES)? } else { None },
+        row_centres: params.contains("centers")? && param("centers")?.word(ROW_CENTRES)?,
         init,
         tries: param("n_init")?.tries()?,
         max_iter: param("max_iter")?
@@ -236,7 +248,12 @@ fn spell_size<'py>(py: Python<'py>, size: &Size) -> PyResult<Bound<'py, PyAny>> 
 pub(crate) fn from_model<'py>(py: Python<'py>, model: &kleave::Model) -> PyResult<Bound<'py, PyDict>> {
     let (options, params) = (model.options(), PyDict::new(py));
     params.set_item("n_clusters", options.k)?;
-    params.set_item("metric", spell(METRICS, &options.metric))?;
+    let metric = if options.route == Route::Straight { options.metric } else { Metric::Euclidean };
+    params.set_item("metric", spell(METRICS, &(metric, options.route)))?;
+    if !matches!(options.method, Method::Bisect(_)) {
+        params.set_item("objective", spell(OBJECTIVES, &options.objective))?;
+        params.set_item("centers", spell(ROW_CENTRES, &options.row_centres))?;
+    }
     if options.max_iter != Options::new(options.method.clone()).max_iter {
         params.set_item("max_iter", options.max_iter)?;
     }

@@ -96,7 +96,9 @@ impl Plan {
     fn is_brief(&self, data: &Data) -> bool {
         let options = self.plan.options();
         let factors = [data.dims(), options.k.unwrap_or(data.rows()), options.tries.unwrap_or(1)];
-        let plain = options.method.max_radius().is_none() && !options.method.is_connected();
+        let plain = options.method.max_radius().is_none()
+            && !options.method.is_connected()
+            && !options.has_row_centres();
         plain && factors.into_iter().fold(data.rows(), usize::saturating_mul) <= BRIEF
     }
 

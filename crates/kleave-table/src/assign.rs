@@ -1,17 +1,18 @@
 //! New rows for a saved model.
 
-use kleave::{LoadLimit, Method, Metric, Model, Monitor, Rule};
+use kleave::{LoadLimit, Method, Metric, Model, Monitor, Route, Rule};
 use kleave_io::Table;
 
-use crate::areas;
 use crate::error::{Result, bail};
 use crate::explain::Explainer;
 use crate::features::Features;
 use crate::grouping::{Grouping, Origin};
 use crate::groups::names::{self, Naming};
 use crate::request::{Request, Selection};
+use crate::routes::Routes;
 use crate::rules::RuleSources;
 use crate::shown::Descriptions;
+use crate::{areas, links};
 
 /// How a new row finds its group.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,13 +40,18 @@ pub struct Newcomers {
 }
 
 impl Newcomers {
-    /// Finds the model's columns in the table.
-    pub fn new(table: Table, selection: Selection, model: Model, placement: Placement) -> Result<Self> {
-        let table = areas::locate(table, &selection, model.metric() == Metric::Geographic)?;
-        let mut request = Request { selection, ..Request::new(model.options().clone()) };
+    /// Finds the model's columns in the table. Of the `request`, only the selection, links and costs count.
+    pub fn new(table: Table, mut request: Request, model: Model, placement: Placement) -> Result<Self> {
+        let mut table = areas::locate(table, &request.selection, model.metric() == Metric::Geographic)?;
+        links::attach(&mut table, &mut request)?;
         let is_counted = matches!(placement, Placement::Room { .. });
         let sources = saved_rules(&table, &mut request, &model, is_counted, Vec::new())?;
         let mut features = Features::for_model(&table, &request, &sources, &model)?;
+        if model.options().route == Route::Links {
+            features.links = table.links().map(|links| links::among(links, &features.placed));
+        }
+        features.routes =
+            Routes::for_model(&table, &mut request, &features.placed, features.links.as_deref(), &model)?;
         features.rules.recode_within(&table, &features.placed, &model.rule_columns().within_values, true)?;
         let listed = Some((names::of_model(&model), "the model"));
         Naming::read(&table, &request, listed, &mut features, &mut model.options().clone())?;

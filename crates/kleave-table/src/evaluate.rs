@@ -11,12 +11,14 @@ use crate::grouping::{Grouping, Origin};
 use crate::groups::names::{self, Naming};
 use crate::limits::{self, Side};
 use crate::request::Request;
+use crate::routes::Routes;
 use crate::shown::Descriptions;
 use crate::{areas, links};
 
 /// Judges the groups of [`Request::labels`] by the model's rules and the request's, with the model's
 /// columns, scaling and centres.
 pub fn evaluate_with_model(table: Table, mut request: Request, mut model: Model) -> Result<Grouping> {
+    request.options.route = model.options().route;
     request.check()?;
     let mut table = areas::locate(table, &request.selection, model.metric() == Metric::Geographic)?;
     let loads = limits::name_loads(&table, &mut request.options)?;
@@ -29,6 +31,8 @@ pub fn evaluate_with_model(table: Table, mut request: Request, mut model: Model)
     let mut features = Features::for_model(&table, &request, &sources, &model)?;
     features.links = table.links().map(|links| links::among(links, &features.placed));
     areas::link(&table, &mut request, &mut features)?;
+    features.routes =
+        Routes::for_model(&table, &mut request, &features.placed, features.links.as_deref(), &model)?;
     features.rules.recode_within(&table, &features.placed, &model.rule_columns().within_values, false)?;
     let listed = Some((names::of_model(&model), "the model"));
     let naming = Naming::read(&table, &request, listed, &mut features, &mut model.options().clone())?;

@@ -38,6 +38,12 @@ impl Explainer<'_> {
                     "is not a whole number within ±2^63, which the textbook balance needs",
                 );
             }
+            Cause::BadCost { row, column, value } => format!(
+                "{}, column {}: the cost for {} is {value}, but must be a number from 0, or infinity for a missing pair",
+                features.routes.costs.as_ref().map_or("the costs", |costs| &costs.file),
+                column + 1,
+                self.rows(&[*row])
+            ),
             Cause::NoDirection { row } => {
                 format!(
                     "{}: all its values are 0, so it has no direction for --metric cosine",

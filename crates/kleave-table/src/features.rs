@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use kleave::{Column, Data, Metric, Model};
+use kleave::{Column, Data, Metric, Model, Route};
 use kleave_io::{Floats, Table, listed};
 use kleave_report::{Filled, Preparation, Skipped};
 use rayon::prelude::*;
@@ -13,6 +13,7 @@ use crate::columns::{categories, choose, coordinates, recall};
 use crate::error::{Result, bail};
 use crate::placed::{Placed, amounts, gaps};
 use crate::request::{Missing, Request, Scale, Selection, column_of, columns_of};
+use crate::routes::Routes;
 use crate::rules::{RuleSources, Rules, load_gaps, total};
 use crate::{links, outliers};
 
@@ -33,6 +34,7 @@ pub struct Features {
     pub(crate) values: Floats,
     pub(crate) weights: Option<Vec<f64>>,
     pub(crate) rules: Rules,
+    pub(crate) routes: Routes,
     /// Each row's earlier group.
     pub(crate) previous: Option<Vec<Option<u32>>>,
     /// Pairs of rows of `values`.
@@ -58,8 +60,11 @@ impl Features {
             }
             _ => 0,
         };
-        let fills =
-            selection.missing == Missing::Fill && choice.space == Space::Attributes && choice.block.is_none();
+        // Where costs or stated lengths decide, a position only draws the map, and a row can do without one.
+        let is_drawn_only = request.options.route == Route::Costs || request.link_length.is_some();
+        let fills = selection.missing == Missing::Fill
+            && (choice.space == Space::Attributes || is_drawn_only)
+            && choice.block.is_none();
         let mut features = Self::complete(table, &mut choice, selection, rules, |_| fills)?;
         if features.placed.len() == 0 {
             let needed = choice.sources().into_iter().map(|column| &table.names()[column]);
@@ -78,7 +83,10 @@ impl Features {
             features.metric = Metric::Cosine;
         }
 
+        features.point_out_distances(&choice);
+
         let scale = match request.scale {
+            _ if choice.is_nowhere() => Scale::None,
             Scale::Auto if textbook || features.metric == Metric::Cosine || choice.shares_a_unit(table) => {
                 Scale::None
             }
@@ -165,6 +173,7 @@ impl Features {
             values: Floats::Double(Vec::new().into()),
             weights: weights.map(|weights| placed.keep(weights)),
             rules: Rules::read(table, rules, loads, &placed)?,
+            routes: Routes::default(),
             previous: None,
             links: None,
             advice: None,
@@ -240,6 +249,19 @@ impl Features {
         };
     }
 
+    fn point_out_distances(&mut self, choice: &Choice) {
+        let is_own = |(row, used): (usize, &Used)| {
+            used.values.get(row) == Some(&0.0) && used.values.iter().all(|&value| value >= 0.0)
+        };
+        if choice.used.len() == self.placed.len()
+            && self.placed.len() > 3
+            && choice.used.iter().enumerate().all(is_own)
+        {
+            let note = "the table looks like distances between its rows, but they count as features; --costs takes them as distances";
+            self.preparation.notes.push(note.into());
+        }
+    }
+
     /// Gives lines and no names, since notes go on the page.
     fn point_out_far_rows(&mut self, table: &Table) {
         let (true, Floats::Double(values)) = (self.is_position, &self.values) else { return };
@@ -282,9 +304,10 @@ impl Features {
         self.data_with(&self.values)
     }
 
-    /// The matrix alone, to which no rule applies.
+    /// The rows and the ways between them, with no rule.
     pub(crate) fn places(&self) -> Result<Data<'_>, kleave::Error> {
-        bare(&self.values, self.columns.len())
+        let data = bare(&self.values, self.columns.len())?;
+        self.routes.attach(self.links.as_ref().map_or(Ok(data), |links| data.with_links(links))?)
     }
 
     /// The same rows, with other `values`.
@@ -292,6 +315,7 @@ impl Features {
         let data = bare(values, self.columns.len())?;
         let data = self.rules.attach(data)?;
         let data = self.links.as_ref().map_or(Ok(data), |links| data.with_links(links))?;
+        let data = self.routes.attach(data)?;
         let data = self.previous.as_ref().map_or(Ok(data), |previous| data.with_previous(previous))?;
         self.weights.as_ref().map_or(Ok(data), |weights| data.with_weights(weights))
     }

@@ -6,13 +6,13 @@ use kleave_io::Table;
 use crate::columns::choice::{Choice, Space};
 use crate::error::{Result, bail_usage};
 use crate::placed::Placed;
-use crate::request::{Request, column_of};
+use crate::request::Request;
+use crate::routes::id_column;
 
 /// Gives the table the request's links.
 pub fn attach(table: &mut Table, request: &mut Request) -> Result<()> {
     if let Some(source) = request.links.take() {
-        let Some(id) = column_of(table, &request.selection.id)?.or(table.named("id")).or(table.id_column())
-        else {
+        let Some(id) = id_column(table, request)? else {
             bail_usage!("--links needs --id, the column that names the nodes");
         };
         // Ids can be any text, so only they can tell a header from a first link.

@@ -1,6 +1,6 @@
 //! The same groups whatever the order of a file's columns: the engine gets them in the order of their names.
 
-use kleave::{Init, Options};
+use kleave::{Init, Options, Route};
 use kleave_io::Floats;
 use rayon::prelude::*;
 
@@ -13,7 +13,12 @@ pub fn by_name(features: &Features, request: &Request) -> Option<Vec<usize>> {
     let is_the_files = request.selection.columns.is_empty() && columns.iter().all(|column| column.named);
     let is_one_vector = sources.iter().all(|&source| source == sources[0]);
     // A position has an order of its own, and the textbook rules depend on the order.
-    if !is_the_files || is_one_vector || features.is_coordinates || request.options.method.is_textbook() {
+    if !is_the_files
+        || is_one_vector
+        || features.is_coordinates
+        || request.options.method.is_textbook()
+        || request.options.route != Route::Straight
+    {
         return None;
     }
     let mut order: Vec<usize> = (0..columns.len()).collect();

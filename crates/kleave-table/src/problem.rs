@@ -8,8 +8,9 @@ use crate::explain::Explainer;
 use crate::features::Features;
 use crate::grouping::{Grouping, Origin};
 use crate::groups::file::GroupsFile;
-use crate::groups::names::Naming;
+use crate::groups::names::{self, Naming};
 use crate::request::{Request, Selection};
+use crate::routes::Routes;
 use crate::rules::RuleSources;
 use crate::shown::Descriptions;
 use crate::{areas, limits, links, order};
@@ -42,6 +43,10 @@ impl Problem {
         let mut features =
             Features::choose(&table, &request, &RuleSources::new(&table, &request.ties, loads)?)?;
         areas::link(&table, &mut request, &mut features)?;
+        let centres = listed.as_ref().map_or(&[][..], |listed| &listed.names);
+        features.routes =
+            Routes::read(&table, &mut request, &features.placed, features.links.as_deref(), centres)?;
+        features.rules.columns.link_length = request.link_length.clone();
 
         let mut options =
             Options { k: request.largest_k(), metric: features.metric, ..request.options.clone() };
@@ -107,8 +112,13 @@ impl Problem {
         let Self { table, mut features, descriptions, selection, naming, .. } = self;
         fit.model.set_columns(features.columns.clone())?;
         fit.model.set_weight_column(features.preparation.weight.clone());
-        fit.model.set_rule_columns(features.rules.columns.clone());
         naming.name(&mut fit.model, &mut features)?;
+        if let Some(chosen) = fit.model.listed() {
+            features.routes.choose(chosen, features.placed.len());
+        }
+        features.rules.columns.centre_ids =
+            features.routes.centre_ids(&fit.model, names::of_model(&fit.model), &features.placed);
+        fit.model.set_rule_columns(features.rules.columns.clone());
         Ok(Grouping { table, features, descriptions, selection, origin: origin(fit) })
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use kleave::{Metric, Options};
+use kleave::{Metric, Options, Route};
 use kleave_io::{ReadOptions, Table};
 
 use crate::error::{Result, bail_usage};
@@ -29,6 +29,10 @@ pub struct Request {
     pub scale: Scale,
     /// Pairs of ids that link the rows.
     pub links: Option<Source>,
+    /// The column of the links that gives their lengths, where the options' route follows them.
+    pub link_length: Option<String>,
+    /// Costs from rows to centres, where the options' route goes by them.
+    pub costs: Option<Source>,
     /// Whether groups of areas may be in several pieces.
     pub no_connected: bool,
     /// Whether each separate piece of the links is linked to the nearest other, as islands always are.
@@ -154,6 +158,8 @@ impl Request {
             metric: None,
             scale: Scale::default(),
             links: None,
+            link_length: None,
+            costs: None,
             no_connected: false,
             join_pieces: false,
             groups: None,
@@ -170,6 +176,11 @@ impl Request {
         let tables_give_k = self.groups.is_some() || self.previous.is_some() || self.labels.is_some();
         let k = self.largest_k().or(tables_give_k.then_some(1));
         Options { k, ..self.options.clone() }.check()?;
+        if self.costs.is_some() && self.options.route == Route::Links {
+            bail_usage!("--costs cannot be combined with --metric links");
+        } else if self.link_length.is_some() && self.options.route != Route::Links {
+            bail_usage!("--link-length needs --metric links");
+        }
         if self.range.is_some() && tables_give_k {
             bail_usage!("a range of k only compares fits: choose one k for --groups or --previous");
         }

@@ -110,6 +110,7 @@ impl Rules {
                 apart: name(sources.apart),
                 within: name(sources.within),
                 within_values: within_values.unwrap_or_default(),
+                ..RuleColumns::default()
             },
         })
     }

@@ -1,5 +1,6 @@
 //! The flags that several verbs share, one file for each heading of the help.
 
+pub mod distance;
 pub mod existing;
 pub mod limits;
 pub mod network;

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::ValueHint;
-use kleave_table::{Newcomers, Placement, load_model};
+use kleave_table::{Newcomers, Placement, Request, load_model};
 
 use crate::failure::Usage;
+use crate::flags::distance::Ways;
 use crate::flags::reading::Reading;
 use crate::flags::search::Threads;
 use crate::flags::selection::Selection;
@@ -42,6 +43,8 @@ pub struct Args {
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
+    ways: Ways,
+    #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
     writing: Writing,
@@ -62,7 +65,9 @@ impl Args {
         if self.model == Path::new("-") && self.file == self.model {
             bail!(Usage("the model and the table cannot both come from standard input".into()));
         }
-        let outputs = Outputs::check(&self.writing, &self.file, &[("the model", Some(&self.model))])?;
+        let [links, costs] = self.ways.inputs();
+        let outputs =
+            Outputs::check(&self.writing, &self.file, &[links, costs, ("the model", Some(&self.model))])?;
         let mut model = load_model(&self.model)?;
         if let Some(k) = self.k {
             if outputs.saves_over(&self.model) {
@@ -80,8 +85,11 @@ impl Args {
             Rule::Room => Placement::Room { is_saved: self.writing.save.is_some() },
         };
         let selection = self.selection.with_label(self.writing.label_column.clone());
+        let mut request =
+            Request { selection, reading: self.reading.options(), ..Request::new(model.options().clone()) };
+        self.ways.add_to(&mut request);
         self.threads.install(|| {
-            let newcomers = Newcomers::new(self.reading.table(&self.file)?, selection, model, placement)?;
+            let newcomers = Newcomers::new(self.reading.table(&self.file)?, request, model, placement)?;
             outputs.check_table(newcomers.table(), newcomers.features())?;
             outputs.write(&newcomers.assign(&())?)
         })

@@ -33,7 +33,7 @@ pub struct Args {
     labels: String,
     /// Take the columns, centres and rules of this model [default: the best centres for the groups]
     #[arg(long, value_name = "MODEL.json", value_hint = ValueHint::FilePath)]
-    #[arg(conflicts_with_all = ["groups", "scale", "metric", "categories", "save"])]
+    #[arg(conflicts_with_all = ["groups", "scale", "metric", "objective", "centers", "categories", "save"])]
     model: Option<PathBuf>,
     #[command(flatten)]
     limits: Limits,

@@ -9,6 +9,7 @@ mod judge;
 mod networks;
 mod pitfalls;
 mod positions;
+mod routes;
 mod rules;
 mod territories;
 mod usage;

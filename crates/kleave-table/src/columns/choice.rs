@@ -56,6 +56,9 @@ pub enum Space {
     Sphere,
 }
 
+/// The name of the column of [`Choice::nowhere`].
+pub const NOWHERE: &str = "(no position)";
+
 /// One feature.
 pub struct Used {
     /// The table's column that it comes from.
@@ -127,6 +130,15 @@ impl Choice {
         let block = table.singles(columns).transpose()?.filter(|block| block.incomplete.is_empty());
         let used = || columns.iter().map(|&column| Used::whole(table, column, Vec::new())).collect();
         Ok(block.map(|block| Self { used: used(), block: Some(block), ..Self::default() }))
+    }
+
+    /// Rows that have no position are all at 0 in one column, which is in no table.
+    pub fn nowhere(table: &Table) -> Self {
+        Self { used: vec![Used::part(0, NOWHERE.into(), vec![0.0; table.len()])], ..Self::default() }
+    }
+
+    pub fn is_nowhere(&self) -> bool {
+        matches!(&self.used[..], [used] if used.column.name == NOWHERE)
     }
 
     /// The table's columns that are used, each once.

@@ -1,9 +1,9 @@
 //! Which columns a fit uses.
 
-use kleave::Metric;
+use kleave::{Metric, Route};
 use kleave_io::{Table, listed};
 
-use super::choice::{Choice, Reason, Space};
+use super::choice::{Choice, Reason, Space, Used};
 use super::measures::{Sieve, is_sparse};
 use super::{categories, coordinates, names};
 use crate::error::{Result, bail, bail_usage};
@@ -34,6 +34,14 @@ pub fn choose(table: &Table, request: &Request, taken: &[usize]) -> Result<Choic
             open.iter().for_each(|&column| reasons[column] = Some(others));
             choice
         }
+        // Along links or by costs, the only columns that matter are those that draw the map.
+        None if asked.is_empty() && kinds.is_empty() && request.options.route != Route::Straight => {
+            open.iter().for_each(|&column| reasons[column] = Some(Reason::NotCoordinate));
+            match ["x", "y"].map(|axis| table.named(axis).filter(|column| open.contains(column))) {
+                [Some(x), Some(y)] => Choice { space: Space::Plane, ..Choice::exactly(table, &[x, y])? },
+                _ => Choice::nowhere(table),
+            }
+        }
         None if asked.is_empty() => {
             if !request.scale.is_stated() {
                 beside_layout(table, &mut open)
@@ -57,7 +65,14 @@ pub fn choose(table: &Table, request: &Request, taken: &[usize]) -> Result<Choic
     if asked.is_empty() && !kinds.is_empty() {
         choice.used.sort_by_key(|used| used.source);
     }
-    choice.used.iter().for_each(|used| reasons[used.source] = None);
+    let is_blank = |used: &Used| used.values.iter().all(|value| value.is_nan());
+    if request.options.route != Route::Straight && choice.block.is_none() && choice.used.iter().any(is_blank)
+    {
+        choice = Choice::nowhere(table);
+    }
+    if !choice.is_nowhere() {
+        choice.used.iter().for_each(|used| reasons[used.source] = None);
+    }
     choice
         .skipped
         .extend(reasons.into_iter().enumerate().filter_map(|(column, reason)| Some((column, reason?))));

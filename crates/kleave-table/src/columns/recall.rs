@@ -3,7 +3,7 @@
 use kleave::{Column, Metric, Model};
 use kleave_io::{Table, listed};
 
-use super::choice::{Choice, Used};
+use super::choice::{Choice, NOWHERE, Used};
 use super::measures::Sieve;
 use super::{categories, coordinates};
 use crate::codes::Codes;
@@ -12,6 +12,9 @@ use crate::request::{Selection, columns_of};
 
 /// The table's columns in the order of the model's.
 pub fn choice(table: &Table, selection: &Selection, model: &Model, taken: &[usize]) -> Result<Choice> {
+    if matches!(model.columns(), Some([column]) if column.name == NOWHERE) {
+        return Ok(Choice::nowhere(table));
+    }
     let geographic = model.metric() == Metric::Geographic;
     let mut is_open = vec![true; table.width()];
     columns_of(table, &selection.exclude)?.iter().chain(taken).for_each(|&column| is_open[column] = false);

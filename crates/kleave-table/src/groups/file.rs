@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use kleave::{Bound, Init, LoadLimit, Options};
+use kleave::{Bound, Init, LoadLimit, Objective, Options, Route};
 use kleave_io::{Table, listed};
 
 use crate::codes::Codes;
@@ -79,8 +79,14 @@ impl GroupsFile {
         let (table, file, count) = (&self.table, self.table.file(), self.names.len());
         let mut used: Vec<_> =
             self.limits.iter().map(|&(column, ..)| column).chain([self.name_column]).collect();
-        let centres = self.centres(features, &mut used)?;
-        if request.fixed && centres.is_none() {
+        let (rows, is_fixed) = (features.data()?, request.fixed || features.routes.fixes_centres());
+        let position = |row| (0..rows.dims()).map(move |column| rows.get(row, column));
+        let stand_ins =
+            || Some(features.routes.stand_ins(rows.rows())?.into_iter().flat_map(position).collect());
+        let centres = self.centres(features, &mut used)?.or_else(stand_ins);
+        if is_fixed && centres.is_none() && options.route == Route::Links {
+            bail!("{file}: --fixed needs each group's position, or each group named by the id of its node");
+        } else if is_fixed && centres.is_none() {
             let wanted = listed(features.columns.iter().map(|column| &column.name));
             bail!("{file}: --fixed needs each group's position, in the columns {wanted}");
         }
@@ -106,8 +112,12 @@ impl GroupsFile {
             _ => {}
         }
         options.init = centres.map_or(Init::Auto, Init::Centres);
+        if is_fixed && features.is_position {
+            // Summed distance keeps a depot inside its own area, which squares do not.
+            options.objective.get_or_insert(Objective::Distance);
+        }
         let Some(balance) = balance_of(options) else { return Ok(()) };
-        (balance.fixed_centres, balance.optional_groups) = (request.fixed, chooses);
+        (balance.fixed_centres, balance.optional_groups) = (is_fixed, chooses);
         for &(column, side, limited) in &self.limits {
             let name = match limited {
                 Limited::Size => None,

@@ -38,6 +38,10 @@ pub struct RuleColumns {
     pub within: Option<String>,
     /// The value of that column for each code.
     pub within_values: Vec<String>,
+    /// The column of the links that gives their lengths.
+    pub link_length: Option<String>,
+    /// What links or costs call each group's centre. Empty if distance is straight.
+    pub centre_ids: Vec<String>,
 }
 
 impl Column {

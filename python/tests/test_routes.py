@@ -1,0 +1,52 @@
+"""Precomputed costs, distance along links, and centres that are rows."""
+
+import json
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from scipy.spatial.distance import cdist
+
+import kleave
+from kleave import BalancedKMeans, DataError, KMeans
+
+POINTS = np.random.default_rng(0).random((12, 2))
+COSTS = cdist(POINTS, POINTS, "cityblock")
+
+
+@pytest.mark.parametrize("columns", [12, 5], ids=["square", "candidates"])
+def test_precomputed_costs_find_the_best_centres(columns):
+    costs = COSTS[:, :columns]
+    model = KMeans(3, metric="precomputed").fit(costs)
+    best = min(costs[:, sites].min(axis=1).sum() for sites in combinations(range(columns), 3))
+    assert costs[np.arange(12), model.center_indices_[model.labels_]].sum() == pytest.approx(best)
+    assert_array_equal(model.predict(costs), model.labels_)
+    assert model.score(costs) == pytest.approx(-best)
+
+
+def test_costs_are_the_same_as_a_file_a_frame_and_an_array(command, tmp_path):
+    names = list("abcdefghijkl")
+    rows, matrix = pd.DataFrame({"id": names}), pd.DataFrame(COSTS, names, names)
+    rows.assign(n=1).to_csv(tmp_path / "rows.csv", index=False)
+    np.save(tmp_path / "costs.npy", np.where(COSTS > 1.3, np.inf, COSTS))
+    summary = json.loads(command("balance", "rows.csv", "-k", 3, "--costs", "costs.npy", "--json"))
+    for costs in (COSTS, matrix, matrix.stack().reset_index()):
+        assert kleave.balance(rows, 3, costs=costs).summary["cost"] == pytest.approx(summary["cost"])
+    assert BalancedKMeans(3, metric="precomputed").fit(COSTS).cluster_sizes_.tolist() == [4, 4, 4]
+    with pytest.raises(DataError, match="column 2: the cost for frame, row 1"):
+        kleave.balance(rows, 3, costs=-COSTS)
+
+
+def test_links_and_their_lengths():
+    links = [[0, 1], [1, 2], [2, 3], [3, 4], [4, 5]]
+    model = KMeans(2, metric="links").fit(np.zeros((6, 1)), links=links, link_lengths=[1, 1, 30, 2, 2])
+    assert sorted(model.center_indices_) == [1, 4]
+    assert_array_equal(model.predict(np.zeros((6, 1))), model.labels_)
+
+
+def test_centres_that_are_rows():
+    model = BalancedKMeans(3, centers="rows").fit(POINTS)
+    assert_array_equal(model.cluster_centers_, POINTS[model.center_indices_])
+    assert not hasattr(KMeans(3).fit(POINTS), "center_indices_")
