@@ -127,7 +127,11 @@ impl Costs {
                 named.entries().filter_map(|entry| Some((is_open(entry.ends)?, entry.cost))).collect();
             returns.into_iter().for_each(|(at, cost)| values[at] = cost);
         }
-        if !are_groups {
+        // A row is at no distance from itself, also as a listed centre in a table of costs between rows.
+        if are_groups && needs_returns {
+            let own = (0..named.names.len() as u32).filter_map(|name| cell([name, name]));
+            own.for_each(|at| values[at] = if values[at].is_finite() { values[at] } else { 0.0 });
+        } else if !are_groups {
             values.iter_mut().step_by(width + 1).filter(|own| !own.is_finite()).for_each(|own| *own = 0.0);
         }
         values.iter_mut().filter(|cost| cost.is_nan()).for_each(|cost| *cost = f64::INFINITY);

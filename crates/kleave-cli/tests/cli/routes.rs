@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::{Desk, of_groups};
+use crate::{Desk, assert_near, of_groups};
 
 const STOPS: &str = "stop,kg\na,1\nb,1\nc,1\nd,1\n";
 
@@ -88,17 +88,13 @@ fn distance_follows_the_links() {
 fn the_objective_chooses_among_rows() {
     let desk = Desk::with("x,y\n0,0\n1,0\n2,0\n3,0\n50,0\n");
     let centre = |flags: &str| of_groups(&desk.json(&format!("kmeans t.csv -k 1 {flags}")), "center_id");
-    assert_eq!(
-        (
-            centre("--objective distance").to_string().contains('3'),
-            centre("--centers rows").to_string().contains('4')
-        ),
-        (true, true)
-    );
+    assert!(centre("--objective distance").to_string().contains('3'));
+    assert!(centre("--centers rows").to_string().contains('4'));
     desk.put("depot.csv", "name,x,y\nHome,0,0\n");
     let cost =
         |flags: &str| desk.json(&format!("balance t.csv --groups depot.csv --fixed {flags}"))["cost"].clone();
-    assert_eq!([cost(""), cost("--objective squared")], [56.0, 2514.0]);
+    assert_near(&cost(""), 56.0);
+    assert_near(&cost("--objective squared"), 2514.0);
 }
 
 #[test]

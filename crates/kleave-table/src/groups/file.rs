@@ -201,7 +201,7 @@ fn limits(table: &Table, column: usize, total: f64) -> Result<Bound> {
     }
     let limit = |(value, text): (f64, String)| match text.contains('%') {
         _ if value.is_nan() => None,
-        true => Some(part(value / 100.0, total)),
+        true => Some(part(value, total)),
         false => Some(value),
     };
     Ok(Bound::Each(values.into_iter().zip(table.texts(column)?).map(limit).collect()))
