@@ -73,7 +73,7 @@ def test_a_seed_selects_the_result(X, seed):
 
 def test_given_centres_keep_their_order():
     assert KMeans(None, init=[[11], [0]]).fit(LINE).cluster_centers_.tolist() == [[8.5], [2.5]]
-    with pytest.raises(OptionError, match="given starting centres"):
+    with pytest.raises(OptionError, match="given centres"):
         BisectingKMeans(2, init=[[11], [0]]).fit(LINE)
 
 
