@@ -40,7 +40,7 @@ fn every_kind_of_rule_is_told_with_the_groups_and_rows_that_break_it() {
     };
     let mut fit = Options { k: Some(2), ..Options::new(rules) }.fit(&data).unwrap();
     let [pin, together, apart, within] = ["locked", "parent", "rival", "state"].map(|name| Some(name.into()));
-    fit.model.set_rule_columns(RuleColumns { pin, together, apart, within, within_values: Vec::new() });
+    fit.model.set_rule_columns(RuleColumns { pin, together, apart, within, ..RuleColumns::default() });
     let own = outcome(&fit, data).summary();
     assert_eq!((own.rules.iter().filter(|rule| rule.holds).count(), own.violations.len()), (7, 0));
 
