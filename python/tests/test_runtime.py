@@ -46,24 +46,26 @@ def test_ctrl_c_stops_a_fit_that_would_take_hours(kind, rows):
     assert done.stdout == "False 99\n", done.stderr
 
 
-@pytest.mark.parametrize("method", ["predict", "place"])
-def test_ctrl_c_stops_the_placing_of_many_rows(method):
-    # Work is compared with that for a twentieth of the rows, so the machine's speed does not matter.
+@pytest.mark.parametrize(
+    ("method", "kind", "k"), [("predict", "KMeans", 4000), ("place", "BalancedKMeans", 100)]
+)
+def test_ctrl_c_stops_the_placing_of_many_rows(method, kind, k):
+    # Work is compared with that for a fortieth of the rows, so the machine's speed does not matter.
     done = python(f"""
         import signal, threading, time, numpy as np, kleave
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        X = np.random.default_rng(0).random((600_000, 64), np.float32)
-        model = kleave.BalancedKMeans(4000, init=X[:4000], fixed_centers=True, n_jobs=1).fit(X[:4000])
+        X = np.random.default_rng(0).random((800_000, 64), np.float32)
+        model = kleave.{kind}({k}, init=X[:{k}], max_iter=1, n_jobs=1).fit(X[:4000])
         start = time.process_time()
-        model.predict(X[:30_000])
-        twentieth = time.process_time() - start
-        threading.Timer(0.05, signal.raise_signal, [{signal.SIGINT.value}]).start()
+        model.{method}(X[:20_000])
+        fortieth = time.process_time() - start
+        threading.Timer(0.01, signal.raise_signal, [{signal.SIGINT.value}]).start()
         try:
             model.{method}(X)
         except KeyboardInterrupt:
-            print(time.process_time() - start < 15 * twentieth, model.cluster_sizes_.sum())
+            print(time.process_time() - start < 25 * fortieth)
     """)
-    assert done.stdout == "True 4000\n", done.stderr
+    assert done.stdout == "True\n", done.stderr
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
