@@ -46,7 +46,7 @@ pub struct RemoteFit {
 /// Calls `$function::<Q>(…)` for the question whose tag begins a message.
 macro_rules! for_query {
     ($message:expr, $function:ident($($argument:expr),*)) => {
-        for_query!($message, $function($($argument),*), Survey Weigh Nominate DrawSample Assign Gaps Collect Census Measure Farthest Draw Sides Extents Heaviest Tally Leads Gather Unsettled Clearance Audit Strays)
+        for_query!($message, $function($($argument),*), Survey Weigh Nominate DrawSample DrawCodes Contenders Assign Gaps Collect Census Measure Farthest Draw Sides Extents Heaviest Tally Leads Gather Unsettled Clearance Audit Strays)
     };
     ($message:expr, $function:ident $arguments:tt, $($query:ident)*) => {
         match $message.first() {

@@ -27,16 +27,27 @@ fn lattice(random: &mut Random, count: usize, width: usize, step: f64, offset: f
 
 #[test]
 fn scans_agree_with_the_plain_scan() {
-    for seed in 0..400 {
+    for seed in 0..560 {
         let random = &mut Random::new(seed, 0);
-        let (dims, k, rows) =
-            ([1, 2, 3, 5, 7, 8, 13, 16, 40][random.below(9)], 1 + random.below(50), 1 + random.below(900));
+        let (dims, k, rows) = if seed < 400 {
+            ([1, 2, 3, 5, 7, 8, 13, 16, 40][random.below(9)], 1 + random.below(50), 1 + random.below(900))
+        } else {
+            // Wide enough for the filter on 8-bit codes.
+            ([48, 67, 130][random.below(3)], 96 + random.below(200), 1 + random.below(60))
+        };
         let (width, step) = ([2, 5, 1000][random.below(3)], [1.0, 0.1, 1e-30, 1e25][random.below(4)]);
         let offset = [0.0, 0.0, 1e9 * step][random.below(3)];
         let mut values = lattice(random, rows * dims, width, step, offset);
         let mut cells = PowerDiagram::free(lattice(random, k * dims, width, step, offset), dims);
         cells.prices =
             lattice(random, k, [1, 3][seed as usize % 2], (step * width as f64).powi(2) / 4.0, 0.0);
+        if seed >= 400 {
+            // Some centres nearly or wholly repeat others, and some rows lie on them.
+            cells.centres.copy_within(..6 * dims, 40 * dims);
+            cells.centres[40 * dims] += step * 1e-6;
+            let count = rows.min(3) * dims;
+            values[..count].copy_from_slice(&cells.centres[..count]);
+        }
         match random.below(6) {
             0 => values[0] = 1e100,
             1 => cells.centres[0] = 1e100,
@@ -76,6 +87,10 @@ struct Case {
 }
 
 impl Case {
+    fn rows(&self) -> usize {
+        self.values.len() / self.dims
+    }
+
     fn data(&self, rows: std::ops::Range<usize>) -> Data<'_> {
         let data = Data::new(&self.values[rows.start * self.dims..rows.end * self.dims], self.dims).unwrap();
         self.weights.as_ref().map_or(data, |weights| data.with_weights(&weights[rows]).unwrap())
@@ -83,7 +98,7 @@ impl Case {
 
     fn fit(&self, level: Level, threads: usize, shards: usize) -> Fit {
         let plan = self.options.clone().check().unwrap();
-        let job = |cx| plan.fit_in_shards(Context { level, ..cx }, &self.data(0..ROWS), shards);
+        let job = |cx| plan.fit_in_shards(Context { level, ..cx }, &self.data(0..self.rows()), shards);
         Context::run(Some(threads), usize::MAX, &(), job).unwrap()
     }
 
@@ -93,7 +108,7 @@ impl Case {
             let values = self.values[row * self.dims..][..self.dims].iter();
             values.chain(self.weights.as_ref().map(|weights| &weights[row])).map(|x| x.to_bits()).collect()
         };
-        let mut groups: Vec<_> = (0..ROWS).map(|row| (bits(row), labels[row])).collect();
+        let mut groups: Vec<_> = (0..self.rows()).map(|row| (bits(row), labels[row])).collect();
         groups.sort_unstable();
         groups
     }
@@ -133,15 +148,37 @@ fn cases() -> Vec<Case> {
     cases
 }
 
+/// Few rows, many groups, and wide rows, each of which has a search of its own.
+fn other_shapes() -> Vec<Case> {
+    let (random, mut cases) = (&mut Random::new(8, 0), Vec::new());
+    for (rows, dims, width, k, metric) in [
+        (40, 2, 4, 5, Metric::Euclidean),
+        (700, 9, 3, 6, Metric::Euclidean),
+        (3000, 2, 1 << 30, 230, Metric::Euclidean),
+        (3000, 2, 5, 210, Metric::Euclidean),
+        (10_500, 50, 7, 100, Metric::Euclidean),
+        (10_500, 32, 1 << 30, 64, Metric::Cosine),
+    ] {
+        let mut values = lattice(random, rows * dims, width, 8.0 / width as f64, -3.3);
+        // A tenth of the rows have a copy.
+        values.copy_within(..rows / 10 * dims, rows / 2 * dims);
+        for options in [Options::kmeans(k), Options::balance(k)] {
+            let options = Options { metric, tries: Some(if rows < 1000 { 3 } else { 1 }), ..options };
+            cases.push(Case { options, dims, values: values.clone(), weights: None });
+        }
+    }
+    cases
+}
+
 #[test]
 fn threads_widths_shards_and_row_order_change_no_bit() {
-    for case in cases() {
+    for case in cases().into_iter().chain(other_shapes()) {
         let expected = case.fit(Level::new(), 1, 1);
         let others = levels().into_iter().zip([(2, 2), (8, 7), (1, 7), (2, 1)]);
         for (level, (threads, shards)) in others {
             assert!(case.fit(level, threads, shards) == expected, "{:?} on {level:?}", case.options);
         }
-        let mut order: Vec<_> = (0..ROWS).collect();
+        let mut order: Vec<_> = (0..case.rows()).collect();
         Random::new(1, 0).shuffle(&mut order);
         let shuffled = Case {
             options: case.options.clone(),
@@ -163,10 +200,9 @@ fn threads_widths_shards_and_row_order_change_no_bit() {
 struct Forgetful<'a>(&'a Case, Vec<Worker>, usize);
 
 impl Forgetful<'_> {
-    const ENDS: [usize; 5] = [0, 5, 5, 20_000, ROWS];
-
     fn worker(case: &Case, index: usize) -> Worker {
-        Worker::new(&case.data(Self::ENDS[index]..Self::ENDS[index + 1]), case.options.metric, index).unwrap()
+        let ends = [0, 5, 5, case.rows() * 2 / 3, case.rows()];
+        Worker::new(&case.data(ends[index]..ends[index + 1]), case.options.metric, index).unwrap()
     }
 }
 
@@ -181,7 +217,7 @@ impl Transport for Forgetful<'_> {
 
 #[test]
 fn remote_workers_that_lose_their_caches_give_the_same_fit() {
-    for case in cases() {
+    for case in cases().into_iter().chain(other_shapes()) {
         let mut workers = Forgetful(&case, (0..4).map(|index| Forgetful::worker(&case, index)).collect(), 0);
         let fit = case.options.clone().check().unwrap().fit_remote(&mut workers, &()).unwrap();
         let labels = (0..4)

@@ -1,4 +1,10 @@
-//! The one loop: an assignment rule and a centre rule take turns until the centres settle.
+//! Lloyd's iteration: assign the rows, move each centre to its group's mean, and repeat.
+//!
+//! It minimises the weighted squared distance from rows to their centres. Neither step can raise that,
+//! whichever assignment is used; momentum may for a step, and is dropped for a centre that overshoots.
+//! It always ends on an assignment, so the labels are the best for the centres returned. See Lloyd,
+//! Least Squares Quantization in PCM (1982), and for limits Bradley, Bennett and Demiriz, Constrained
+//! K-Means Clustering (2000).
 
 use crate::assign::transport::{Accuracy, Transportation};
 use crate::numeric::{ClusterSums, FixedPoint};
@@ -6,6 +12,7 @@ use crate::problem::{CentreRule, Init, Options};
 use crate::runtime::{Context, Error};
 use crate::shards::queries::{Assign, Farthest, Measure, Statistics};
 use crate::shards::{Labelling, Shards};
+use crate::space::scan::MAX_DIMS;
 use crate::space::{PowerDiagram, squared};
 
 /// How rows get their groups.
@@ -15,10 +22,27 @@ pub(crate) enum Assignment {
     Transportation(Box<Transportation>),
 }
 
+impl Assignment {
+    /// Whether the best assignment costs no more than a quick one.
+    fn is_always_exact(&self) -> bool {
+        match self {
+            Self::Transportation(transportation) => transportation.is_always_exact(),
+            _ => true,
+        }
+    }
+}
+
+/// Whether a fit is searched on 8-bit codes: its rows are too many for trials on all of them, and its
+/// centres hold too many numbers for a small sample to settle.
+pub(crate) fn is_wide(rows: u64, dims: usize, k: usize) -> bool {
+    rows > 10_000 && (32..=MAX_DIMS).contains(&dims) && k >= 64
+}
+
 /// The settings of the loop on one set of rows.
 #[derive(Clone, Copy)]
 pub(crate) struct Lloyd<'a> {
     pub fixed_point: &'a FixedPoint,
+    pub rows: u64,
     pub centres: CentreRule,
     pub max_iter: usize,
     pub tol: f64,
@@ -51,6 +75,7 @@ impl<'a> Lloyd<'a> {
         let centres = stats.centre_rule(options.metric);
         Self {
             fixed_point: &stats.fixed_point,
+            rows: stats.masses.rows,
             centres,
             max_iter: options.max_iter,
             tol: options.tol,
@@ -70,21 +95,33 @@ impl<'a> Lloyd<'a> {
         mse: Option<f64>,
     ) -> Result<Outcome, Error> {
         let is_measured = self.purpose == Purpose::Trial || (mse.is_none() && self.tol > 0.0 && !self.fixed);
+        // Wide rows come here from a search on nearly all of them, and each further pass is dear.
+        let is_settled = self.purpose != Purpose::Trial
+            && mse.is_some()
+            && self.has_momentum
+            && is_wide(self.rows, cells.dims, cells.k());
+        // The variance of one column is the measure, but for wide rows that would mean no move at all.
+        let tol = if is_settled { self.tol } else { self.tol / cells.dims as f64 };
+        if let (Assignment::Transportation(transportation), Some(mse)) = (&mut *rule, mse)
+            && is_settled
+            && self.fixed_point.weighing.uniform
+        {
+            transportation.start_near(mse);
+        }
         let mut mse = mse.unwrap_or(f64::INFINITY);
         let (mut iterations, mut converged) = (0, self.fixed);
         let (mut last_means, mut endings) = (Vec::new(), 0);
         loop {
             let is_exhausted = iterations == self.max_iter;
-            let is_last = converged || is_exhausted;
+            let is_last = converged || is_exhausted || (is_settled && rule.is_always_exact());
             if self.purpose == (Purpose::Result { sorted: true }) && (is_last || iterations == 0) {
                 self.sort(&mut cells, rule);
                 last_means.clear();
             }
             let totals = self.assign(cx, shards, rule, &mut cells, is_last)?;
             let (next, step) = self.update(cx, shards, &cells, totals)?;
-            let is_small =
-                |mse: f64| step == 0.0 || (step.is_finite() && step <= self.tol * mse / cells.dims as f64);
-            // A new band brings new noise, which a trial need not chase.
+            let is_small = |mse: f64| step == 0.0 || (step.is_finite() && step <= tol * mse);
+            // A new active set brings new noise, which a trial need not chase.
             endings += usize::from(is_last);
             let is_exhausted = is_exhausted || (self.purpose == Purpose::Trial && endings > 2 && is_last);
             if is_last && is_measured && (is_exhausted || is_small(mse)) {

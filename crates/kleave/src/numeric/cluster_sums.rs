@@ -10,7 +10,7 @@ const LIMB: f64 = (1u64 << LIMB_BITS) as f64;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ClusterSums {
     pub masses: Vec<i64>,
-    /// On a compact grid: for each group, the high digits of every column, then the low ones.
+    /// In compact fixed point: for each group, the high digits of every column, then the low ones.
     halves: Vec<i64>,
     /// On any other: for each group and column, its limbs from the highest down.
     limbs: Vec<i128>,
@@ -33,7 +33,7 @@ impl ClusterSums {
             let (highs, lows) = self.halves[2 * group * dims..][..2 * dims].split_at_mut(dims);
             for (((high, low), &x), scale) in highs.iter_mut().zip(lows).zip(row).zip(&fixed_point.scales) {
                 let digits = digits(x.into() * scale);
-                // Weightless rows may lie off the grid; the product is zero all the same.
+                // Weightless rows may be out of range; the product is zero all the same.
                 *high = high.wrapping_add(digits.0.wrapping_mul(mass));
                 *low = low.wrapping_add(digits.1.wrapping_mul(mass));
             }
@@ -50,7 +50,7 @@ impl ClusterSums {
         }
     }
 
-    /// Adds digits that were summed elsewhere to one column of a compact grid.
+    /// Adds digits that were summed elsewhere to one column in compact fixed point.
     #[inline(always)]
     pub fn add_digits(
         &mut self,

@@ -1,4 +1,4 @@
-//! The fixed-point grid on which coordinates and weights are summed, so that order cannot matter.
+//! The fixed-point format in which coordinates and weights are summed, so that order cannot matter.
 
 use serde::{Deserialize, Serialize};
 
@@ -91,7 +91,7 @@ impl FixedPoint {
         }
     }
 
-    /// The grid for a sample of the same rows, which may have been shifted to thrice their magnitude.
+    /// The format for a sample of the same rows, which may have been shifted to thrice their magnitude.
     pub fn for_sample(&self, total: i64) -> Self {
         let (scales, limbs) = (self.scales.iter().map(|scale| scale / 4.0).collect(), self.needed_limbs);
         Self { scales, limbs, compact: is_compact(limbs, total), ..*self }

@@ -26,7 +26,8 @@ pub(crate) fn hash_row<T: Scalar>(row: &[T]) -> u64 {
     row.iter().enumerate().fold(0, |hash, (column, &x)| hash.wrapping_add(hash_term(x.into(), column)))
 }
 
-/// A row's lot in the sampling, uniform over `u32`.
+/// A row's lot: a number, uniform over `u32`, that its values and the seed decide. Samples compare it
+/// with a threshold where they would otherwise draw a random one.
 #[inline(always)]
 pub(crate) fn lot(hash: u64, seed: u64) -> u32 {
     (scramble(hash ^ seed.wrapping_mul(GOLDEN)) >> 32) as u32

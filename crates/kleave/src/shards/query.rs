@@ -13,7 +13,7 @@ use crate::space::Metric;
 
 /// Something that the driver wants to know about all rows.
 pub(crate) trait Query: Serialize + Sync {
-    /// Tells the questions apart on the wire.
+    /// Tells the queries apart on the wire.
     const TAG: u8;
     type Answer: Serialize + DeserializeOwned + Send;
 

@@ -197,3 +197,36 @@ fn near_groups_stay_runs_of_sorted_values_when_they_overflow_into_a_far_one() {
         assert!(among_near.is_sorted(), "seed {seed}: {:?}", fit.labels);
     }
 }
+
+#[test]
+fn wide_rows_end_on_the_best_assignment() {
+    for seed in 0..6 {
+        let dice = &mut Dice::new(seed);
+        let (k, dims, rows) = (64 + dice.below(50), dice.pick(&[32, 50]), 10_001 + dice.below(500));
+        let (clumps, apart) = [(1, 0), (9, 150), (3, 900)][seed as usize % 3];
+        let middles: Vec<_> = (0..clumps * dims).map(|_| dice.below(apart + 1) as f64).collect();
+        let mut values = Vec::new();
+        for _ in 0..rows {
+            let middle = &middles[dice.below(clumps) * dims..][..dims];
+            values.extend(middle.iter().map(|x| x + dice.below(300) as f64));
+        }
+        if seed >= 3 {
+            values.copy_within(..2000 * dims, 5000 * dims);
+        }
+        let (balance, limits) = draw_limits(dice, rows, k);
+        let options = Options { k: Some(k), tries: Some(1), ..Options::new(balance) };
+        assert_optimal(&values, dims, &options.fit(&Data::new(&values, dims).unwrap()).unwrap(), &limits);
+    }
+}
+
+#[test]
+fn values_that_fill_many_groups_are_divided_at_the_least_cost() {
+    for seed in 0..12 {
+        let dice = &mut Dice::new(seed);
+        let (k, places) = (40 + dice.below(60), 2 + dice.below(8));
+        let spots: Vec<_> = (0..2 * places).map(|_| dice.below(50) as f64).collect();
+        let values: Vec<_> = (0..700).flat_map(|_| spots.as_chunks::<2>().0[dice.below(places)]).collect();
+        let (balance, limits) = draw_limits(dice, 700, k);
+        assert_optimal(&values, 2, &fit_somehow(dice, &Data::new(&values, 2).unwrap(), k, balance), &limits);
+    }
+}

@@ -138,3 +138,19 @@ fn the_cosine_metric_refuses_a_row_without_a_direction() {
     assert!(matches!(fit(&[1.0, 2.0, 3.0, f32::NAN]), Err(Error::BadValue { row: 1, column: 1, .. })));
     assert_eq!(fit(&[0.0, 1e-44, 3e38, 0.0]).unwrap().model.centres(), [0.0, 1.0, 1.0, 0.0]);
 }
+
+#[test]
+fn the_search_on_codes_finds_every_clump_of_wide_rows_and_every_far_row() {
+    let (dice, dims, clumps) = (&mut Dice::new(3), 48, 90);
+    let middles: Vec<_> = (0..clumps * dims).map(|_| dice.below(30) as f64).collect();
+    let mut values = Vec::new();
+    for _ in 0..12_000 {
+        let middle = &middles[dice.below(clumps) * dims..][..dims];
+        values.extend(middle.iter().map(|x| x + dice.below(1000) as f64 / 100.0));
+    }
+    (values[0], values[dims + 1]) = (3000.0, -3000.0);
+    let fit = Options::kmeans(110).fit(&Data::new(&values, dims).unwrap()).unwrap();
+    assert_eq!(fit.labels, nearest(&values, &fit.model.centres(), dims));
+    // Each value varies by 100 / 12 about its clump's middle.
+    assert!(fit.model.sse() < 12_000.0 * dims as f64 * 100.0 / 12.0, "{}", fit.model.sse());
+}

@@ -1,8 +1,7 @@
 //! The rows near the boundaries, brought to the driver. All others are frozen in their cells.
 //!
-//! A thin sample of the frozen rows comes along as proxies, each with the mass of those it stands
-//! for. Without them, a boundary that runs through sparse rows would exhaust its part of the band,
-//! and the prices would overshoot by far.
+//! A thin weighted sample of the frozen rows, the *coreset*, comes along. Without it, a boundary that
+//! runs through sparse rows would use up its part of the active set, and the prices would overshoot.
 
 use super::edges::{Edge, Edges};
 use super::flow::{Flow, ROUNDING};
@@ -12,16 +11,20 @@ use crate::runtime::{Context, Error, vectorised};
 use crate::space::scan::{SHORTLIST, Scanner, owners};
 use crate::space::{Multiplicity, PowerDiagram, UniqueRows, ranks};
 
+/// A point that fills several groups gets this many edges for each. Its neighbours may fill as many,
+/// and without edges past theirs the prices overshoot.
+const HEAVY_EDGES: f64 = 4.0;
+
 pub(crate) struct ActiveSet {
-    /// The rows themselves in their own order, then the proxies.
+    /// The rows themselves in their own order, then the coreset.
     pub points: UniqueRows,
-    /// Where the proxies begin.
+    /// Where the coreset begins.
     pub real: usize,
     scanner: Scanner,
     pub edges: Edges,
     /// Each point's best cell when the edges were last listed.
     pub homes: Vec<u32>,
-    /// The rows outside the band.
+    /// The rows outside the active set.
     pub frozen: ClusterSums,
 }
 
@@ -58,7 +61,7 @@ impl ActiveSet {
             frozen: totals.clone(),
         };
         active.list(cx, cells, limits, false)?;
-        // A group's proxies share exactly the mass that it has outside the band.
+        // A group's coreset points share exactly the mass that it has outside the active set.
         let (mut spare, mut claimed) = (totals.masses.clone(), vec![0.0; cells.k()]);
         active
             .points
@@ -87,14 +90,14 @@ impl ActiveSet {
             && lacking <= self.points.copies.iter().map(Multiplicity::mass).sum()
     }
 
-    /// The band's own rows, without the proxies.
+    /// The active set's own rows, without the coreset.
     pub fn into_rows(mut self) -> UniqueRows {
         self.points.values.truncate(self.real * self.points.dims);
         self.points.copies.truncate(self.real);
         self.points
     }
 
-    /// Whether every proxy is wholly in its best cell, as the rows that it stands for are.
+    /// Whether every coreset point is wholly in its best cell, as the rows that it stands for are.
     pub fn is_coreset_in_place(&self) -> bool {
         let coreset =
             &self.edges.all[self.edges.all.partition_point(|edge| (edge.point as usize) < self.real)..];
@@ -160,8 +163,12 @@ impl ActiveSet {
                     let scores: Vec<_> =
                         (0..k).map(|group| cells.score(self.points.row(point), group)).collect();
                     groups.extend(0..k as u32);
-                    groups.sort_by(|&a, &b| scores[a as usize].total_cmp(&scores[b as usize]));
-                    groups.truncate((1.5 * mass / room) as usize + SHORTLIST);
+                    let order =
+                        |a: &u32, b: &u32| scores[*a as usize].total_cmp(&scores[*b as usize]).then(a.cmp(b));
+                    let count = ((HEAVY_EDGES * mass / room) as usize + SHORTLIST).min(k);
+                    groups.select_nth_unstable_by(count - 1, order);
+                    groups.truncate(count);
+                    groups.sort_unstable_by(order);
                 }
                 groups.extend(lists[point]);
             },

@@ -1,4 +1,8 @@
-//! The graph of groups. An arc from one to another costs the cheapest move of a point between them.
+//! The residual graph, reduced to the groups. An arc from one group to another costs the cheapest
+//! move of a point between them.
+//!
+//! The nodes are the groups, then the sink, then the hubs. A hub is a point with so many edges that
+//! a move for each pair of them would be too many, so it keeps a node of its own.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -6,6 +10,11 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashMap;
 
 use super::edges::Edges;
+
+/// Stands for the edge at an end of a move that is a hub or the sink, and so has none.
+pub(super) const NO_EDGE: u32 = u32::MAX;
+/// A point with more edges than this is a hub.
+const HUB_EDGES: usize = 16;
 
 /// Flow leaves one edge of a point for another.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,6 +28,7 @@ struct Move {
 #[derive(Clone, Copy)]
 pub(super) struct Arc {
     pub target: u32,
+    /// Its other moves, once the node that it leaves has lost a point.
     queue: u32,
     /// Infinite if no move is left.
     pub cost: f64,
@@ -26,19 +36,30 @@ pub(super) struct Arc {
     pub to: u32,
 }
 
-/// Most arcs never give up their cheapest move, so the others are put in order only when needed.
 #[derive(Default)]
-struct Queue {
-    unsorted: Vec<Reverse<Move>>,
-    heap: BinaryHeap<Reverse<Move>>,
+struct Node {
+    leaving: Vec<Arc>,
+    /// The edges that have gained flow since the moves were last put in their queues.
+    arrivals: Vec<u32>,
 }
 
 #[derive(Default)]
 pub(super) struct Arcs {
-    leaving: Vec<Vec<Arc>>,
-    /// For a pair of groups, the arc's place among those that leave the first.
-    places: FxHashMap<u64, u32>,
+    nodes: Vec<Node>,
+    /// The point of each hub, and the node of each such point.
+    pub hubs: Vec<u32>,
+    hub_nodes: FxHashMap<u32, u32>,
+    /// Most arcs never give up their cheapest move, so the others are put in order only when needed.
     queues: Vec<Queue>,
+    queues_in_use: usize,
+    /// For each node, its place among the arcs that leave the group in hand. Stale entries are harmless.
+    places: Vec<u32>,
+}
+
+#[derive(Default)]
+struct Queue {
+    unsorted: Vec<Reverse<Move>>,
+    heap: BinaryHeap<Reverse<Move>>,
 }
 
 /// Maps the bits of a float to an integer in the same order.
@@ -49,74 +70,148 @@ fn sortable(value: f64) -> i64 {
 }
 
 impl Arcs {
+    pub fn nodes(&self) -> usize {
+        self.nodes.len()
+    }
+
     #[inline(always)]
-    pub fn leaving(&self, group: usize) -> &[Arc] {
-        &self.leaving[group]
+    pub fn leaving(&self, node: usize) -> &[Arc] {
+        &self.nodes[node].leaving
     }
 
     /// Starts again from the present flow, reusing only memory.
     pub fn rebuild(&mut self, k: usize, edges: &Edges) {
-        self.leaving.resize_with(k, Vec::new);
-        self.leaving.iter_mut().for_each(Vec::clear);
-        self.places.clear();
-        for queue in &mut self.queues {
-            let heap = std::mem::take(&mut queue.heap).into_vec();
-            if heap.capacity() > queue.unsorted.capacity() {
-                queue.unsorted = heap;
-            }
-            queue.unsorted.clear();
+        self.hubs = (0..edges.points() as u32)
+            .filter(|&point| edges.span(point as usize).len() > HUB_EDGES)
+            .collect();
+        self.hub_nodes = self.hubs.iter().copied().zip(k as u32 + 1..).collect();
+        self.nodes.resize_with(k + 1 + self.hubs.len(), Node::default);
+        self.places.resize(self.nodes.len(), 0);
+        self.queues_in_use = 0;
+        for node in &mut self.nodes {
+            node.leaving.clear();
+            node.arrivals.clear();
         }
-        for (index, edge) in edges.all.iter().enumerate() {
+        for (&point, node) in self.hubs.iter().zip(&mut self.nodes[k + 1..]) {
+            node.leaving.extend(edges.span(point as usize).map(|to| {
+                let (target, cost) = (edges.all[to].group, edges.all[to].cost);
+                Arc { target, queue: NO_EDGE, cost, from: NO_EDGE, to: to as u32 }
+            }));
+        }
+        for (edge, index) in edges.all.iter().zip(0..) {
             if edge.flow > 0 {
-                self.open(edges, index);
+                self.nodes[edge.group as usize].arrivals.push(index);
             }
+        }
+        for group in 0..k {
+            let arrivals = std::mem::take(&mut self.nodes[group].arrivals);
+            // Reading them all first lets the cache misses overlap.
+            std::hint::black_box(
+                arrivals
+                    .iter()
+                    .map(|&from| edges.span(edges.all[from as usize].point as usize).end)
+                    .sum::<usize>(),
+            );
+            arrivals.iter().for_each(|&from| self.offer(edges, from as usize));
+            self.nodes[group].arrivals = arrivals;
         }
     }
 
-    /// Offers the moves away from an edge that has gained flow.
+    /// Calls `visit` with the target of each move away from an edge, its cost, and its new edge.
     #[inline(always)]
-    pub fn open(&mut self, edges: &Edges, from: usize) {
+    fn moves(
+        hub_nodes: &FxHashMap<u32, u32>,
+        edges: &Edges,
+        from: usize,
+        mut visit: impl FnMut(u32, f64, u32),
+    ) {
         let source = edges.all[from];
-        let arcs = &mut self.leaving[source.group as usize];
-        for to in edges.span(source.point as usize).filter(|&to| to != from) {
-            let (target, cost) = (edges.all[to].group, edges.all[to].cost - source.cost);
-            let (from, to, queue) = (from as u32, to as u32, self.places.len());
-            let place = *self.places.entry(pair(source.group, target)).or_insert_with(|| {
-                arcs.push(Arc { target, queue: queue as u32, cost, from, to });
-                self.queues.resize_with(self.queues.len().max(queue + 1), Queue::default);
-                arcs.len() as u32 - 1
-            });
-            let arc = &mut arcs[place as usize];
-            if cost < arc.cost {
-                (arc.cost, arc.from, arc.to) = (cost, from, to);
-            }
-            self.queues[arc.queue as usize].unsorted.push(Reverse(Move { rank: sortable(cost), from, to }));
+        let span = edges.span(source.point as usize);
+        if span.len() > HUB_EDGES {
+            return visit(hub_nodes[&source.point], -source.cost, NO_EDGE);
         }
+        for to in span.filter(|&to| to != from) {
+            visit(edges.all[to].group, edges.all[to].cost - source.cost, to as u32);
+        }
+    }
+
+    /// Lowers the arcs to the moves away from an edge. `places` must be those of its group.
+    #[inline(always)]
+    fn offer(&mut self, edges: &Edges, from: usize) {
+        let (tail, from) = (edges.all[from].group, from as u32);
+        let arcs = &mut self.nodes[tail as usize].leaving;
+        Self::moves(&self.hub_nodes, edges, from as usize, |target, cost, to| {
+            let place = &mut self.places[target as usize];
+            match arcs.get_mut(*place as usize).filter(|arc| arc.target == target) {
+                Some(arc) if cost < arc.cost => (arc.cost, arc.from, arc.to) = (cost, from, to),
+                Some(_) => {}
+                None => {
+                    *place = arcs.len() as u32;
+                    arcs.push(Arc { target, queue: NO_EDGE, cost, from, to });
+                }
+            }
+        });
+    }
+
+    fn take_in_hand(&mut self, group: usize) {
+        self.nodes[group]
+            .leaving
+            .iter()
+            .zip(0..)
+            .for_each(|(arc, place)| self.places[arc.target as usize] = place);
+    }
+
+    /// Offers the moves away from an edge that has gained flow.
+    pub fn open(&mut self, edges: &Edges, from: usize) {
+        let group = edges.all[from].group as usize;
+        self.take_in_hand(group);
+        self.offer(edges, from);
+        self.nodes[group].arrivals.push(from as u32);
     }
 
     /// Withdraws the moves away from an edge that has lost all its flow.
     pub fn close(&mut self, edges: &Edges, from: usize) {
-        for arc in &mut self.leaving[edges.all[from].group as usize] {
-            if arc.from as usize != from {
-                continue;
-            }
-            let Queue { unsorted, heap } = &mut self.queues[arc.queue as usize];
+        let group = edges.all[from].group as usize;
+        self.queue_arrivals(edges, group);
+        for arc in self.nodes[group].leaving.iter_mut().filter(|arc| arc.from as usize == from) {
+            (arc.cost, arc.from) = (f64::INFINITY, NO_EDGE);
+            let Some(Queue { unsorted, heap }) = self.queues.get_mut(arc.queue as usize) else { continue };
             if heap.is_empty() {
-                *heap = std::mem::take(unsorted).into();
+                *heap = std::mem::replace(unsorted, std::mem::take(heap).into_vec()).into();
             }
             heap.extend(unsorted.drain(..));
             while heap.peek().is_some_and(|Reverse(next)| edges.all[next.from as usize].flow == 0) {
                 heap.pop();
             }
-            (arc.cost, arc.from, arc.to) =
-                heap.peek().map_or((f64::INFINITY, u32::MAX, 0), |&Reverse(Move { from, to, .. })| {
-                    (edges.all[to as usize].cost - edges.all[from as usize].cost, from, to)
-                });
+            if let Some(&Reverse(Move { rank, from, to })) = heap.peek() {
+                (arc.cost, arc.from, arc.to) =
+                    (f64::from_bits(sortable(f64::from_bits(rank as u64)) as u64), from, to);
+            }
         }
     }
-}
 
-#[inline(always)]
-fn pair(from: u32, to: u32) -> u64 {
-    u64::from(from) << 32 | u64::from(to)
+    fn queue_arrivals(&mut self, edges: &Edges, group: usize) {
+        if self.nodes[group].arrivals.is_empty() {
+            return;
+        }
+        self.take_in_hand(group);
+        let Node { leaving, arrivals } = &mut self.nodes[group];
+        for from in arrivals.drain(..).filter(|&from| edges.all[from as usize].flow != 0) {
+            Self::moves(&self.hub_nodes, edges, from as usize, |target, cost, to| {
+                let arc = &mut leaving[self.places[target as usize] as usize];
+                if arc.queue == NO_EDGE {
+                    (arc.queue, self.queues_in_use) = (self.queues_in_use as u32, self.queues_in_use + 1);
+                    self.queues.resize_with(self.queues.len().max(self.queues_in_use), Queue::default);
+                    let Queue { unsorted, heap } = &mut self.queues[arc.queue as usize];
+                    unsorted.clear();
+                    heap.clear();
+                }
+                self.queues[arc.queue as usize].unsorted.push(Reverse(Move {
+                    rank: sortable(cost),
+                    from,
+                    to,
+                }));
+            });
+        }
+    }
 }

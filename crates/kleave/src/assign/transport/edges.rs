@@ -37,6 +37,21 @@ impl Edges {
         &self.all[self.span(point)]
     }
 
+    /// Adds a point with edges to some groups, each at a cost.
+    pub fn push_point(&mut self, offers: impl Iterator<Item = (u32, f64)>) {
+        let point = self.ends.len() as u32;
+        self.all.extend(offers.map(|(group, cost)| Edge { point, group, cost, flow: 0 }));
+        self.ends.push(self.all.len() as u32);
+    }
+
+    #[inline(always)]
+    pub fn least_score(&self, point: usize, prices: &[f64]) -> f64 {
+        self.of(point)
+            .iter()
+            .map(|edge| edge.cost + prices[edge.group as usize])
+            .fold(f64::INFINITY, f64::min)
+    }
+
     /// How far a point's best edge is ahead of its next, and the groups of both.
     #[inline(always)]
     pub fn lead(&self, point: usize, prices: &[f64]) -> (f64, [u32; 2]) {

@@ -1,14 +1,15 @@
-//! The cheapest flow along given edges that meets the limits, by shortest paths between groups.
+//! Minimum-cost flow along given edges, by successive shortest paths on the graph of groups.
 //!
-//! Every point always sits at its least cost + price. Each group hands a mass within its limits on
-//! to a sink, which has a price too: a group priced above it is full, and one below it is at its
-//! least. Pushing excess along shortest paths, and raising prices by the path lengths, keeps both
-//! true, so the flow is optimal once no excess is left.
+//! Each group hands a mass within its limits on to a sink, which has a price too. The invariant is
+//! complementary slackness: every point sits at its least cost + price, a group priced above the sink
+//! hands on its most, and one below it its least. Pushing excess along shortest paths, and raising
+//! prices by the path lengths, keeps that true, so the flow is optimal once no excess is left. See
+//! Ahuja, Magnanti and Orlin, Network Flows (1993), section 9.7.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::arcs::{Arc, Arcs};
+use super::arcs::{Arcs, NO_EDGE};
 use super::edges::Edges;
 use crate::problem::Limits;
 use crate::runtime::{Context, Error};
@@ -18,25 +19,31 @@ use crate::space::Multiplicity;
 pub(super) const ROUNDING: f64 = 1e-13;
 /// Shedding crowds the neighbours, so it is repeated a few times.
 const SHEDDINGS: usize = 6;
+/// Further steps gain less than the paths that they save cost.
 const NEWTON_STEPS: usize = 3;
 /// A price this many times the costs beside it leaves their differences only seven digits.
-const COARSE: f64 = 1e9;
-const THROUGH_SINK: u32 = u32::MAX;
+pub(super) const COARSE: f64 = 1e9;
+
+/// One arc of a path, and the move that it stood for when the path was found.
+#[derive(Clone, Copy, Default)]
+struct Step {
+    tail: u32,
+    head: u32,
+    from: u32,
+    to: u32,
+}
 
 /// How a search reached a node.
 #[derive(Clone, Copy, Default)]
 struct Visit {
     distance: f64,
-    previous: u32,
-    /// The edges of the move that led here.
-    from: u32,
-    to: u32,
+    step: Step,
 }
 
-/// The nodes are the groups, then the sink.
+/// The state of the solver, with a price and an excess for each node of [`Arcs`].
 #[derive(Default)]
 pub(crate) struct Flow {
-    /// How many more times it may be upset before a trial is given up as cancelled, if there is a limit.
+    /// How many more times it may run out of edges before a trial is given up as cancelled, if there is a limit.
     pub(super) patience: Option<usize>,
     pub(super) arcs: Arcs,
     pub(super) prices: Vec<f64>,
@@ -47,8 +54,8 @@ pub(crate) struct Flow {
     touched: Vec<u32>,
     /// The length of the last path, as a guess at the next.
     last_horizon: f64,
-    /// The longest path since the points were last seated.
-    longest: f64,
+    /// The longest path of the last optimisation.
+    pub(super) longest: f64,
     frontier: BinaryHeap<Reverse<(u64, u32)>>,
 }
 
@@ -93,6 +100,7 @@ impl Flow {
     ) -> Result<Vec<Vec<u32>>, Error> {
         let k = limits.k();
         self.longest = 0.0;
+        self.prices.truncate(k + 1);
         self.seat(edges, points, base, typical);
         for _ in 0..SHEDDINGS {
             if !self.shed(edges, limits) {
@@ -109,11 +117,16 @@ impl Flow {
             self.hand_on(limits, typical);
         }
         self.arcs.rebuild(k, edges);
+        for &hub in &self.arcs.hubs {
+            let score = edges.least_score(hub as usize, &self.prices);
+            self.prices.push(score);
+        }
+        self.excess.resize(self.arcs.nodes(), 0);
         self.visits.clear();
-        self.visits.resize(k + 1, Visit { distance: f64::INFINITY, ..Visit::default() });
+        self.visits.resize(self.arcs.nodes(), Visit { distance: f64::INFINITY, ..Visit::default() });
         self.touched.clear();
 
-        let (mut closed, mut is_stuck) = (Vec::new(), vec![false; k + 1]);
+        let (mut closed, mut is_stuck) = (Vec::new(), vec![false; self.arcs.nodes()]);
         for source in 0..=k {
             while self.excess[source] > 0 && !is_stuck[source] {
                 cx.proceed()?;
@@ -128,7 +141,7 @@ impl Flow {
         Ok(closed)
     }
 
-    /// Notes that the edges at hand were not enough.
+    /// Notes that the edges at hand were not enough, and gives up a trial in which that keeps happening.
     pub(super) fn upset(&mut self) -> Result<(), Error> {
         self.patience = self.patience.map(|left| left.checked_sub(1).ok_or(Error::Cancelled)).transpose()?;
         Ok(())
@@ -229,7 +242,7 @@ impl Flow {
                     if visits[next].distance == f64::INFINITY {
                         touched.push(next as u32);
                     }
-                    visits[next] = Visit { distance, previous: node, from, to };
+                    visits[next] = Visit { distance, step: Step { tail: node, head: next as u32, from, to } };
                     if excess[next] < 0 {
                         (target, horizon) = (Some(next), distance);
                     } else {
@@ -244,7 +257,7 @@ impl Flow {
                 for group in (0..sink).filter(|&group| taken[group] > limits.min[group]) {
                     let slack = prices[group] - price;
                     if slack <= 2.0 * radius || distance + slack <= f64::from_bits(bits) {
-                        reach(group, 0.0, THROUGH_SINK, 0);
+                        reach(group, 0.0, NO_EDGE, NO_EDGE);
                     } else if slack < beyond {
                         beyond = slack;
                     }
@@ -254,8 +267,8 @@ impl Flow {
                 }
                 continue;
             }
-            if taken[here] < limits.max[here] {
-                reach(sink, 0.0, THROUGH_SINK, 0);
+            if here < sink && taken[here] < limits.max[here] {
+                reach(sink, 0.0, NO_EDGE, NO_EDGE);
             }
             for arc in arcs.leaving(here) {
                 reach(arc.target as usize, arc.cost, arc.from, arc.to);
@@ -264,7 +277,7 @@ impl Flow {
         target?;
         *last_horizon = horizon;
         *longest = longest.max(horizon);
-        if 2 * touched.len() > sink {
+        if 2 * touched.len() >= visits.len() {
             // Only differences count, and lowering the few keeps the many precise beside a far outlier.
             prices
                 .iter_mut()
@@ -280,88 +293,57 @@ impl Flow {
 
     /// Moves as much as the path of the last search can carry.
     fn push(&mut self, edges: &mut Edges, source: usize, target: usize, limits: &Limits) {
-        let (sink, visits) = (self.taken.len(), &self.visits);
-        let back =
-            |&node: &usize| Some(visits[node].previous as usize).filter(|&previous| previous != source);
-        let path = || std::iter::successors(Some(target), back).map(|node| (node, visits[node]));
-        let room = |(node, visit): (usize, Visit)| match visit.from {
-            THROUGH_SINK if node == sink => {
-                limits.max[visit.previous as usize] - self.taken[visit.previous as usize]
-            }
-            THROUGH_SINK => self.taken[node] - limits.min[node],
+        let (mut amount, mut node) = (self.excess[source].min(-self.excess[target]), target);
+        while node != source {
+            let step = self.visits[node].step;
+            node = step.tail as usize;
             // A point that only passes through a group is not held up by the sliver that it has there.
-            from if visit.previous as usize != source
-                && visits[visit.previous as usize].from != THROUGH_SINK
-                && visits[visit.previous as usize].to == from =>
-            {
-                i64::MAX
+            if node == source || step.from == NO_EDGE || self.visits[node].step.to != step.from {
+                amount = amount.min(self.capacity(edges, limits, step));
             }
-            from => edges.all[from as usize].flow,
-        };
-        let amount = path().map(room).fold(self.excess[source].min(-self.excess[target]), i64::min);
-        self.excess[source] -= amount;
-        self.excess[target] += amount;
-        for (node, Visit { previous, from, to, .. }) in path() {
-            match from {
-                THROUGH_SINK if node == sink => self.taken[previous as usize] += amount,
-                THROUGH_SINK => self.taken[node] -= amount,
-                _ => {
-                    let (from, to) = (from as usize, to as usize);
-                    edges.all[from].flow -= amount;
-                    edges.all[to].flow += amount;
-                    if edges.all[to].flow == amount {
-                        self.arcs.open(edges, to);
-                    }
-                    if edges.all[from].flow == 0 {
-                        self.arcs.close(edges, from);
-                    }
-                }
-            }
+        }
+        node = target;
+        while node != source {
+            let step = self.visits[node].step;
+            self.carry(edges, step, amount);
+            node = step.tail as usize;
         }
     }
 
-    /// The price of each group that has a point on its boundary, and the costs of that point.
-    fn boundary_prices(&self, edges: &Edges) -> impl Iterator<Item = (f64, f64)> {
-        (0..self.taken.len()).flat_map(move |group| {
-            let price = self.prices[group];
-            let is_tight = move |arc: &&Arc| {
-                let next = self.prices[arc.target as usize];
-                arc.cost + (next - price) <= ROUNDING * (price.abs() + next.abs())
-            };
-            let costs = |arc: &Arc| edges.all[arc.from as usize].cost + edges.all[arc.to as usize].cost;
-            self.arcs.leaving(group).iter().filter(is_tight).map(move |arc| (price, costs(arc)))
-        })
+    /// How much one step can carry.
+    #[inline(always)]
+    fn capacity(&self, edges: &Edges, limits: &Limits, step: Step) -> i64 {
+        let (tail, head, sink) = (step.tail as usize, step.head as usize, self.taken.len());
+        match step.from {
+            _ if head == sink => limits.max[tail] - self.taken[tail],
+            _ if tail == sink => self.taken[head] - limits.min[head],
+            NO_EDGE => i64::MAX,
+            from => edges.all[from as usize].flow,
+        }
     }
 
-    /// Whether prices from other centres, larger than any path here could need, blur some boundary.
-    fn are_prices_inflated(&self, edges: &Edges, typical: f64) -> bool {
-        let blurred =
-            self.boundary_prices(edges).filter(|(price, costs)| price.abs() > 1e3 * (costs + typical));
-        blurred.map(|(price, _)| price.abs()).reduce(f64::max).is_some_and(|price| {
-            let dearest = edges.all.iter().filter(|edge| edge.flow > 0).map(|edge| edge.cost);
-            price > 64.0 * self.prices.len() as f64 * dearest.fold(typical, f64::max)
-        })
-    }
-
-    /// Only differences between prices count, so zero is put where precision matters most: at the
-    /// sink, brought as near the median as it may be, unless that would blur the finest boundary.
-    /// Returns whether that boundary was blurred before.
-    fn rebase(&mut self, edges: &Edges, limits: &Limits, typical: f64) -> bool {
-        let k = self.taken.len();
-        let mut prices = self.prices[..k].to_vec();
-        let median = *prices.select_nth_unstable_by(k / 2, f64::total_cmp).1;
-        let raisable = (0..k).filter(|&group| self.taken[group] < limits.max[group]);
-        let lowerable = (0..k).filter(|&group| self.taken[group] > limits.min[group]);
-        let price = raisable.map(|group| self.prices[group]).fold(median, f64::max);
-        let sink = lowerable.map(|group| self.prices[group]).fold(price, f64::min);
-        let is_spread = prices.iter().any(|price| price.abs() + sink.abs() > COARSE * typical);
-        let finest = is_spread.then(|| self.boundary_prices(edges).min_by(|a, b| a.1.total_cmp(&b.1)));
-        let (price, costs) = finest.flatten().unwrap_or((sink, f64::INFINITY));
-        let is_far = |origin: f64| (price - origin).abs() > COARSE * (costs + typical);
-        let zero = if is_far(sink) { price } else { sink };
-        self.prices[k] = sink;
-        self.prices.iter_mut().for_each(|price| *price -= zero);
-        is_far(0.0)
+    #[inline(always)]
+    fn carry(&mut self, edges: &mut Edges, step: Step, amount: i64) {
+        let (tail, head, sink) = (step.tail as usize, step.head as usize, self.taken.len());
+        self.excess[tail] -= amount;
+        self.excess[head] += amount;
+        if head == sink {
+            self.taken[tail] += amount;
+        } else if tail == sink {
+            self.taken[head] -= amount;
+        }
+        if let Some(edge) = edges.all.get_mut(step.to as usize) {
+            edge.flow += amount;
+            if edge.flow == amount {
+                self.arcs.open(edges, step.to as usize);
+            }
+        }
+        if let Some(edge) = edges.all.get_mut(step.from as usize) {
+            edge.flow -= amount;
+            if edge.flow == 0 {
+                self.arcs.close(edges, step.from as usize);
+            }
+        }
     }
 
     pub(super) fn export(&self, prices: &mut [f64]) {

@@ -19,7 +19,7 @@ impl Flow {
         let sink = limits.k();
         let (mut tight, mut loose) = (DiGraph::<(), ()>::new(), Vec::new());
         let mut all = Vec::new();
-        let nodes: Vec<_> = (0..=sink).map(|_| tight.add_node(())).collect();
+        let nodes: Vec<_> = (0..self.arcs.nodes()).map(|_| tight.add_node(())).collect();
         let mut add = |from: usize, to: usize, cost: f64| {
             let slack = cost + (self.prices[to] - self.prices[from]);
             let terms = cost.abs() + self.prices[to].abs() + self.prices[from].abs() + typical_cost;
@@ -30,9 +30,11 @@ impl Flow {
                 tight.add_edge(nodes[from], nodes[to], ());
             }
         };
+        for node in 0..nodes.len() {
+            let arcs = self.arcs.leaving(node).iter().filter(|arc| arc.cost.is_finite());
+            arcs.for_each(|arc| add(node, arc.target as usize, arc.cost));
+        }
         for group in 0..sink {
-            let arcs = self.arcs.leaving(group).iter().filter(|arc| arc.cost.is_finite());
-            arcs.for_each(|arc| add(group, arc.target as usize, arc.cost));
             if self.taken[group] < limits.max[group] {
                 add(group, sink, 0.0);
             }
@@ -41,7 +43,7 @@ impl Flow {
             }
         }
         // Each tight arc that is on no cycle leads at least one step up.
-        let mut heights = vec![0u32; sink + 1];
+        let mut heights = vec![0u32; nodes.len()];
         let cycles = kosaraju_scc(&tight);
         for cycle in cycles.iter().rev() {
             let height = cycle.iter().map(|node| heights[node.index()]).max().unwrap_or(0);
@@ -84,7 +86,7 @@ impl Flow {
             }
             let shift = 0.5 * (room[1] - room[0]);
             if shift.is_finite() {
-                let is_lone_group = cycles[cycle].len() == 1 && cycle_of.last() != Some(&cycle);
+                let is_lone_group = cycles[cycle].len() == 1 && cycle_of[self.taken.len()] != cycle;
                 let shift = if is_lone_group { shift } else { shift.clamp(-reach, reach) };
                 cycles[cycle].iter().for_each(|node| self.prices[node.index()] += shift);
             }

@@ -13,6 +13,8 @@ use crate::space::{Multiplicity, sum_over};
 /// A step may change the price across a boundary by this many times the lead that its density was
 /// measured over. A longer one leans on a thin link between distant groups, and would be wild.
 const TRUST: f64 = 8.0;
+/// Among thousands of boundaries, a few break that rule by the noise of their estimates alone.
+const WILD_SHARE: f64 = 0.005;
 
 /// Two neighbouring groups, the mass that crosses for each unit of price, and how far that holds.
 struct Boundary(usize, usize, f64, f64);
@@ -69,7 +71,8 @@ pub(super) fn newton_step(
         direction.iter_mut().zip(next).for_each(|(x, next)| *x = next + error / last * *x);
     }
     let is_trusted = |&Boundary(a, b, _, reach): &Boundary| (change[a] - change[b]).abs() <= TRUST * reach;
-    boundaries.iter().all(is_trusted).then_some(change)
+    let wild = boundaries.iter().filter(|boundary| !is_trusted(boundary)).count();
+    (wild as f64 <= WILD_SHARE * boundaries.len() as f64).then_some(change)
 }
 
 /// Estimates each boundary's density from the points whose lead is below half their group's mean.

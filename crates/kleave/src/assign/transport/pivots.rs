@@ -1,4 +1,4 @@
-//! Carries prices over from one set of centres to the next.
+//! A warm start: carries prices over from one set of centres to the next.
 //!
 //! A centre that lies far from its boundaries, drawn off by outliers or rows across a sea, changes
 //! its costs there by far more than rows differ. Its price makes up for that at the middle of its

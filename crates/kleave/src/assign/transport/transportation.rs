@@ -1,6 +1,7 @@
 //! Finds the prices for each iteration of a fit, on an active set that it renews as needed.
 
 use super::active_set::ActiveSet;
+use super::contest::{Contest, Verdict};
 use super::flow::Flow;
 use super::pivots::Pivots;
 use crate::numeric::{ClusterSums, FixedPoint};
@@ -10,31 +11,33 @@ use crate::shards::queries::{Assign, Collect, Gaps};
 use crate::shards::{BINS, Census, Exceptions, Shards};
 use crate::space::{PowerDiagram, UniqueRows};
 
-/// The band holds this many times the square root of a group's rows. That is a few times the
+/// The active set holds this many times the square root of a group's rows. That is a few times the
 /// number that sampling noise puts on the wrong side of a boundary.
 const ACTIVE_WIDTH: f64 = 1.5;
-/// The most rows of a group that a band begins with. It bounds the driver's memory.
+/// The most rows of a group that an active set begins with. It bounds the driver's memory.
 const MAX_ACTIVE_ROWS: f64 = 512.0;
-/// With many groups, they share this many.
+/// With many groups, they share this many, for the same reason.
 const ACTIVE_POINTS: f64 = 150_000.0;
-/// A band is renewed once this share of its points has moved, and gets more edges at the second.
+/// An active set is renewed once this share of its points has moved. Beyond that, the centres chase
+/// the noise of its coreset.
 const WORN: f64 = 0.08;
+/// Once this share has moved in one assignment, the edges listed before it may be the wrong ones.
 const UPSET: f64 = 0.3;
-/// A trial is given up after this many.
+/// A trial that has run out of edges this often began too badly to win, and is given up.
 const UPSETS: usize = 20;
-/// Bands widen after this many in one descent.
+/// After this many renewals in one run, active sets widen, so that their noise dies down.
 const STEADY_RENEWALS: i32 = 14;
 /// How often one assignment is begun again with more edges, when many points have moved.
 const RETRIES: usize = 8;
-/// From this attempt on, a band holds all the mass that must move, and leaves none to its proxies.
+/// From this attempt on, an active set holds all the mass that must move, and leaves none to its coreset.
 const PATIENCE: i32 = 4;
 
 /// How good an assignment must be. All of them meet the limits.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Accuracy {
-    /// The best on the band at hand.
+    /// The best on the active set at hand.
     Quick,
-    /// The best on a new band.
+    /// The best on a new active set.
     Fresh,
     /// The best there is.
     Exact,
@@ -43,14 +46,16 @@ pub(crate) enum Accuracy {
 pub(crate) struct Transportation {
     pub limits: Limits,
     rows: u64,
-    /// The share of each group that the band holds.
+    /// The share of each group that the active set holds.
     share: f64,
     /// The most that it holds when sizes are far from their limits.
     widest: f64,
     active: Option<ActiveSet>,
     is_worn: bool,
-    /// The bands that this descent has used up.
+    /// The active sets that this run has used up.
     renewals: i32,
+    /// Tried before any active set, for as long as it serves.
+    contest: Option<Contest>,
     flow: Flow,
     pivots: Pivots,
 }
@@ -73,17 +78,18 @@ impl Transportation {
             active: None,
             is_worn: false,
             renewals: 0,
+            contest: None,
             flow: Flow::default(),
             pivots: Pivots::default(),
         }
     }
 
-    /// Keeps every row in the band, so that [`Transportation::flows`] covers them all.
+    /// Keeps every row in the active set, so that [`Transportation::flows`] covers them all.
     pub fn with_all_rows(self) -> Self {
         Self { share: 1.0, widest: 1.0, ..self }
     }
 
-    /// Forgets the last assignment, before a descent from other centres. One that `may_fail` ends as
+    /// Forgets the last assignment, before a run from other centres. One that `may_fail` ends as
     /// cancelled if its prices keep running out of edges, as a poor start on skewed data does for long.
     pub fn restart(&mut self, may_fail: bool) {
         self.flow.patience = may_fail.then_some(UPSETS);
@@ -93,7 +99,18 @@ impl Transportation {
         self.pivots.forget();
     }
 
-    /// Whether so many bands have been used up that their noise may be what moves the centres.
+    /// Notes that the rows are wide and equal in weight, and that the next prices will be nearly
+    /// right for centres with this mean squared error.
+    pub fn start_near(&mut self, mse: f64) {
+        self.contest = Contest::new(self.rows, self.limits.k(), mse);
+    }
+
+    /// Whether an exact assignment costs no more than a quick one.
+    pub fn is_always_exact(&self) -> bool {
+        self.contest.is_some()
+    }
+
+    /// Whether so many active sets have been used up that their noise may be what moves the centres.
     pub fn is_restless(&self) -> bool {
         self.renewals > STEADY_RENEWALS / 3
     }
@@ -101,6 +118,7 @@ impl Transportation {
     /// Follows a change in the order of groups that have the same limits.
     pub fn reorder(&mut self, order: &[usize]) {
         self.pivots.reorder(order);
+        self.contest.iter_mut().for_each(|contest| contest.reorder(order));
         self.active.iter_mut().for_each(|active| active.reorder(order));
     }
 
@@ -114,6 +132,14 @@ impl Transportation {
         accuracy: Accuracy,
     ) -> Result<ClusterSums, Error> {
         self.pivots.follow(cells);
+        if let Some(contest) = &mut self.contest {
+            (self.active, self.is_worn) = (None, false);
+            match contest.run(cx, shards, fixed_point, cells, &self.limits)? {
+                Verdict::Proven(totals) => return Ok(totals),
+                Verdict::Tied => self.active = self.gather_ties(cx, shards, fixed_point, cells)?,
+                Verdict::Failed => self.contest = None,
+            }
+        }
         let is_new = self.is_worn || self.pivots.are_unknown();
         let mut active = match self.active.take() {
             Some(active) if !self.is_worn && accuracy != Accuracy::Fresh => active,
@@ -167,7 +193,27 @@ impl Transportation {
         Ok(self.active.insert(active).totals(cx, fixed_point))
     }
 
-    /// A band at the present prices, with the rows `kept`. Each further `attempt` takes more.
+    /// An active set without a coreset, of just the rows that tie at prices which are right.
+    fn gather_ties(
+        &self,
+        cx: Context,
+        shards: &mut Shards,
+        fixed_point: &FixedPoint,
+        cells: &PowerDiagram,
+    ) -> Result<Option<ActiveSet>, Error> {
+        let (totals, masses) = shards.ask(cx, &Gaps(Assign::new(fixed_point, cells)))?;
+        let bins = masses.chunks_exact(BINS).zip(&totals.masses).zip(&self.limits.max);
+        let bins = bins.map(|((masses, &held), &max)| match held - max {
+            excess if excess > 0 => Collect::bins_holding(masses, excess as f64),
+            _ => 1,
+        });
+        let pass = Assign::new(fixed_point, cells);
+        let ties = shards.ask(cx, &Collect { pass, bins: bins.collect(), last_layer: 0, mean_mass: 1 })?;
+        let active = ActiveSet::new(cx, ties, fixed_point, cells, &self.limits, &totals)?;
+        Ok(active.has_room(&self.limits).then_some(active))
+    }
+
+    /// An active set at the present prices, with the rows `kept`. Each further `attempt` takes more.
     fn gather(
         &self,
         cx: Context,
@@ -183,10 +229,10 @@ impl Transportation {
         // Mass on its way to a group that lacks it passes through the others.
         let traffic =
             min.iter().zip(&totals.masses).map(|(min, held)| (min - held).max(0) as f64).sum::<f64>() / total;
-        // Proxies are noisy, so a band that must move much needs more of them, or it would diverge.
+        // A coreset is noisy, so an active set that must move much needs a larger one, or it would diverge.
         let share =
             (self.share + 2.0 * traffic).min(self.widest) * libm::pow(1.5, (attempt - 1).max(0).into());
-        // Centres that chase the noise of one band after another settle on a wider one.
+        // Centres that chase the noise of one active set after another settle on a wider one.
         let share = (share * libm::pow(1.2, (self.renewals - STEADY_RENEWALS).max(0).into())).min(1.0);
         let bins = masses.chunks_exact(BINS).zip(&totals.masses).zip(max).map(|((masses, &held), &max)| {
             let misplaced =
@@ -219,7 +265,7 @@ impl Transportation {
             let cost = edges.all.iter().map(|edge| edge.flow as f64 * edge.cost).sum();
             return Ok((cost, edges.all.iter().map(|edge| edge.flow).sum()));
         }
-        // Charging the prices for what is out of place cancels the proxies' error, to first order.
+        // Charging the prices for what is out of place cancels the coreset's error, to first order.
         let (cost, loads) = in_best_cells()?;
         let charges = loads
             .iter()
@@ -255,7 +301,7 @@ impl Transportation {
         Exceptions::new(cx, shards, Census { weighing: fixed_point.weighing, points }, shares)
     }
 
-    /// Where the last assignment put the band's rows, as (row, group, mass).
+    /// Where the last assignment put the active set's rows, as (row, group, mass).
     pub fn flows(&self) -> impl Iterator<Item = (&[f64], usize, i64)> {
         self.active.iter().flat_map(|active| {
             let used = active.edges.all.iter().filter(|edge| edge.flow > 0);

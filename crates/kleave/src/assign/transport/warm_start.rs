@@ -62,13 +62,7 @@ impl Flow {
             return false;
         }
         let bound = |prices: &[f64]| {
-            let least = |point: usize| {
-                edges
-                    .of(point)
-                    .iter()
-                    .map(|edge| edge.cost + prices[edge.group as usize])
-                    .fold(f64::INFINITY, f64::min)
-            };
+            let least = |point: usize| edges.least_score(point, prices);
             let scores: f64 =
                 points.iter().enumerate().map(|(point, copies)| copies.mass() as f64 * least(point)).sum();
             // What the groups hand on need not add up, so the mean price must not count.
@@ -77,7 +71,9 @@ impl Flow {
                 + (0..k).map(|group| prices[group] * (base[group] - self.taken[group]) as f64).sum::<f64>()
                 + mean * surplus
         };
-        let Some(change) = newton_step(edges, points, &self.prices, &self.excess[..k]) else { return false };
+        let Some(change) = newton_step(edges, points, &self.prices, &self.excess[..k]) else {
+            return false;
+        };
         let present = bound(&self.prices);
         let moved = |length: f64| {
             self.prices.iter().zip(&change).map(|(price, change)| price + length * change).collect::<Vec<_>>()

@@ -1,4 +1,4 @@
-//! How much searching a fit gets. Effort is counted in descents, never in seconds, so that the
+//! How much searching a fit gets. Effort is counted in trials, never in seconds, so that the
 //! result does not depend on the machine.
 
 use crate::space::WIDE;
@@ -8,9 +8,9 @@ pub(super) const SMALL: u64 = 10_000;
 /// The driver never holds more points, or values, than this, unless k needs them.
 const MAX_POINTS: usize = 1 << 18;
 const MAX_VALUES: usize = 1 << 23;
-/// Without limits, more descents than this on one sample find nothing better.
-const MAX_FREE_DESCENTS: usize = 24;
-/// With limits, the points that all descents on small data may cover between them.
+/// Without limits, more trials than this on one sample find nothing better.
+const MAX_FREE_TRIALS: usize = 24;
+/// With limits, the points that all trials on small data may cover between them.
 const SMALL_WORK: f64 = 300_000.0;
 
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ pub(super) struct Effort {
     pub is_fixed: bool,
 }
 
-/// The descents on one sample.
+/// The trials on one sample.
 pub(super) struct Schedule {
     /// From new starts on the first sample, and from the best of the last one on the others.
     pub starts: usize,
@@ -59,7 +59,7 @@ impl Effort {
             return Schedule { starts: 1, perturbations: 0 };
         } else if let Some(tries) = self.tries {
             let starts = tries.div_ceil(4usize.saturating_pow(level as u32));
-            // Even a single start is worth a few jolts, on a sample so small that they cost little.
+            // Even a single start is worth a few perturbations, on a sample so small that they cost little.
             let few = if level > 0 || self.rows > SMALL {
                 0
             } else if self.has_limits {
@@ -72,7 +72,7 @@ impl Effort {
                 perturbations: (starts - 1).saturating_mul(if is_small { 8 } else { 3 }).max(few),
             };
         }
-        // Roughly the time of a descent, in points. Even a few points take some time for each group.
+        // Roughly the time of a trial, in points. Even a few points take some time for each group.
         let cost =
             points.max(12 * self.k) as f64 * (1.0 + self.dims as f64 / 32.0) * (1.0 + self.k as f64 / 400.0);
         if self.has_limits {
@@ -84,13 +84,13 @@ impl Effort {
 
     fn without_limits(&self, level: usize, cost: f64, is_small: bool) -> Schedule {
         let (passes, useful) = if level == 0 { (16.0, 4 * self.k) } else { (1.5, self.k / 2) };
-        let descents =
-            ((passes * self.rows.max(SMALL) as f64 / cost) as usize).min(useful).min(MAX_FREE_DESCENTS);
+        let trials =
+            ((passes * self.rows.max(SMALL) as f64 / cost) as usize).min(useful).min(MAX_FREE_TRIALS);
         match level {
-            0 => Schedule { starts: (descents / 6).max(1), perturbations: descents.max(4) },
+            0 => Schedule { starts: (trials / 6).max(1), perturbations: trials.max(4) },
             _ if is_small => Schedule { starts: 2, perturbations: 6 },
-            _ if descents < 4 => Schedule { starts: 1, perturbations: 0 },
-            _ => Schedule { starts: (descents / 6).max(2), perturbations: descents },
+            _ if trials < 4 => Schedule { starts: 1, perturbations: 0 },
+            _ => Schedule { starts: (trials / 6).max(2), perturbations: trials },
         }
     }
 
@@ -102,8 +102,8 @@ impl Effort {
             if is_small { (self.dims.min(128) * self.k) as f64 / points as f64 / 6.0 } else { 0.0 };
         // The summary that comes first in many dimensions ranks only roughly.
         let halvings = level.saturating_sub(usize::from(self.dims >= WIDE && self.rows > SMALL)).min(8);
-        let descents = ((work / (cost * (1.0 + swapping))) as usize >> halvings).clamp(1, 16 * self.k);
-        let starts = if level == 0 { descents.div_ceil(3) } else { descents.div_ceil(2).min(16) };
-        Schedule { starts, perturbations: descents - starts }
+        let trials = ((work / (cost * (1.0 + swapping))) as usize >> halvings).clamp(1, 16 * self.k);
+        let starts = if level == 0 { trials.div_ceil(3) } else { trials.div_ceil(2).min(16) };
+        Schedule { starts, perturbations: trials - starts }
     }
 }

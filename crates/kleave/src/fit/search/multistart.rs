@@ -17,8 +17,11 @@ use crate::shards::queries::Statistics;
 use crate::space::PowerDiagram;
 use crate::space::scan::Scanner;
 
-/// A descent that is still drifting by then goes on in a later one, if it is among the best.
+/// A trial that is still drifting by then goes on in a later one, if it is among the best.
 const TRIAL_ITERATIONS: usize = 50;
+/// Beyond this many groups, memory leaves a sample only a dozen points for each.
+const THIN_GROUPS: usize = 4096;
+const THIN_ITERATIONS: usize = 4;
 
 pub(super) struct Multistart<'a> {
     search: &'a Search<'a>,
@@ -32,7 +35,7 @@ pub(super) struct Multistart<'a> {
     is_small: bool,
 }
 
-/// One of the descents that run side by side, with its caches.
+/// One of the trials that run side by side, with its caches.
 struct Lane<'a> {
     shards: Shards<'a>,
     rule: Assignment,
@@ -72,8 +75,8 @@ impl<'a> Multistart<'a> {
         Lane { shards: Shards::of_points(&self.sample.values, &self.sample.masses, shards), rule }
     }
 
-    /// Returns the outcomes, best first. Each is a line of search of its own, which a jolt replaces
-    /// only with something better, and ever more of the jolts go to the best lines.
+    /// Returns the outcomes, best first. A perturbation of one replaces it only if it is better, and
+    /// as the search goes on, ever more of the perturbations start from the best.
     pub fn run(
         &self,
         cx: Context,
@@ -85,9 +88,9 @@ impl<'a> Multistart<'a> {
         let total = starts.saturating_add(schedule.perturbations);
         // The width of a batch shapes the search, so it must not follow the number of threads.
         let width = match self.limits {
-            // Each lane has a band of its own, which on so many points would strain memory.
+            // Each lane has an active set of its own, which on so many points would strain memory.
             Some(_) if self.sample.len() > 100_000 => 1,
-            // Descents with limits differ widely in length, and a wider batch evens that out.
+            // Trials with limits differ widely in length, and a wider batch evens that out.
             Some(_) if total >= 8 && self.sample.len() < 20_000 => 4,
             _ => total.min(2),
         };
@@ -178,7 +181,7 @@ impl<'a> Multistart<'a> {
         Ok(PowerDiagram::free(centres, sample.dims))
     }
 
-    /// `left` is the share of the jolts that are still to come.
+    /// `left` is the share of the perturbations that are still to come.
     fn perturb(
         &self,
         cx: Context,
@@ -209,7 +212,12 @@ impl<'a> Multistart<'a> {
         // A sample's own noise is larger than anything that a tight tolerance would gain on it.
         let noise = 0.02 * (self.search.k * self.sample.dims) as f64 / self.sample.len() as f64;
         let tol = if self.is_small { lloyd.tol } else { lloyd.tol.max(noise.min(1e-2)) };
-        let max_iter = lloyd.max_iter.min(TRIAL_ITERATIONS);
+        // With so few points to a group, further iterations only fit the sample's noise.
+        let is_thin = !self.sample.is_everything
+            && self.limits.is_some()
+            && self.search.k > THIN_GROUPS
+            && self.sample.len() < 16 * self.search.k;
+        let max_iter = lloyd.max_iter.min(if is_thin { THIN_ITERATIONS } else { TRIAL_ITERATIONS });
         Lloyd {
             tol,
             max_iter,
@@ -218,7 +226,7 @@ impl<'a> Multistart<'a> {
         }
     }
 
-    /// A descent, and on small data moves and swaps too unless it ends far behind the `record`.
+    /// A trial, and on small data moves and swaps too unless it ends far behind the `record`.
     fn descend(
         &self,
         cx: Context,

@@ -19,6 +19,13 @@ impl Search<'_> {
         let effort =
             Effort { rows: masses.rows, dims, k: self.k, has_limits: self.limits.is_some(), tries, is_fixed };
         let mut sampler = Sampler::new(masses, self.options.seed);
+        if let Some(size) = self.coded_points() {
+            let is_guided = self.limits.is_none() && masses.rows > size as u64;
+            let guide = if is_guided { self.guide(cx, shards, &mut sampler)? } else { None };
+            if let Some(outcome) = self.run_on_codes(cx, shards, &mut sampler, (size, guide))? {
+                return Ok(outcome);
+            }
+        }
         let is_guided = self.limits.is_none() && masses.rows >= 2 * effort.smallest() as u64;
         let guide = if is_guided { self.guide(cx, shards, &mut sampler)? } else { None };
         let largest = sampler.draw(cx, shards, effort.drawn(), guide)?;

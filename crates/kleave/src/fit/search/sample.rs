@@ -1,6 +1,14 @@
 //! A weighted sample of the rows.
 
 use crate::shards::queries::DrawSample;
+use crate::space::scan::Code;
+
+/// One point of a sample of 8-bit codes.
+#[derive(Clone, Copy)]
+pub(super) struct Point<'a> {
+    pub code: Code<'a>,
+    pub mass: i64,
+}
 
 /// Distinct points in an order that depends on their values alone.
 pub(crate) struct Sample {

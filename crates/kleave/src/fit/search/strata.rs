@@ -1,4 +1,4 @@
-//! Thinning a sample evenly. Drawing by lot misses each region's mass, and its mean, by the square
+//! Stratified sampling. A simple random sample misses each region's mass, and its mean, by the square
 //! root of its points: enough to rank the search's results wrongly.
 
 use super::sample::{Sample, standing_for};

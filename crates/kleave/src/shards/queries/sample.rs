@@ -3,14 +3,15 @@
 //! Such a draw takes all copies of a value or none, so values that hold much of the mass are found
 //! first and always taken.
 
+use fearless_simd::dispatch;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::numeric::{FixedPoint, Scalar, Weighing, lot, with_values};
 use crate::runtime::{Context, Error, vectorised};
 use crate::shards::{Query, Shard};
-use crate::space::scan::Goal;
-use crate::space::{Gatherer, PowerDiagram, UniqueRows, squared};
+use crate::space::scan::{Codes, Frame, Goal};
+use crate::space::{Gatherer, Multiplicity, PowerDiagram, UniqueRows, ranks, squared};
 
 /// The hashes of all values that hold a [`Nominate::SHARE`] of some shard's mass. Every value that
 /// holds such a share of all the mass is among them.
@@ -76,10 +77,72 @@ pub(crate) struct DrawSample {
 }
 
 impl DrawSample {
-    /// Rounds up or down by lot, so as to be right on average.
+    /// Rounds up or down at random, so as to be right on average.
     #[inline(always)]
     pub fn round(count: f64, lot: u32) -> i64 {
         (count + f64::from(lot) / (1u64 << 32) as f64) as i64
+    }
+
+    /// The numbers of the rows that are drawn, with what is known of each.
+    fn select(&self, shard: &mut Shard, cx: Context) -> Result<Vec<(usize, Drawn)>, Error> {
+        let nearest = match &self.guide {
+            Some(guide) => shard.pass(cx, &guide.fixed_point, &guide.cells, Goal::Best)?.1.labels_by_row(),
+            None => Vec::new(),
+        };
+        let rows = &shard.rows;
+        let hashes = shard.hashes.get_or_insert_with(|| rows.hashes(cx.level));
+        let nominated: FxHashSet<_> = self.nominated.iter().collect();
+        let (mut drawn, rate) = (Vec::new(), 1.0 / self.step);
+        with_values!(rows.values(), values => vectorised!(cx.level, {
+            for (row, (point, &hash)) in values.chunks_exact(rows.dims).zip(&*hashes).enumerate() {
+                let each = rows.mass(&self.weighing, row);
+                let appeal = if let Some(guide) = &self.guide { guide.appeal(point, nearest[row]) } else { 1.0 };
+                if each > 0 && (Self::round(each as f64 * (appeal * rate), lot(hash, self.seed)) > 0 || nominated.contains(&hash)) {
+                    drawn.push((row, Drawn { copies: Multiplicity { hash, each, count: 1 }, appeal }));
+                }
+            }
+        }));
+        Ok(drawn)
+    }
+}
+
+/// One row of a draw.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Drawn {
+    pub copies: Multiplicity,
+    pub appeal: f64,
+}
+
+/// The same draw as 8-bit codes. Each shard's rows stay apart, so that merging copies nothing, and
+/// are in the order of their hashes, in which the driver reads them.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct DrawCodes {
+    pub draw: DrawSample,
+    pub frame: Frame,
+}
+
+impl Query for DrawCodes {
+    const TAG: u8 = 13;
+    type Answer = Vec<(Codes, Vec<Drawn>)>;
+
+    fn answer(&self, shard: &mut Shard, cx: Context) -> Result<Self::Answer, Error> {
+        let (drawn, dims, width) = (self.draw.select(shard, cx)?, shard.rows.dims, self.frame.width());
+        let mut order: Vec<_> =
+            drawn.iter().zip(0..).map(|((_, drawn), index)| (drawn.copies.hash, index)).collect();
+        order.sort_unstable_by_key(|&(hash, _)| hash);
+        let order: Vec<usize> = order.into_iter().map(|(_, index)| index).collect();
+        let (mut codes, mut point) = (Codes::new(width, drawn.len()), vec![0.0; width]);
+        with_values!(shard.rows.values(), values => dispatch!(cx.level, simd => {
+            for ((row, _), place) in drawn.iter().zip(ranks(&order)) {
+                self.frame.enter(&values[row * dims..][..dims], &mut point);
+                codes.set(simd, place as usize, &point);
+            }
+        }));
+        Ok(vec![(codes, order.into_iter().map(|index| drawn[index].1).collect())])
+    }
+
+    fn merge(parts: &mut Self::Answer, next: Self::Answer) {
+        parts.extend(next);
     }
 }
 
@@ -88,21 +151,11 @@ impl Query for DrawSample {
     type Answer = UniqueRows;
 
     fn answer(&self, shard: &mut Shard, cx: Context) -> Result<UniqueRows, Error> {
-        let nearest = match &self.guide {
-            Some(guide) => shard.pass(cx, &guide.fixed_point, &guide.cells, Goal::Best)?.1.labels_by_row(),
-            None => Vec::new(),
-        };
-        let rows = &shard.rows;
-        let hashes = shard.hashes.get_or_insert_with(|| rows.hashes(cx.level));
-        let nominated: FxHashSet<_> = self.nominated.iter().collect();
-        let (mut gatherer, rate) = (Gatherer::new(rows.dims), 1.0 / self.step);
-        with_values!(rows.values(), values => vectorised!(cx.level, {
-            for (row, (point, &hash)) in values.chunks_exact(rows.dims).zip(&*hashes).enumerate() {
-                let mass = rows.mass(&self.weighing, row);
-                let appeal = if let Some(guide) = &self.guide { guide.appeal(point, nearest[row]) } else { 1.0 };
-                if mass > 0 && (Self::round(mass as f64 * (appeal * rate), lot(hash, self.seed)) > 0 || nominated.contains(&hash)) {
-                    gatherer.add(point, hash, mass);
-                }
+        let drawn = self.select(shard, cx)?;
+        let (dims, mut gatherer) = (shard.rows.dims, Gatherer::new(shard.rows.dims));
+        with_values!(shard.rows.values(), values => vectorised!(cx.level, {
+            for (row, Drawn { copies, .. }) in drawn {
+                gatherer.add(&values[row * dims..][..dims], copies.hash, copies.each);
             }
         }));
         Ok(gatherer.finish())

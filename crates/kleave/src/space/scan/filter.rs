@@ -1,4 +1,4 @@
-//! Scans in many dimensions. Dot products in `f32` decide every row whose lead exceeds a proven
+//! Scans in many dimensions, where 8-bit codes would not pay. Dot products in `f32` decide every row whose lead exceeds a proven
 //! error bound, and the plain scan decides the rest.
 //!
 //! With x and c taken from a common origin, a cell scores |c|² + price − 2x·c, less a term that all
@@ -8,6 +8,7 @@
 
 use fearless_simd::{dispatch, f32x16, prelude::*};
 
+use super::codes::Frame;
 use super::prefetch::prefetch;
 use super::ranked::{Goal, Ranked, SHORTLIST};
 use super::slack::{PANEL, Slack, TILE};
@@ -64,17 +65,9 @@ impl Tile {
 struct Column([f32; TILE]);
 
 impl Filter {
-    pub fn new(cells: &PowerDiagram) -> Self {
+    pub fn new(cells: &PowerDiagram, Frame { origin, scale }: Frame) -> Self {
         let (k, dims) = (cells.k(), cells.dims);
-        let origin = middle_of(cells);
         let norms: Vec<_> = (0..k).map(|group| squared(cells.centre(group), &origin)).collect();
-        let largest =
-            norms.iter().zip(&cells.prices).map(|(norm, price)| norm + price.abs()).fold(0.0, f64::max);
-        let scale = if largest > 0.0 {
-            libm::scalbn(1.0, (32 - libm::ilogb(largest) / 16 * 8).min(500))
-        } else {
-            1.0
-        };
         let rounding = (dims + 8) as f64 * f64::from(f32::EPSILON) / 2.0;
         let gamma = rounding / (1.0 - 2.0 * rounding).max(1e-9);
         let mut panels = vec![[0.0; PANEL]; k.div_ceil(PANEL) * (dims + 1)];
@@ -319,12 +312,7 @@ impl Filter {
         tile: &Tile,
         ranked: &mut Ranked,
     ) {
-        let places = match goal {
-            Goal::Best => 1,
-            Goal::Gap => 2,
-            Goal::Shortlist => SHORTLIST,
-        };
-        for (groups, found) in ranked.groups.iter_mut().zip(&tile.cells).take(places) {
+        for (groups, found) in ranked.groups.iter_mut().zip(&tile.cells).take(goal.places()) {
             // Adding 2²³ leaves a whole number in the low bits.
             groups
                 .iter_mut()
@@ -340,19 +328,10 @@ impl Filter {
             // A row that overflows has an infinite bound, and comes here too.
             let is_clear = lead > bound + UNDERFLOW;
             if !is_clear {
-                let mut top = Top::<f64, SHORTLIST>::new(f64::INFINITY, cells.k() as f64);
                 let row = &values[row as usize * cells.dims..][..cells.dims];
-                for &panel in &tile.panels {
-                    for group in panel as usize * PANEL..cells.k().min((panel as usize + 1) * PANEL) {
-                        top.offer_one(cells.score(row, group), group as f64);
-                    }
-                }
-                ranked
-                    .groups
-                    .iter_mut()
-                    .zip(top.cells)
-                    .for_each(|(groups, cell)| groups[offset] = cell as u32);
-                ranked.gaps[offset] = top.scores[1] - top.scores[0];
+                let panels = tile.panels.iter().map(|&panel| panel as usize * PANEL);
+                let groups = panels.flat_map(|first| first..cells.k().min(first + PANEL));
+                ranked.set(offset, &Top::of_cells(cells, row, groups));
             }
         }
     }
@@ -366,17 +345,4 @@ fn shuffle<S: Simd>(square: [f32x16<S>; SQUARE]) -> [f32x16<S>; SQUARE] {
         (next[2 * index], next[2 * index + 1]) = square[index].interleave(square[index + SQUARE / 2]);
     }
     next
-}
-
-/// Each column's median over a few of the centres: near most rows, whatever the outliers.
-fn middle_of(cells: &PowerDiagram) -> Vec<f64> {
-    let probes = cells.k().min(15);
-    let mut values = vec![0.0; probes];
-    let median = |column: usize| {
-        for (probe, value) in values.iter_mut().enumerate() {
-            *value = cells.centre((2 * probe + 1) * cells.k() / (2 * probes))[column];
-        }
-        *values.select_nth_unstable_by(probes / 2, f64::total_cmp).1
-    };
-    (0..cells.dims).map(median).collect()
 }

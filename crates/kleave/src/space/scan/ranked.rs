@@ -1,5 +1,7 @@
 //! What a scan looks for, and what it finds.
 
+use super::top::Top;
+
 /// The most rows in one [`Ranked`].
 pub(crate) const BLOCK: usize = 256;
 /// The cells in a shortlist.
@@ -16,6 +18,17 @@ pub(crate) enum Goal {
     Shortlist,
 }
 
+impl Goal {
+    /// How many cells it names.
+    pub(super) fn places(self) -> usize {
+        match self {
+            Self::Best => 1,
+            Self::Gap => 2,
+            Self::Shortlist => SHORTLIST,
+        }
+    }
+}
+
 /// The findings for a run of consecutive positions.
 pub(crate) struct Ranked {
     pub start: usize,
@@ -27,6 +40,12 @@ pub(crate) struct Ranked {
 impl Ranked {
     pub(super) fn new() -> Self {
         Self { start: 0, len: 0, groups: [[0; BLOCK]; SHORTLIST], gaps: [0.0; BLOCK] }
+    }
+
+    #[inline(always)]
+    pub(super) fn set(&mut self, offset: usize, top: &Top<f64, SHORTLIST>) {
+        self.groups.iter_mut().zip(top.cells).for_each(|(groups, cell)| groups[offset] = cell as u32);
+        self.gaps[offset] = top.scores[1] - top.scores[0];
     }
 
     /// The cells that came in the given place, from 0.

@@ -3,6 +3,8 @@
 use fearless_simd::Level;
 
 use super::boxes::Boxes;
+use super::byte_filter::ByteFilter;
+use super::codes::Frame;
 use super::filter::Filter;
 use super::ranked::{BLOCK, Goal, Ranked, SHORTLIST};
 use super::slack::Slack;
@@ -15,12 +17,28 @@ use crate::space::{PowerDiagram, WIDE};
 pub(crate) struct Scan<'a> {
     cells: &'a PowerDiagram,
     goal: Goal,
-    filter: Option<Filter>,
+    method: Method,
+}
+
+enum Method {
+    Boxes,
+    Floats(Filter),
+    Bytes(ByteFilter),
 }
 
 impl<'a> Scan<'a> {
     pub fn new(cells: &'a PowerDiagram, goal: Goal) -> Self {
-        Self { cells, goal, filter: (cells.dims >= WIDE).then(|| Filter::new(cells)) }
+        Self::at_level(Level::new(), cells, goal)
+    }
+
+    /// The vector width changes only how soon it is ready.
+    pub fn at_level(level: Level, cells: &'a PowerDiagram, goal: Goal) -> Self {
+        if cells.dims < WIDE {
+            return Self { cells, goal, method: Method::Boxes };
+        }
+        let frame = Frame::around(level, cells);
+        let bytes = ByteFilter::if_suitable(level, cells, &frame).map(Method::Bytes);
+        Self { cells, goal, method: bytes.unwrap_or_else(|| Method::Floats(Filter::new(cells, frame))) }
     }
 }
 
@@ -67,10 +85,12 @@ impl Scanner {
         query: &Scan,
         visit: &mut dyn FnMut(&Ranked),
     ) -> Result<(), Error> {
-        if let Some(boxes) = &self.boxes {
-            boxes.scan(cx, query.cells, query.goal, visit)?;
+        let Scan { cells, goal, .. } = *query;
+        match &query.method {
+            Method::Boxes => self.boxes.iter().try_for_each(|boxes| boxes.scan(cx, cells, goal, visit)),
+            Method::Floats(filter) => filter.scan(cx, values, cells, goal, visit),
+            Method::Bytes(filter) => filter.scan(cx, values, cells, goal, visit),
         }
-        query.filter.as_ref().map_or(Ok(()), |filter| filter.scan(cx, values, query.cells, query.goal, visit))
     }
 
     /// One of a series of scans, which may skip what the earlier ones have ruled out.
@@ -81,10 +101,9 @@ impl Scanner {
         query: &Scan,
         visit: &mut dyn FnMut(&Self, &Ranked),
     ) -> Result<(), Error> {
-        let Some(filter) =
-            query.filter.as_ref().filter(|_| query.goal == Goal::Best && Slack::suits(query.cells))
-        else {
-            return self.scan(cx, values, query, &mut |ranked| visit(self, ranked));
+        let filter = match &query.method {
+            Method::Floats(filter) if query.goal == Goal::Best && Slack::suits(query.cells) => filter,
+            _ => return self.scan(cx, values, query, &mut |ranked| visit(self, ranked)),
         };
         let mut slack = self.slack.take().unwrap_or_else(|| Slack::new(values.len() / query.cells.dims));
         filter.rescan(cx, values, query.cells, &mut slack)?;

@@ -2,6 +2,9 @@
 
 use fearless_simd::prelude::*;
 
+use crate::numeric::Scalar;
+use crate::space::PowerDiagram;
+
 /// Cell numbers are held as floats, which is exact for every allowed k.
 #[derive(Clone, Copy)]
 pub(super) struct Top<V, const R: usize> {
@@ -36,6 +39,28 @@ impl<V: Copy, const R: usize> Top<V, R> {
 }
 
 impl<const R: usize> Top<f64, R> {
+    /// The best of some cells by the plain scan.
+    #[inline(always)]
+    pub fn of_cells<T: Scalar>(cells: &PowerDiagram, row: &[T], groups: impl Iterator<Item = usize>) -> Self {
+        let mut top = Self::new(f64::INFINITY, cells.k() as f64);
+        for group in groups {
+            top.offer_one(cells.score(row, group), group as f64);
+        }
+        top
+    }
+
+    /// On a tie the lower cell is ahead.
+    #[inline(always)]
+    pub fn offer_in_any_order(&mut self, score: f64, cell: f64) {
+        let mut entrant = (score, cell);
+        for (score, cell) in self.scores.iter_mut().zip(&mut self.cells) {
+            if entrant < (*score, *cell) {
+                entrant = (std::mem::replace(score, entrant.0), std::mem::replace(cell, entrant.1));
+            }
+        }
+    }
+
+    /// On a tie the earlier offer stays ahead.
     #[inline(always)]
     pub fn offer_one(&mut self, score: f64, cell: f64) {
         for place in (0..R).rev() {
