@@ -6,11 +6,11 @@ import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
-from bench import cluster, quality, results, scale, speed
-from bench.measure import SLOW, Failed, Meter, machine
+from bench import cliffs, cluster, embeddings, quality, results, scale, speed
+from bench.measure import Failed, Meter, machine
 from bench.results import Cases, Line
 
-DEFAULT = ["speed/", "small/", "scale/", "quality/"]
+DEFAULT = ["speed/", "small/", "scale/", "embeddings/", "cliffs/", "quality/"]
 
 
 def all_cases(data: Path | None) -> Cases:
@@ -19,9 +19,11 @@ def all_cases(data: Path | None) -> Cases:
         "speed": speed.SPEED,
         "small": speed.SMALL,
         "scale": scale.SCALE,
+        "embeddings": embeddings.TUNED,
+        "cliffs": cliffs.CASES,
         "quality": quality.cases(data) if data else {},
         "dask": cluster.CASES,
-        "held-out": speed.HELD_OUT,
+        "held-out": speed.HELD_OUT | embeddings.HELD_OUT,
         "sweep": scale.SWEEP,
     }
     return {f"{section}/{name}": case for section, cases in sections.items() for name, case in cases.items()}
@@ -49,10 +51,11 @@ def _arguments() -> argparse.ArgumentParser:
         help="for each of our own trials (default: 120)",
     )
     add(
-        "--reuse",
-        choices=["slow", "all", "none"],
-        default="slow",
-        help=f"which of the peers' earlier readings to use (default: those over {SLOW:g} s)",
+        "--without",
+        action="append",
+        default=[],
+        metavar="PACKAGE",
+        help="leave out a peer, such as the slow k-means-constrained; its races give our side alone",
     )
     return parser
 
@@ -103,7 +106,7 @@ def main() -> int:
         return 0
 
     _level_the_field(args.cores)
-    meter = Meter({"slow": SLOW, "all": 0.0, "none": float("inf")}[args.reuse], args.timeout)
+    meter = Meter(args.timeout, args.without)
     print(machine() + ("" if args.data or args.names else ". Without --data, quality is not measured."))
     missed = []
     for name in chosen:

@@ -81,10 +81,15 @@ def _grouping(X: Matrix, labels: NDArray[np.integer[Any]], model: Any) -> Groupi
     return Grouping(X, labels, model.cluster_centers_)
 
 
-def _fit(path: str, workload: str, k: int, same_start: bool = False, **options: Any) -> Job:
+def _fit(
+    path: str, workload: str, k: int, same_start: bool = False, weights: str | None = None, **options: Any
+) -> Job:
     X = workloads.load(workload)
+    if options.get("fixed_centers"):
+        options["init"] = _start(X, k)
+    given = {"sample_weight": workloads.load(weights).ravel()} if weights else {}
     model = _estimator(path, X, k, same_start, options)
-    return Job(lambda: model.fit(X), lambda _: _grouping(X, model.labels_, model))
+    return Job(lambda: model.fit(X, **given), lambda _: _grouping(X, model.labels_, model))
 
 
 def _predict(path: str, workload: str, k: int, same_start: bool = False, rows: int | None = None) -> Job:
@@ -121,6 +126,19 @@ def _superkmeans(workload: str, k: int) -> Job:
         max_points_per_cluster=len(X),
     )
     return Job(lambda: make(k, X.shape[1]).train(single), partial(_nearest, X))
+
+
+def _superkmeans_whole(workload: str, k: int, hierarchical: bool) -> Job:
+    """With its own defaults on all rows, and timed with its labelling."""
+    X = workloads.load(workload)
+
+    def run() -> Any:
+        model = import_module("superkmeans").SuperKMeans(
+            k, X.shape[1], hierarchical=hierarchical, sampling_fraction=1.0
+        )
+        return model.assign(X, model.train(X))
+
+    return Job(run, lambda labels: Grouping(X, labels.astype(np.int64)))
 
 
 def _on_dask(path: str, workload: str, k: int) -> Job:
@@ -208,6 +226,8 @@ CONTENDERS = {
     "intelex predict": Contender("scikit-learn-intelex", partial(_predict, "sklearnex.cluster.KMeans")),
     "faiss": Contender("faiss-cpu", _faiss),
     "superkmeans": Contender("superkmeans", _superkmeans),
+    "superkmeans, flat": Contender("superkmeans", partial(_superkmeans_whole, hierarchical=False)),
+    "superkmeans, hierarchical": Contender("superkmeans", partial(_superkmeans_whole, hierarchical=True)),
     "k-means-constrained": Contender(
         "k-means-constrained", partial(_fit, "k_means_constrained.KMeansConstrained"), single_threaded=True
     ),

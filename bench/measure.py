@@ -1,7 +1,5 @@
 """Timing one contender on one workload, in a process of its own. Memory is read from Linux's /proc."""
 
-import hashlib
-import json
 import multiprocessing
 import os
 import platform
@@ -9,8 +7,8 @@ import re
 import statistics
 import time
 import traceback
-from dataclasses import asdict, dataclass, field
-from importlib.metadata import version
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -20,10 +18,9 @@ import psutil
 
 from bench import workloads
 from bench.contenders import CONTENDERS, Job
-from bench.workloads import CACHE
 
 SLOW = 3.0
-"""A peer that takes this many seconds is measured once for each machine and version."""
+"""No further run of a trial starts after this many seconds."""
 
 
 class Failed(Exception):
@@ -62,10 +59,10 @@ class Reading:
 
 
 class Meter:
-    """Measures each trial once, and keeps the peers' readings on disk."""
+    """Measures each trial once in a run. Nothing is kept between runs, since that would be no ratio."""
 
-    def __init__(self, reuse_above: float, timeout: float) -> None:
-        self._reuse_above = reuse_above
+    def __init__(self, timeout: float, without: Sequence[str] = ()) -> None:
+        self._without = without
         self.timeout = timeout
         self._readings: dict[str, Reading] = {}
         # Forking a process that has imported these saves a second a trial.
@@ -78,21 +75,15 @@ class Meter:
             self._readings[repr(trial)] = self._read(trial)
         return self._readings[repr(trial)]
 
+    def leaves_out(self, trial: Trial) -> bool:
+        """Whether the trial's package is not to be run."""
+        return CONTENDERS[trial.contender].package in self._without
+
     def _read(self, trial: Trial) -> Reading:
-        package = CONTENDERS[trial.contender].package
-        if package == "kleave":
-            return self._isolated(trial, self.timeout)
-        key = hashlib.sha256(repr((machine(), version(package), trial)).encode()).hexdigest()[:20]
-        path = CACHE / "peers" / f"{key}.json"
-        if path.exists():
-            kept = Reading(**json.loads(path.read_text()))
-            if kept.seconds >= self._reuse_above:
-                return kept
-        reading = self._isolated(trial, None)
-        if not reading.busy:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(json.dumps(asdict(reading)))
-        return reading
+        if self.leaves_out(trial):
+            raise Failed(f"{trial.contender} was left out")
+        is_ours = CONTENDERS[trial.contender].package == "kleave"
+        return self._isolated(trial, self.timeout if is_ours else None)
 
     def _isolated(self, trial: Trial, timeout: float | None) -> Reading:
         # Made here, so that making them does not count as the contender's memory.

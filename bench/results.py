@@ -34,7 +34,10 @@ class Line:
         line = cls(
             job, describe(trial), ours.seconds, ours.sse, ours.peak_mb, remark=ours.remark, busy=ours.busy
         )
-        if trial.contender in ("balance", "balance on Dask") and "tolerance" not in trial.options:
+        if trial.contender in ("balance", "balance on Dask") and not trial.options.keys() & {
+            "tolerance",
+            "weights",
+        }:
             stated = trial.options.keys() & {"size_min", "size_max"}
             least = trial.options.get("size_min", 1) if stated else ours.rows // trial.k
             most = trial.options.get("size_max", ours.rows) if stated else -(-ours.rows // trial.k)

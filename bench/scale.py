@@ -23,7 +23,7 @@ def _job(trial: Trial) -> str:
     return ", ".join([trial.contender, *(f"{name}={value}" for name, value in trial.options.items())])
 
 
-def _relative(trial: Trial, base: Trial, most: float, floor: float, meter: Meter) -> Line:
+def relative(trial: Trial, base: Trial, most: float, floor: float, meter: Meter) -> Line:
     """The trial may take `most` times as long as the base, or `floor` seconds."""
     ours, theirs = meter(trial), meter(base)
     line = Line.of(_job(trial), trial, ours)
@@ -57,14 +57,14 @@ def _scale() -> Iterator[tuple[str, Case]]:
     for verb in VERBS:
         for fewer, more in pairwise(["100k", "1M", "10M"]):
             base, trial = (Trial(verb, f"uniform:{rows}:2", 1000) for rows in (fewer, more))
-            yield f"rows-{verb}-{more}", partial(_relative, trial, base, 12, 0)
+            yield f"rows-{verb}-{more}", partial(relative, trial, base, 12, 0)
     for verb in VERBS:
         for workload, k in [("uniform:10M:2", 1000), ("uniform:1M:2", 10_000), ("blobs:200k:128", 256)]:
             yield f"memory-{verb}-{workload.replace(':', '-')}", partial(_memory, Trial(verb, workload, k))
     for verb in VERBS:
         for kind in ("sorted", "duplicates", "grid", "town"):
             trial, base = Trial(verb, f"{kind}:1M:2", 100), Trial(verb, "uniform:1M:2", 100)
-            yield f"awkward-{verb}-{kind}", partial(_relative, trial, base, 3, 0)
+            yield f"awkward-{verb}-{kind}", partial(relative, trial, base, 3, 0)
     for verb in VERBS:
         yield f"tiny-groups-{verb}", partial(_within, Trial(verb, "uniform:20k:2", 5000), 10)
     ranged = Trial("balance", "uniform:20k:2", 5000, {"size_min": 2, "size_max": 10})
@@ -78,12 +78,12 @@ def _series(name: str, steps: dict[int, Trial]) -> Iterator[tuple[str, Case]]:
     for before, size in pairwise(steps):
         yield (
             f"{name}-{size}",
-            partial(_relative, steps[size], steps[before], CLIFF * size / before, NOTICEABLE),
+            partial(relative, steps[size], steps[before], CLIFF * size / before, NOTICEABLE),
         )
 
 
 def _variant(base: Trial, most: float = CLIFF, **changes: Any) -> Case:
-    return partial(_relative, replace(base, **changes), base, most, NOTICEABLE)
+    return partial(relative, replace(base, **changes), base, most, NOTICEABLE)
 
 
 def _sweep() -> Iterator[tuple[str, Case]]:

@@ -20,13 +20,17 @@ class Race:
     peers: list[Trial]
     speedup: float
     sse_slack: float | None = 1e-9
-    """What rounding may account for. None where the peer does another job."""
+    """What rounding may account for; if negative, a lead. None where the peer does another job."""
     within_seconds: float | None = None
 
     def __call__(self, meter: Meter) -> Line:
         """Run the race."""
-        ours, first = meter(self.ours), meter(self.peers[0])
+        ours = meter(self.ours)
         line = Line.of(self.job, self.ours, ours)
+        if meter.leaves_out(self.peers[0]):
+            line.remark += f"Not compared: {self.peers[0].contender} was left out."
+            return line
+        first = meter(self.peers[0])
         finishers: dict[str, Reading] = {self.peers[0].contender: first}
         for peer in self.peers[1:]:
             try:

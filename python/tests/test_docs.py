@@ -28,6 +28,7 @@ SETUP = re.compile(
         "docs/python.md",
         "docs/from-scikit-learn.md",
         "docs/dask.md",
+        "docs/embeddings.md",
         "docs/territories.md",
         "docs/deliveries.md",
         "docs/districts.md",
