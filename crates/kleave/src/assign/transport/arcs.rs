@@ -13,7 +13,8 @@ use super::edges::Edges;
 
 /// Stands for the edge at an end of a move that is a hub or the sink, and so has none.
 pub(super) const NO_EDGE: u32 = u32::MAX;
-/// A point with more edges than this is a hub.
+/// A point with more edges than this is a hub, if it is heavy: it outweighs a mean group, so there are
+/// fewer hubs than groups.
 const HUB_EDGES: usize = 16;
 
 /// Flow leaves one edge of a point for another.
@@ -80,9 +81,9 @@ impl Arcs {
     }
 
     /// Starts again from the present flow, reusing only memory.
-    pub fn rebuild(&mut self, k: usize, edges: &Edges) {
+    pub fn rebuild(&mut self, k: usize, edges: &Edges, is_heavy: impl Fn(usize) -> bool) {
         self.hubs = (0..edges.points() as u32)
-            .filter(|&point| edges.span(point as usize).len() > HUB_EDGES)
+            .filter(|&point| edges.span(point as usize).len() > HUB_EDGES && is_heavy(point as usize))
             .collect();
         self.hub_nodes = self.hubs.iter().copied().zip(k as u32 + 1..).collect();
         self.nodes.resize_with(k + 1 + self.hubs.len(), Node::default);
@@ -127,8 +128,10 @@ impl Arcs {
     ) {
         let source = edges.all[from];
         let span = edges.span(source.point as usize);
-        if span.len() > HUB_EDGES {
-            return visit(hub_nodes[&source.point], -source.cost, NO_EDGE);
+        if span.len() > HUB_EDGES
+            && let Some(&hub) = hub_nodes.get(&source.point)
+        {
+            return visit(hub, -source.cost, NO_EDGE);
         }
         for to in span.filter(|&to| to != from) {
             visit(edges.all[to].group, edges.all[to].cost - source.cost, to as u32);

@@ -116,7 +116,8 @@ impl Flow {
             self.seat(edges, points, base, typical);
             self.hand_on(limits, typical);
         }
-        self.arcs.rebuild(k, edges);
+        let total = base.iter().sum::<i64>() + points.iter().map(Multiplicity::mass).sum::<i64>();
+        self.arcs.rebuild(k, edges, |point| points[point].mass() > total / k as i64);
         for &hub in &self.arcs.hubs {
             let score = edges.least_score(hub as usize, &self.prices);
             self.prices.push(score);

@@ -131,10 +131,10 @@ impl Panel {
             words[row] = &code.bytes.as_chunks().0[..self.strips.len()];
             sums[row] = [i32x16::splat(simd, -i32::from(RAISE) * code.header.sum); V];
         }
-        for index in 0..self.strips.len() {
+        for (index, strip) in self.strips.iter().enumerate() {
             let mut centres = [u8x64::splat(simd, 0); V];
             for (vector, centres) in centres.iter_mut().enumerate() {
-                *centres = u8x64::load_array_ref(simd, &self.strips[index].0[first_vector + vector]);
+                *centres = u8x64::load_array_ref(simd, &strip.0[first_vector + vector]);
             }
             for row in 0..R {
                 let word = i32x16::splat(simd, i32::from_ne_bytes(words[row][index])).bitcast();
