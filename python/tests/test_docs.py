@@ -24,6 +24,7 @@ SETUP = re.compile(
     "page",
     [
         "README.md",
+        "docs/tutorial.md",
         "docs/command-line.md",
         "docs/python.md",
         "docs/from-scikit-learn.md",

@@ -19,9 +19,6 @@ pub struct Column {
     pub shift: f64,
     /// Divided by last.
     pub scale: f64,
-    /// If this is the indicator of a category, the value of the column that it stands for.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub category: Option<String>,
 }
 
 /// The columns of a table that a fit's rules read, by which they are found again among new rows.
@@ -47,15 +44,7 @@ pub struct RuleColumns {
 impl Column {
     /// A column that is used as it is.
     pub fn unscaled(name: impl Into<String>) -> Self {
-        Self {
-            name: name.into(),
-            named: true,
-            fill: None,
-            log: false,
-            shift: 0.0,
-            scale: 1.0,
-            category: None,
-        }
+        Self { name: name.into(), named: true, fill: None, log: false, shift: 0.0, scale: 1.0 }
     }
 
     /// Sets `fill` to the median of `values`, in which NaN stands for an empty cell.

@@ -110,6 +110,11 @@ impl Feature {
         }
     }
 
+    /// Every pair that is refused: each feature, with those that it cannot be combined with.
+    pub fn conflicts() -> &'static [(Self, &'static [Self])] {
+        CONFLICTS
+    }
+
     /// Whether one fit may have both.
     pub fn combines_with(self, other: Self) -> bool {
         let bars = |a, b| CONFLICTS.iter().any(|&(first, others)| first == a && others.contains(&b));

@@ -3,6 +3,7 @@
 
 mod case;
 mod checker;
+mod manual;
 
 use case::Case;
 use kleave::{Error, ErrorKind, Fit, Method, Model, Moves, NO_GROUP};
