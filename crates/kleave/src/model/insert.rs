@@ -95,11 +95,7 @@ impl Model {
     }
 
     /// The newcomers' labels, and the limits of the grown plan on each load.
-    fn assign(
-        &self,
-        cx: Context,
-        data: &Data,
-    ) -> Result<(Vec<u32>, Vec<(String, Vec<[Option<f64>; 2]>)>), Error> {
+    fn assign(&self, cx: Context, data: &Data) -> Result<(Vec<u32>, Vec<GrownLimits>), Error> {
         let (metric, max_radius) = (self.metric(), self.options.method.max_radius());
         let has_weight = data.weights.is_none_or(|weights| weights.iter().any(|&weight| weight > 0.0));
         let stated: Vec<_> = self.options.method.limits().into_iter().filter(LoadLimit::is_stated).collect();
@@ -174,7 +170,14 @@ impl Model {
                 break;
             }
         }
-        Err(failure.unwrap_or(Error::NoRows))
+        Err(match failure {
+            // More groups are no remedy for a plan that exists.
+            Some(Error::Overfull { rows, k, max, .. }) => {
+                let (total, room) = (rows as f64, (k as u64 * max) as f64);
+                Error::NoRoom { total, room, missing: total - room }
+            }
+            failure => failure.unwrap_or(Error::NoRows),
+        })
     }
 
     /// What a limit of the plan leaves for newcomers with these `totals`.
@@ -242,9 +245,11 @@ impl Model {
 struct Room {
     /// The limits to try in turn: first those that fill the groups that have fallen short.
     tiers: [LoadLimit; 3],
-    /// The load's name, and the limits of the grown plan.
-    grown: (String, Vec<[Option<f64>; 2]>),
+    grown: GrownLimits,
 }
+
+/// A load's name, and each group's least and largest total once the newcomers are counted.
+type GrownLimits = (String, Vec<[Option<f64>; 2]>);
 
 /// Equal shares of `total` for the groups that do not hold more than that already.
 fn even_limits(held: &[i64], total: i64, counts_rows: bool) -> Limits {

@@ -71,7 +71,7 @@ impl Limits {
         let counts_rows = counts_rows && masses.weighing.unit == 1.0;
         let (least, most) = (self.min[0] as u64, self.max.iter().copied().max().unwrap_or(0));
         let stated_most = (0..k).filter_map(|group| limit.stated(group, masses)[1]).reduce(f64::max);
-        if masses.heaviest > most && !leave_out {
+        if masses.heaviest > most && most > 0 && !leave_out {
             let weight = shown(masses.heaviest);
             return Err(match (stated_most.filter(|&max| max < weight), limit.tolerance) {
                 (None, Some(share)) => {
@@ -83,7 +83,7 @@ impl Limits {
         }
         if sum(&self.max) < total && !leave_out {
             let (max, size_needed) = (most as u64, rows.div_ceil(k as u64));
-            return Err(match counts_rows {
+            return Err(match counts_rows && max > 0 {
                 true => Error::Overfull { rows, k, max, k_needed: rows.div_ceil(max), size_needed },
                 false => Error::no_room(masses.weighing, total, sum(&self.max)),
             });

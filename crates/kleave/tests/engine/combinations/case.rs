@@ -104,7 +104,9 @@ impl Case {
         let totals = [("kg", loads[0].iter().sum()), ("m3", loads[1].iter().sum()), ("rows", rows as f64)];
         let limited: Vec<_> = totals
             .into_iter()
-            .filter_map(|(name, total)| (dice.below(4) == 0).then(|| limit(dice, name, total)))
+            .filter_map(
+                |(name, total)| if dice.below(4) == 0 { Some(limit(dice, name, total)) } else { None },
+            )
             .collect();
         let (is_given, connected) = (!is_open && dice.below(3) == 0, links.is_some() && dice.below(4) > 0);
         let max_radius = (dice.below(5) == 0).then(|| width as f64 * dice.pick(&[0.125, 0.25, 0.5]));
@@ -169,7 +171,7 @@ impl Case {
         let limited = ["kg", "m3"]
             .iter()
             .zip(&loads)
-            .filter_map(|(name, load)| (dice.below(2) == 0).then(|| limit(dice, name, load)))
+            .filter_map(|(name, load)| if dice.below(2) == 0 { Some(limit(dice, name, load)) } else { None })
             .collect();
         let mut codes = |one_in: usize, code: &dyn Fn(usize, &mut Dice) -> Option<u32>| {
             (dice.below(3) == 0).then(|| {
