@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::columns::{Column, RuleColumns};
 use super::fitted::{Group, LoadTotals, Model};
 use super::migration::migrate;
-use super::settings::Settings;
+use super::settings::{Settings, is_default};
 use crate::problem::{Options, Route};
 use crate::runtime::Error;
 use crate::shards::{Boundaries, ByDistance, Enclave};
@@ -130,10 +130,6 @@ impl TryFrom<Value> for Real {
         let spelt = || value.as_str()?.parse().ok().filter(|value: &f64| !value.is_finite());
         value.as_f64().or_else(spelt).map(Self).ok_or("expected a number")
     }
-}
-
-pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }
 
 fn map<T, U>(items: Vec<T>, convert: impl FnMut(T) -> U) -> Vec<U> {

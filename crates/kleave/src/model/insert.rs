@@ -16,6 +16,8 @@ use crate::shards::queries::Statistics;
 
 /// Newcomers to a plan of equal weights keep groups this near the new share where they can.
 const EVEN_ENOUGH: f64 = 0.05;
+/// How many ever looser sets of limits are tried.
+const TIERS: usize = 4;
 
 impl Model {
     /// Places rows together, at the least cost that keeps the plan's limits on sizes, loads and radius,
@@ -118,7 +120,7 @@ impl Model {
             limits.map(|limit| self.room(&totals, limit, is_even)).collect::<Result<_, _>>()?;
         let routes = (self.options.route != Route::Straight).then(|| self.routes(cx, data)).transpose()?;
         let (route, objective, mut failure) = (self.options.route, Some(self.options.summed()), None);
-        for tier in 0..3 {
+        for tier in 0..TIERS {
             let (sizes, loads): (Vec<_>, _) =
                 rooms.iter().map(|room| room.tiers[tier].clone()).partition(|limit| limit.name.is_empty());
             let (min_size, max_size) =
@@ -166,7 +168,7 @@ impl Model {
                 }
                 Err(error) => return Err(error),
             }
-            if rooms.iter().all(|room| room.tiers[tier] == room.tiers[2]) {
+            if rooms.iter().all(|room| room.tiers[tier] == room.tiers[TIERS - 1]) {
                 break;
             }
         }
@@ -223,12 +225,17 @@ impl Model {
             false if counts_rows => LoadLimit { max: bound(&lacks, slack), ..none.clone() },
             false => upper.clone(),
         };
-        // A group that has its share takes no more, and the others may pass theirs by less than a row.
-        let roomy = max
-            .iter()
-            .map(|&max| if max > 0 { max + weighing.mass(coming.weight(coming.heaviest)) } else { 0 });
-        let loose = LoadLimit { max: bound(&Vec::from_iter(roomy), slack), ..none.clone() };
-        let tiers = if is_even { [firm, loose, none] } else { [firm, upper.clone(), upper] };
+        // A group that has its share takes no more. Another may take a row that is heavier than its room,
+        // and failing that, pass its share by less than a row.
+        let heaviest = weighing.mass(coming.weight(coming.heaviest));
+        let eased = |ease: fn(i64, i64) -> i64| {
+            let sizes = max.iter().map(|&max| if max > 0 { ease(max, heaviest) } else { 0 });
+            LoadLimit { max: bound(&Vec::from_iter(sizes), slack), ..none.clone() }
+        };
+        let tiers = match is_even {
+            true => [firm, eased(i64::max), eased(i64::saturating_add), none],
+            false => [firm, upper.clone(), upper.clone(), upper],
+        };
         let is_implied = limit.tolerance.is_some() || (is_even && counts_rows);
         let shown = |group| {
             if is_implied {
@@ -244,7 +251,7 @@ impl Model {
 /// What each group may take of one load of the newcomers.
 struct Room {
     /// The limits to try in turn: first those that fill the groups that have fallen short.
-    tiers: [LoadLimit; 3],
+    tiers: [LoadLimit; TIERS],
     grown: GrownLimits,
 }
 

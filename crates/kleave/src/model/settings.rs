@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::file::is_default;
 use crate::problem::{
     Balance, Bisect, Bound, Init, LoadLimit, Method, Moves, Objective, Options, Route, SplitBy,
 };
@@ -245,4 +244,8 @@ impl From<Settings> for Options {
         }
         .summing(objective)
     }
+}
+
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }

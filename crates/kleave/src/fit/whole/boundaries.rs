@@ -41,9 +41,10 @@ pub(super) fn solution(
     }
     let prices = &state.relaxation.division.prices;
     let is_priced_by_weight = costs.follows_cells() && costs.move_penalty.per_amount == 0.0;
-    let is_enough =
-        is_priced_by_weight || prices.iter().all(|&price| price == 0.0) || !placement.score.is_feasible();
-    let prices = match (is_enough && priced_by == PricedBy::Relaxation) || served.is_empty() {
+    let is_enough = is_priced_by_weight || prices.iter().all(|&price| price == 0.0);
+    // A plan that breaks a rule becomes an error, and its groups may admit none of their rows.
+    let is_moot = served.is_empty() || !placement.score.is_feasible();
+    let prices = match (is_enough && priced_by == PricedBy::Relaxation) || is_moot {
         true => (0..k).map(|group| costs.price_per_weight(prices, group)).collect(),
         false => prices_by_weight(
             cx,
@@ -93,8 +94,11 @@ fn prices_by_weight(
     served: &[Part],
 ) -> Result<Vec<f64>, Error> {
     let (k, unit, state) = (problem.k(), stats.masses.weighing.unit, &placement.relaxed);
-    let open: Vec<_> =
-        served.iter().copied().filter(|part| problem.costs.classes[part.group as usize] != CLOSED).collect();
+    let is_open = |&Part { unit, group, .. }: &Part| {
+        problem.costs.classes[group as usize] != CLOSED
+            && problem.costs.admits(&problem.units, unit as usize, group as usize)
+    };
+    let open: Vec<_> = served.iter().copied().filter(is_open).collect();
     let (units, mut sizes) = (problem.units.loaded_by_weight(&open, unit), vec![0; k]);
     open.iter()
         .enumerate()

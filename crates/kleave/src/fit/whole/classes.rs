@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::matching::pair_off;
-use crate::problem::{CLASSLESS, CLOSED, Centres, Problem};
+use crate::problem::{CLASSLESS, CLOSED, Centres, Limits, Problem};
 use crate::runtime::{Context, Error};
 use crate::space::NONE;
 
@@ -20,7 +20,7 @@ struct Class {
     /// Its total of each load, and the room for it.
     loads: Vec<[f64; 2]>,
     groups: i64,
-    /// The groups that the radius needs.
+    /// The groups that the radius needs, or that its rows need to stay apart.
     covering: i64,
     /// How many of its units each group has, by earlier groups or else by nearness.
     votes: BTreeMap<usize, i64>,
@@ -74,13 +74,21 @@ pub(super) fn apportion(
     cover.iter().for_each(|&unit| {
         classes.get_mut(&units.all[unit].class).into_iter().for_each(|class| class.covering += 1)
     });
+    let mut apart = BTreeMap::new();
+    for (index, unit) in units.all.iter().enumerate() {
+        let Some(class) = classes.get_mut(&unit.class) else { continue };
+        for code in units.apart(index) {
+            let count = apart.entry((unit.class, code)).and_modify(|count| *count += unit.copies);
+            class.covering = class.covering.max(*count.or_insert(unit.copies));
+        }
+    }
     let limits = &problem.limits;
     let give = |chosen: &mut [u32], code: u32, class: &mut Class, group: usize| {
         (chosen[group], class.groups) = (code, class.groups + 1);
         class.loads.iter_mut().zip(limits).for_each(|(sum, limits)| sum[1] += limits.max[group] as f64);
     };
     let chosen = &mut problem.costs.classes;
-    for (group, code) in pinned {
+    for (&group, &code) in &pinned {
         give(chosen, code, classes.entry(code).or_default(), group);
     }
     let distance = |class: &Class, group| {
@@ -125,12 +133,67 @@ pub(super) fn apportion(
         );
         give(chosen, code, classes.entry(code).or_default(), group);
     }
+    if !limits.iter().all(Limits::are_alike) {
+        let free =
+            Vec::from_iter((0..k).filter(|group| chosen[*group] != NONE && !pinned.contains_key(group)));
+        trade(&mut classes, chosen, &free, limits, appeal);
+    }
     // Groups that no class can fill are for the rows that have none.
     chosen
         .iter_mut()
         .filter(|class| **class == NONE && !classes.is_empty())
         .for_each(|class| *class = CLASSLESS);
     Ok(classes.values().all(|class| class.groups > 0))
+}
+
+/// Groups of unequal room may leave one class overfull while another has room to spare. The fullest class
+/// then takes one of the `free` groups from another, for one of its own or for none, while that helps.
+fn trade<Appeal: Ord>(
+    classes: &mut BTreeMap<u32, Class>,
+    chosen: &mut [u32],
+    free: &[usize],
+    limits: &[Limits],
+    appeal: impl Fn(&Class, usize) -> Appeal,
+) {
+    let after = |class: &Class, lost: Option<usize>, gained: Option<usize>| {
+        let room =
+            |limits: &Limits, group: Option<usize>| group.map_or(0.0, |group| limits.max[group] as f64);
+        let loads = class.loads.iter().zip(limits);
+        Class {
+            loads: loads.map(|(sum, of)| [sum[0], sum[1] + room(of, gained) - room(of, lost)]).collect(),
+            groups: class.groups + i64::from(gained.is_some()) - i64::from(lost.is_some()),
+            units: class.units,
+            covering: class.covering,
+            ..Class::default()
+        }
+    };
+    for _ in free {
+        let fullest = classes.iter().max_by(|a, b| a.1.fullness().total_cmp(&b.1.fullness()));
+        let Some((&code, class)) = fullest.filter(|(_, class)| class.fullness() > 1.0) else { return };
+        let (own, others): (Vec<usize>, Vec<usize>) = free.iter().partition(|&&group| chosen[group] == code);
+        let returns = own.iter().copied().map(Some).chain((class.groups < class.units).then_some(None));
+        let trades = returns.flat_map(|lost| others.iter().map(move |&gained| (lost, gained)));
+        let fullness = |(lost, gained): (Option<usize>, usize)| {
+            let giver = after(&classes[&chosen[gained]], Some(gained), lost);
+            after(class, lost, Some(gained)).fullness().max(giver.fullness())
+        };
+        let helpful = trades.map(|trade| (fullness(trade), trade)).filter(|trade| trade.0 < class.fullness());
+        let best = helpful.min_by_key(|&(fullness, (lost, gained))| {
+            (
+                fullness.max(FULL).to_bits(),
+                Reverse(appeal(class, gained)),
+                lost.map(|lost| appeal(class, lost)),
+            )
+        });
+        let Some((_, (lost, gained))) = best else { return };
+        let giver = std::mem::replace(&mut chosen[gained], code);
+        lost.into_iter().for_each(|lost| chosen[lost] = giver);
+        for (code, lost, gained) in [(code, lost, Some(gained)), (giver, Some(gained), lost)] {
+            classes.entry(code).and_modify(|class| {
+                Class { loads: class.loads, groups: class.groups, .. } = after(class, lost, gained);
+            });
+        }
+    }
 }
 
 /// Pins each row with more of the first load than `cutoff` to a group that is closed to all others: its

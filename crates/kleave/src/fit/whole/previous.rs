@@ -2,6 +2,7 @@
 
 use super::descent::{Descent, Effort, Placement, Relaxed};
 use super::multistart::Starts;
+use crate::assign::contiguous::Network;
 use crate::assign::integral::{EXACT_UNITS, Relaxation};
 use crate::problem::{Centres, MovePenalty, Part, Problem, Rules};
 use crate::runtime::{Context, Error, significant};
@@ -50,6 +51,7 @@ impl Descent<'_> {
         rules: &Rules,
         mut starts: Starts,
         allowed: i64,
+        network: Option<&Network>,
     ) -> Result<Placement, Error> {
         let (problem, centres) = (self.problem, starts.states[0].centres.clone());
         // Under this penalty, one move costs more than any chain of changes can gain.
@@ -69,6 +71,10 @@ impl Descent<'_> {
         let is_tiny = problem.units.count() <= EXACT_UNITS;
         if is_tiny && problem.moved(&fewest.parts) > allowed {
             fewest = descent.solve_exactly(cx, fewest)?;
+        }
+        // The number of moves that a refusal names must do along the links too.
+        if let Some(network) = network.filter(|_| problem.moved(&fewest.parts) > allowed) {
+            fewest = descent.connected(cx, network, fewest, None)?;
         }
         let (least, weighing) = (problem.moved(&fewest.parts), rules.moved.masses.weighing);
         if !fewest.score.is_feasible() {

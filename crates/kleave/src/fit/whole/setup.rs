@@ -184,7 +184,7 @@ impl<'a> Setup<'a> {
                 .for_each(|state| state.relaxation.move_penalty = problem.costs.move_penalty);
         }
         let by_position = |descent: Descent, starts: Starts| match descent.problem.max_moved {
-            Some(allowed) => descent.within_moves(cx, rules, starts, allowed),
+            Some(allowed) => descent.within_moves(cx, rules, starts, allowed, network),
             None => descent.best_of(cx, starts),
         };
         let solve = |descent: Descent, starts: Starts| {
