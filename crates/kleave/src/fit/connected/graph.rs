@@ -77,6 +77,15 @@ impl Moments {
         self.weight += other.weight;
     }
 
+    /// What is left without a part. A weight that is only rounding counts as none.
+    pub fn minus(&self, part: &Self) -> Self {
+        let weight = Some(self.weight - part.weight).filter(|&rest| rest > 1e-12 * self.weight);
+        Self {
+            weight: weight.unwrap_or(0.0),
+            sum: self.sum.iter().zip(&part.sum).map(|(all, part)| all - part).collect(),
+        }
+    }
+
     fn offset(&self) -> impl Iterator<Item = f64> {
         self.sum.iter().map(|sum| sum / self.weight)
     }

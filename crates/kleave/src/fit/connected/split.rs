@@ -5,7 +5,7 @@ use crate::assign::contiguous::{Branches, Budget, Instance, Layout, Marks, searc
 use crate::fit::bisect::{Starts, TwoMeans};
 use crate::problem::{Centres, Part};
 use crate::runtime::{Context, Error};
-use crate::space::{Plane, members, squared};
+use crate::space::{Links, Plane, members, squared};
 
 /// 2-means sees every this many nodes, within these bounds. Nodes lie along a curve, so those are spread
 /// evenly.
@@ -50,9 +50,12 @@ impl<'a> Divider<'a> {
         if swapped == free || gain(&swapped) >= gain(&free) * (1.0 - tolerated) {
             return Ok(Some(swapped));
         }
+        let links = whole.links.among(nodes);
+        if links.count() + 1 == nodes.len() {
+            return Ok(Some(self.cut_tree(nodes, &links).unwrap_or(swapped)));
+        }
         let parts = Vec::from_iter(nodes.iter().map(|&unit| Part { unit, group: 0, copies: 1 }));
-        let (problem, links) =
-            (whole.halves.restrict(&[0, 1], &parts, std::iter::empty()), whole.links.among(nodes));
+        let problem = whole.halves.restrict(&[0, 1], &parts, std::iter::empty());
         let start = |labels| {
             let mut start = Layout {
                 labels,
@@ -71,6 +74,21 @@ impl<'a> Divider<'a> {
             budget,
         )?;
         Ok(found.map(|found| found.layout.labels))
+    }
+
+    /// The best split of a cluster with no cycle, which cuts one of its `links`. `None` if none gains.
+    fn cut_tree(&self, nodes: &[u32], links: &Links) -> Option<Vec<u32>> {
+        let tree: Vec<_> = links.breadth_first([0]).iter().map(|link| link.map(|end| end as usize)).collect();
+        let mut branches: Vec<_> = nodes.iter().map(|node| self.whole.moments([node])).collect();
+        for &[node, parent] in tree[1..].iter().rev() {
+            let [node, parent] = branches.get_disjoint_mut([node, parent]).ok()?;
+            parent.add(node);
+        }
+        let gains = (1..nodes.len()).map(|top| (branches[top].gain(&branches[0].minus(&branches[top])), top));
+        let (_, top) = gains.filter(|&(gain, _)| gain > 0.0).max_by(|a, b| a.0.total_cmp(&b.0))?;
+        let mut labels = vec![0; nodes.len()];
+        tree[1..].iter().for_each(|&[node, parent]| labels[node] = labels[parent] | u32::from(node == top));
+        Some(labels)
     }
 
     /// The sides if links did not matter.
