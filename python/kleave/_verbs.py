@@ -12,8 +12,7 @@ from kleave._frames import Frame, Library, as_table
 from kleave._plans import Comparison, Plan
 
 if TYPE_CHECKING:
-    from os import PathLike
-from typing_extensions import Unpack
+    from typing_extensions import Unpack
 
 
 @overload
