@@ -75,3 +75,11 @@ fn details_are_no_features_of_a_second_run() {
     assert!(desk.get("out.csv").starts_with("a,distance,cluster,distance_2,nearest\n"));
     assert_eq!(desk.json("kmeans out.csv -k 2")["columns"], json!(["a", "distance"]));
 }
+
+#[test]
+fn a_row_without_a_group_is_in_no_region() {
+    let desk = Desk::with(PLAN);
+    desk.ok("evaluate t.csv --labels rep --columns x,y --regions r.geojson");
+    let regions: Value = serde_json::from_str(&desk.get("r.geojson")).unwrap();
+    assert_eq!(regions["features"].as_array().unwrap().len(), 2);
+}

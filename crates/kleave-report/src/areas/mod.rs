@@ -26,10 +26,11 @@ pub(crate) struct Areas<'a> {
 }
 
 impl<'a> Areas<'a> {
-    /// Divides the neighbourhood of some rows. With `columns`, a plane is in the input's units.
-    /// Boundaries stray by at most `precision` times the size of the whole.
+    /// Divides the neighbourhood of those `rows` that have a group. With `columns`, a plane is in the
+    /// input's units. Boundaries stray by at most `precision` times the size of the whole.
     pub fn new(outcome: &Outcome, rows: &[usize], columns: Option<&'a [Column]>, precision: f64) -> Self {
         let (model, k) = (outcome.model, outcome.model.k());
+        let rows: Vec<_> = rows.iter().copied().filter(|&row| outcome.group(row).is_some()).collect();
         // A centre counts as a member, so that a group has a neighbourhood even with none of the rows.
         let mut values: Vec<Values> = model.centres().as_chunks().0.to_vec();
         values.extend(rows.iter().map(|&row| [0, 1].map(|column| outcome.data.get(row, column))));

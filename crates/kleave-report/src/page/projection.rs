@@ -128,8 +128,7 @@ impl Projection {
         if !has_cells || outcome.model.k() > MOST_OUTLINED {
             return Vec::new();
         }
-        let rows: Vec<_> = rows.iter().copied().filter(|&row| outcome.group(row).is_some()).collect();
-        let Areas { chart, of_groups } = Areas::new(outcome, &rows, None, PRECISION);
+        let Areas { chart, of_groups } = Areas::new(outcome, rows, None, PRECISION);
         let of_groups = of_groups.iter().map(|area| match self {
             Self::Map(map) => map.chart.gather(&area.concat()).concat(),
             _ => area.concat(),
