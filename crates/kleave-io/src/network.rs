@@ -113,6 +113,8 @@ impl Table {
     fn with_first_row_as_header(self) -> Result<Self> {
         let mut layout: Layout = self.layout;
         layout.header = Some(layout.rows.remove(0) as usize);
-        Self::new(&self.file, self.body, layout, None)
+        let mut table = Self::new(&self.file, self.body, layout, None)?;
+        table.set_decimal(self.decimal);
+        Ok(table)
     }
 }

@@ -1,4 +1,4 @@
-use kleave_io::{Format, ReadOptions, Table};
+use kleave_io::{Decimal, Format, ReadOptions, Table};
 use proptest::prelude::*;
 
 use crate::{as_text, assert_mentions, column, open, open_with, refusal, seeded, written};
@@ -74,6 +74,21 @@ fn a_list_of_links_has_lengths_too() {
     );
     assert_mentions(linked("from,to,km\na,b,-1\n").link_lengths("km").unwrap_err(), &["line 2", "negative"]);
     assert_eq!(linked("source,target\n").links().unwrap().len(), 0);
+}
+
+#[test]
+fn a_list_of_links_keeps_its_decimal_mark_below_a_header() {
+    for (decimal, length) in [(Decimal::Comma, 1.25), (Decimal::Point, 1250.0)] {
+        let mut table = open("name,x\na,1\nb,2\n");
+        let options = ReadOptions {
+            header: Some(false),
+            decimal: Some(decimal),
+            delimiter: Some(b';'),
+            ..ReadOptions::default()
+        };
+        table.set_links(open_with("source;target;km\na;b;1,250\n", &options).unwrap(), 0).unwrap();
+        assert_eq!(table.link_lengths("km").unwrap(), [length]);
+    }
 }
 
 #[test]
