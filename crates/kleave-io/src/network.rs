@@ -1,11 +1,9 @@
 //! Links between the rows of a table, read from a second table that names their ends.
 
 use std::collections::HashMap;
-use std::path::Path;
 
-use crate::layout::Layout;
 use crate::table::Network;
-use crate::{Error, ReadOptions, Result, Table};
+use crate::{Error, Result, Table};
 
 impl Table {
     /// The links between rows, if this is a graph or has been given some. They may repeat.
@@ -36,14 +34,6 @@ impl Table {
             Some(link) => Err(list.cell_error(link, column, "is empty, but every link needs a length")),
             None => Ok(lengths),
         }
-    }
-
-    /// Reads a file for [`Table::set_links`]. Of `options`, only the encoding applies to it.
-    pub fn read_links(&mut self, path: &Path, id: usize, options: &ReadOptions) -> Result<()> {
-        // Ids can be any text, so only they can tell a header from a first link.
-        let options =
-            ReadOptions { encoding: options.encoding, header: Some(false), ..ReadOptions::default() };
-        self.set_links(Table::read(path, &options)?, id)
     }
 
     /// Takes links from a table whose `source` and `target` columns, or else its first two, hold
@@ -111,7 +101,7 @@ impl Table {
     }
 
     fn with_first_row_as_header(self) -> Result<Self> {
-        let mut layout: Layout = self.layout;
+        let mut layout = self.layout;
         layout.header = Some(layout.rows.remove(0) as usize);
         let mut table = Self::new(&self.file, self.body, layout, None)?;
         table.set_decimal(self.decimal);
