@@ -225,11 +225,12 @@ impl<'a> Outputs<'a> {
             }
             closing.iter().for_each(|line| tell(format_args!("\n{line}\n")));
         }
+
+        // A loss is told even where the summary is not.
+        losses.iter().filter(|_| !pipe_closed).for_each(|loss| tell(format_args!("Note: {loss}.\n")));
         if is_violated {
             bail!(Violated);
         }
-        // A loss is told even where the summary is not.
-        losses.iter().filter(|_| !pipe_closed).for_each(|loss| tell(format_args!("Note: {loss}.\n")));
         Ok(())
     }
 

@@ -83,3 +83,10 @@ fn a_row_without_a_group_is_in_no_region() {
     let regions: Value = serde_json::from_str(&desk.get("r.geojson")).unwrap();
     assert_eq!(regions["features"].as_array().unwrap().len(), 2);
 }
+
+#[test]
+fn what_a_format_loses_is_told_although_a_rule_is_broken() {
+    let desk = Desk::with("lat,lon,representative\n1,1,Ann\n2,1,Ann\n9,9,Bo\n");
+    let run = desk.run("evaluate t.csv --labels representative --max-size 1 -o out.shp --quiet");
+    assert!(run.status == 3 && run.err.contains("at most 10 bytes"), "{}", run.err);
+}
