@@ -83,3 +83,9 @@ def test_many_columns_have_no_regions(tmp_path):
     with pytest.raises(DataError, match="exactly two columns"):
         KMeans(2).fit(X).regions(X, tmp_path / "r.geojson")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_path_that_cannot_be_written_is_an_os_error(tmp_path):
+    X = np.array([[0.0, 0.0], [1.0, 0.0], [8.0, 9.0], [9.0, 9.0]])
+    with pytest.raises(OSError, match="absent"):
+        KMeans(2).fit(X).regions(X, tmp_path / "absent" / "r.geojson")

@@ -25,7 +25,7 @@ pub(crate) fn raise(mut error: Error) -> PyErr {
     }
 }
 
-/// Converts a failure to read or write a model file. What the system refused becomes an `OSError`.
+/// Converts a failure to read or write a file: an `OSError`, unless a model's contents are at fault.
 pub(crate) fn raise_io(error: kleave_io::Error) -> PyErr {
     match &error {
         kleave_io::Error::Read { cause, .. } | kleave_io::Error::Write { cause, .. } => {
@@ -41,6 +41,7 @@ pub(crate) fn raise_table(error: kleave_table::Error) -> PyErr {
     match error {
         kleave_table::Error::Usage(_) => OptionError::new_err(message),
         kleave_table::Error::File(error @ kleave_io::Error::Read { .. }) => raise_io(error),
+        kleave_table::Error::File(error @ kleave_io::Error::Write { .. }) => raise_io(error),
         _ => DataError::new_err(message),
     }
 }
