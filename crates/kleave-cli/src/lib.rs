@@ -8,6 +8,7 @@ mod outputs;
 mod per_group;
 mod pictures;
 mod progress;
+mod staging;
 mod verbs;
 
 use std::ffi::OsString;

@@ -1,18 +1,18 @@
 //! Everything that a run writes: checked before the work, and put in place together after it.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use kleave_io::{Added, Export, Format, Output, Staged, Table};
+use kleave_io::{Added, Export, Format, Output, Table};
 use kleave_report::Survey;
 use kleave_table::{Features, Grouping, Regions, groups_sheet};
 
 use crate::failure::{Usage, Violated, tell};
 use crate::flags::writing::Writing;
-use crate::interrupt::Deferred;
-use crate::per_group::{NewFolders, Template};
+use crate::per_group::Template;
 use crate::pictures::Pictures;
+use crate::staging::{Staging, print};
 
 pub struct Outputs<'a> {
     writing: &'a Writing,
@@ -29,68 +29,6 @@ pub struct Outputs<'a> {
 enum Destination<'a> {
     One(Output),
     PerGroup(Template<'a>),
-}
-
-/// Outputs that are written but not yet in place. The fields are dropped in this order, so that
-/// an interrupt takes effect only once nothing is left behind.
-#[derive(Default)]
-struct Staging {
-    files: Vec<Staged>,
-    folders: NewFolders,
-    deferred: Option<Deferred>,
-    pipe_closed: bool,
-    /// What the formats could not hold.
-    losses: Vec<String>,
-}
-
-impl Staging {
-    fn add(
-        &mut self,
-        output: &Output,
-        contents: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
-    ) -> Result<()> {
-        match output.stage(contents) {
-            Err(error) if error.is_closed_pipe() => self.pipe_closed = true,
-            written => self.files.push(written?),
-        }
-        Ok(())
-    }
-
-    fn add_text(&mut self, output: &Output, text: &str) -> Result<()> {
-        self.add(output, |out| out.write_all(text.as_bytes()))
-    }
-
-    /// Returns how many cells were marked as text.
-    fn add_table(&mut self, output: &Output, table: &Table, export: Export, format: Format) -> Result<usize> {
-        let (files, written) = match output.stage_table(table, export, format) {
-            Err(error) if error.is_closed_pipe() => {
-                self.pipe_closed = true;
-                return Ok(0);
-            }
-            staged => staged?,
-        };
-        self.files.extend(files);
-        for note in written.notes {
-            if !self.losses.contains(&note) {
-                self.losses.push(note);
-            }
-        }
-        Ok(written.marked_as_text)
-    }
-
-    fn defer_interrupts(&mut self) -> Result<&Deferred> {
-        let deferred = self.deferred.take().map_or_else(Deferred::begin, Ok)?;
-        Ok(self.deferred.insert(deferred))
-    }
-
-    /// Puts the files in place, the last first. So the rows are safe before the model that counts
-    /// them, even if the process is killed.
-    fn commit(mut self) -> Result<()> {
-        if !self.files.is_empty() {
-            self.defer_interrupts()?;
-        }
-        Ok(Staged::commit_all(self.files.drain(..).rev())?)
-    }
 }
 
 impl<'a> Outputs<'a> {
@@ -303,13 +241,14 @@ impl<'a> Outputs<'a> {
     /// A range of k has no rows to write, so its table takes their place on standard output.
     pub fn write_survey(&self, survey: &Survey) -> Result<()> {
         let report = self.pictures.report.as_ref();
-        let page = report
-            .map(|output| output.stage(|out| out.write_all(survey.to_html().as_bytes())))
-            .transpose()?;
+        let mut staging = Staging::default();
+        if let Some(output) = report {
+            staging.add_text(output, &survey.to_html())?;
+        }
         if !report.is_some_and(Output::is_stdout) {
             print(if self.writing.json { survey.to_json() } else { survey.to_string() }.as_bytes())?;
         }
-        Ok(page.map_or(Ok(()), Staged::commit)?)
+        staging.commit()
     }
 }
 
@@ -318,13 +257,5 @@ fn positioned(format: Format, table: &Table, features: &Features) -> Format {
     match format {
         Format::Gis(gis, _) => Format::Gis(gis, features.position(table)),
         other => other,
-    }
-}
-
-/// Writes to standard output, and ends quietly if its reader has gone.
-pub fn print(bytes: &[u8]) -> Result<()> {
-    match Output::stdout().stage(|out| out.write_all(bytes)) {
-        Err(error) if error.is_closed_pipe() => Ok(()),
-        written => Ok(written?.commit()?),
     }
 }

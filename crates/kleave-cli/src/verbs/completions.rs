@@ -20,6 +20,6 @@ impl Args {
     pub fn run(&self, mut command: clap::Command) -> anyhow::Result<()> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut command, "kleave", &mut script);
-        crate::outputs::print(&script)
+        crate::staging::print(&script)
     }
 }

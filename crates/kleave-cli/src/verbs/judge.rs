@@ -48,6 +48,6 @@ impl Args {
                 "note: the rule never settles on this input; this is the best round of a cycle of {rounds}\n"
             ));
         }
-        crate::outputs::print(verdict.output.as_bytes())
+        crate::staging::print(verdict.output.as_bytes())
     }
 }
