@@ -110,8 +110,8 @@ impl Fitting {
 
     /// Refuses the flags that need one set of groups.
     fn check_range(&self) -> Result<()> {
-        let Writing { output, save, pictures, .. } = &self.writing;
-        let flags = [(output, "-o"), (save, "--save"), (&pictures.regions, "--regions")];
+        let Writing { output, save, drawing, .. } = &self.writing;
+        let flags = [(output, "-o"), (save, "--save"), (&drawing.regions, "--regions")];
         if let Some((_, flag)) = flags.iter().find(|(path, _)| path.is_some()) {
             bail!(Usage(format!("a range of k only compares fits: choose one k for {flag}")));
         }

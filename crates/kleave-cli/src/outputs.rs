@@ -72,14 +72,14 @@ impl<'a> Outputs<'a> {
         }
         let model = writing.save.as_deref().map(|path| claim("--save", path, "the model")).transpose()?;
         let pictures = Pictures {
-            report: writing.pictures.report.as_deref().map(|path| claim("--report", path, "")).transpose()?,
+            report: writing.drawing.report.as_deref().map(|path| claim("--report", path, "")).transpose()?,
             regions: writing
-                .pictures
+                .drawing
                 .regions
                 .as_deref()
                 .map(|path| claim("--regions", path, ""))
                 .transpose()?,
-            page: writing.pictures.page(),
+            page: writing.drawing.page(),
         };
         if rows.is_none() && on_stdout.is_none() && !io::stdout().is_terminal() {
             rows = Some((Destination::One(Output::stdout()), Format::Text));

@@ -27,7 +27,7 @@ pub struct Writing {
     #[arg(long, value_name = "MODEL.json", value_hint = ValueHint::FilePath)]
     pub save: Option<PathBuf>,
     #[command(flatten)]
-    pub pictures: Drawing,
+    pub drawing: Drawing,
     /// Print the summary as JSON on standard output, in place of the rows
     #[arg(long)]
     pub json: bool,
