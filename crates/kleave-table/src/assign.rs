@@ -1,18 +1,17 @@
 //! New rows for a saved model.
 
-use kleave::{LoadLimit, Method, Metric, Model, Monitor, Route, Rule};
+use kleave::{Metric, Model, Monitor, Route, Rule};
 use kleave_io::Table;
 
-use crate::error::{Result, bail};
+use crate::error::Result;
 use crate::explain::Explainer;
 use crate::features::Features;
 use crate::grouping::{Grouping, Origin};
-use crate::groups::names::{self, Naming};
+use crate::groups::names;
 use crate::request::{Request, Selection};
-use crate::routes::Routes;
 use crate::rules::RuleSources;
 use crate::shown::Descriptions;
-use crate::{areas, links};
+use crate::{areas, links, saved};
 
 /// How a new row finds its group.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,16 +44,12 @@ impl Newcomers {
         let mut table = areas::locate(table, &request.selection, model.metric() == Metric::Geographic)?;
         links::attach(&mut table, &mut request)?;
         let is_counted = matches!(placement, Placement::Room { .. });
-        let sources = saved_rules(&table, &mut request, &model, is_counted, Vec::new())?;
+        let sources = saved::rule_sources(&table, &mut request, &model, is_counted, Vec::new())?;
         let mut features = Features::for_model(&table, &request, &sources, &model)?;
         if model.options().route == Route::Links {
             features.links = table.links().map(|links| links::among(links, &features.placed));
         }
-        features.routes =
-            Routes::for_model(&table, &mut request, &features.placed, features.links.as_deref(), &model)?;
-        features.rules.recode_within(&table, &features.placed, &model.rule_columns().within_values, true)?;
-        let listed = Some((names::of_model(&model), "the model"));
-        Naming::read(&table, &request, listed, &mut features, &mut model.options().clone())?;
+        saved::follow(&table, &mut request, &mut features, &model, true)?;
         let descriptions = Descriptions::read(&table, &request.selection, &features.placed)?;
         Ok(Self { table, features, descriptions, selection: request.selection, model, placement })
     }
@@ -89,48 +84,6 @@ impl Newcomers {
         };
         Ok(Grouping { table, features, descriptions, selection, origin })
     }
-}
-
-/// Completes a request with the columns that a model's rules read, and finds them and the other `loads`.
-/// With `is_counted` the rows count towards its limits, so they need its weights and loads.
-pub(crate) fn saved_rules(
-    table: &Table,
-    request: &mut Request,
-    model: &Model,
-    is_counted: bool,
-    mut loads: Vec<usize>,
-) -> Result<RuleSources> {
-    let present = |name: Option<&str>| Some(table.names()[table.loosely_named(name?)?].clone());
-    let (file, saved, Request { selection, ties, .. }) = (table.file(), model.rule_columns(), request);
-    if is_counted && model.is_weighted() && selection.weight.is_none() {
-        let Some(name) = present(model.weight_column()) else {
-            let hint = model.weight_column().map(|name| format!(", as {name} did")).unwrap_or_default();
-            bail!(
-                "{file}: the plan's limits are on weight, so --weight must name a column that gives it{hint}"
-            );
-        };
-        selection.weight = Some(name);
-    }
-    ties.pin = ties.pin.take().or(present(saved.pin.as_deref()));
-    ties.within = ties.within.take().or(present(saved.within.as_deref()));
-    if let (Some(name), None) = (&saved.within, &ties.within) {
-        bail!("{file}: the plan's groups stay within the values of {name}, but there is no such column");
-    }
-    if is_counted {
-        ties.together = ties.together.take().or(present(saved.together.as_deref()));
-        ties.apart = ties.apart.take().or(present(saved.apart.as_deref()));
-    }
-    if let (true, Method::Balance(balance)) = (is_counted, &model.options().method) {
-        for LoadLimit { name, .. } in balance.loads.iter().filter(|limit| limit.name != LoadLimit::ROWS) {
-            let Some(column) = table.loosely_named(name) else {
-                bail!("{file}: the plan limits the totals of {name}, but there is no such column");
-            };
-            loads.push(column);
-        }
-    }
-    let mut sources = RuleSources::new(table, ties, loads)?;
-    sources.saved_loads = model.loads().iter().map(|load| load.name.clone()).collect();
-    Ok(sources)
 }
 
 /// A model's features for each row of a table, row after row, with NaN for a row that lacks some.

@@ -3,17 +3,14 @@
 use kleave::{Balance, Fit, Method, Metric, Model, Options};
 use kleave_io::Table;
 
-use crate::assign::saved_rules;
 use crate::error::Result;
 use crate::explain::Explainer;
 use crate::features::Features;
 use crate::grouping::{Grouping, Origin};
-use crate::groups::names::{self, Naming};
 use crate::limits::{self, Side};
 use crate::request::Request;
-use crate::routes::Routes;
 use crate::shown::Descriptions;
-use crate::{areas, links};
+use crate::{areas, links, saved};
 
 /// Judges the groups of [`Request::labels`] by the model's rules and the request's, with the model's
 /// columns, scaling and centres.
@@ -22,7 +19,7 @@ pub fn evaluate_with_model(table: Table, mut request: Request, mut model: Model)
     request.check()?;
     let mut table = areas::locate(table, &request.selection, model.metric() == Metric::Geographic)?;
     let loads = limits::name_loads(&table, &mut request.options)?;
-    let sources = saved_rules(&table, &mut request, &model, true, loads)?;
+    let sources = saved::rule_sources(&table, &mut request, &model, true, loads)?;
     let stated = request.options.clone();
     if let Some(balance) = limits::balance_of(&mut request.options) {
         balance.connected |= model.options().method.is_connected();
@@ -31,11 +28,7 @@ pub fn evaluate_with_model(table: Table, mut request: Request, mut model: Model)
     let mut features = Features::for_model(&table, &request, &sources, &model)?;
     features.links = table.links().map(|links| links::among(links, &features.placed));
     areas::link(&table, &mut request, &mut features)?;
-    features.routes =
-        Routes::for_model(&table, &mut request, &features.placed, features.links.as_deref(), &model)?;
-    features.rules.recode_within(&table, &features.placed, &model.rule_columns().within_values, false)?;
-    let listed = Some((names::of_model(&model), "the model"));
-    let naming = Naming::read(&table, &request, listed, &mut features, &mut model.options().clone())?;
+    let naming = saved::follow(&table, &mut request, &mut features, &model, false)?;
     if let Method::Balance(stated) = stated.method
         && stated != Balance::default()
     {

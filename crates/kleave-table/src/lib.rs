@@ -44,6 +44,7 @@ mod regions;
 mod request;
 mod routes;
 mod rules;
+mod saved;
 mod sheet;
 mod shown;
 
