@@ -55,5 +55,5 @@ pub use options::ReadOptions;
 pub use output::{Output, Staged};
 pub use read::Input;
 pub use spatial::{Crs, Gis, WktColumn};
-pub use table::Table;
+pub use table::{Table, folded};
 pub use vectors::{Floats, Vectors};

@@ -83,7 +83,7 @@ pub struct Table {
 }
 
 /// A name as it is compared: in lower case, with each run of spaces as one.
-fn folded(name: &str) -> String {
+pub fn folded(name: &str) -> String {
     name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }
 

@@ -211,3 +211,10 @@ pub(crate) fn columns_of(table: &Table, lists: &[String]) -> Result<Vec<usize>> 
     }
     Ok(columns)
 }
+
+/// The columns in their order, each once.
+pub(crate) fn without_repeats(table: &Table, mut columns: Vec<usize>) -> Vec<usize> {
+    let mut is_new = vec![true; table.width()];
+    columns.retain(|&column| std::mem::take(&mut is_new[column]));
+    columns
+}

@@ -10,7 +10,7 @@ use crate::codes::Codes;
 use crate::error::{Result, bail};
 use crate::limits::load_name;
 use crate::placed::{Placed, amounts, gaps};
-use crate::request::{Missing, Ties, column_of};
+use crate::request::{Missing, Ties, column_of, without_repeats};
 
 /// A load's name, its column and its values.
 type Amounts = (String, usize, Vec<f64>);
@@ -50,11 +50,9 @@ pub struct Rules {
 }
 
 impl RuleSources {
-    pub fn new(table: &Table, ties: &Ties, mut loads: Vec<usize>) -> Result<Self> {
-        let mut is_new = vec![true; table.width()];
-        loads.retain(|&column| std::mem::take(&mut is_new[column]));
+    pub fn new(table: &Table, ties: &Ties, loads: Vec<usize>) -> Result<Self> {
         Ok(Self {
-            loads,
+            loads: without_repeats(table, loads),
             saved_loads: Vec::new(),
             pin: column_of(table, &ties.pin)?,
             together: column_of(table, &ties.together)?,

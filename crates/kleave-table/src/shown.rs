@@ -5,7 +5,7 @@ use kleave_report::{Cells, Shown};
 
 use crate::error::Result;
 use crate::placed::Placed;
-use crate::request::{Selection, column_of, columns_of};
+use crate::request::{Selection, column_of, columns_of, without_repeats};
 
 /// A column that could name the rows is looked for among this many.
 const NAME_COLUMNS: usize = 16;
@@ -21,9 +21,7 @@ pub struct Descriptions {
 
 impl Descriptions {
     pub fn read(table: &Table, selection: &Selection, placed: &Placed) -> Result<Self> {
-        let mut columns = columns_of(table, &selection.show)?;
-        let mut is_new = vec![true; table.width()];
-        columns.retain(|&column| std::mem::take(&mut is_new[column]));
+        let columns = without_repeats(table, columns_of(table, &selection.show)?);
         let read = |(&column, numbers): (&usize, kleave_io::Numbers)| {
             let values = match numbers.is_numeric() {
                 true => Cells::Numbers(placed.keep(numbers.into_values()?)),

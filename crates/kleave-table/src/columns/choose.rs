@@ -37,9 +37,9 @@ pub fn choose(table: &Table, request: &Request, taken: &[usize]) -> Result<Choic
         // Along links or by costs, the only columns that matter are those that draw the map.
         None if asked.is_empty() && kinds.is_empty() && request.options.route != Route::Straight => {
             open.iter().for_each(|&column| reasons[column] = Some(Reason::NotCoordinate));
-            match ["x", "y"].map(|axis| table.named(axis).filter(|column| open.contains(column))) {
-                [Some(x), Some(y)] => Choice { space: Space::Plane, ..Choice::exactly(table, &[x, y])? },
-                _ => Choice::nowhere(table),
+            match x_and_y(table, &open) {
+                Some(pair) => Choice { space: Space::Plane, ..Choice::exactly(table, &pair)? },
+                None => Choice::nowhere(table),
             }
         }
         None if asked.is_empty() => {
@@ -163,8 +163,7 @@ fn as_angles(table: &Table, request: &Request, open: &[usize]) -> Result<[usize;
     if let Some(pair) = coordinates::named(table, open)? {
         return Ok(pair);
     }
-    let axis = |name| table.named(name).filter(|column| open.contains(column));
-    let columns = match coordinates::projected(table, open)?.or(axis("x").zip(axis("y")).map(Into::into)) {
+    let columns = match coordinates::projected(table, open)?.or(x_and_y(table, open)) {
         Some(pair) => pair.to_vec(),
         None if request.selection.columns.is_empty() => Sieve::default().choose(table, open)?.sources(),
         None => open.to_vec(),
@@ -176,6 +175,12 @@ fn as_angles(table: &Table, request: &Request, open: &[usize]) -> Result<[usize;
             table.file()
         ),
     }
+}
+
+/// The columns named just x and y, if both are `open`.
+fn x_and_y(table: &Table, open: &[usize]) -> Option<[usize; 2]> {
+    let [x, y] = ["x", "y"].map(|axis| table.named(axis).filter(|column| open.contains(column)));
+    Some([x?, y?])
 }
 
 fn as_asked(table: &Table, columns: &[usize], missing: Missing) -> Result<Choice> {
@@ -198,8 +203,7 @@ fn as_asked(table: &Table, columns: &[usize], missing: Missing) -> Result<Choice
 /// A network's `x` and `y` are where its nodes are, whatever colours or counts they also have.
 /// Takes those other columns out of `open`.
 fn beside_layout(table: &Table, open: &mut Vec<usize>) -> Vec<usize> {
-    let has = |axis| table.named(axis).is_some_and(|column| open.contains(&column));
-    if table.links().is_none() || !has("x") || !has("y") {
+    if table.links().is_none() || x_and_y(table, open).is_none() {
         return Vec::new();
     }
     open.extract_if(.., |column| !table.header(*column).is_some_and(names::is_xyz)).collect()

@@ -149,8 +149,8 @@ pub fn is_identifier(header: &str) -> bool {
     let is_joined = |word: &str, ending: &str| {
         word.strip_suffix(ending).is_some_and(|stem| IDENTIFIED.iter().any(|thing| stem.ends_with(thing)))
     };
-    // What pandas calls a row index that had no name.
-    let is_index = header.starts_with("__index_level_") || header.starts_with("Unnamed: ");
+    // What pandas calls a column that had no header, which is usually a row index.
+    let is_index = header.starts_with("Unnamed: ");
     is_index
         || words(header)
             .last()

@@ -6,6 +6,7 @@ use kleave::{Bound, Init, LoadLimit, Objective, Options, Route};
 use kleave_io::{Table, listed};
 
 use crate::codes::Codes;
+use crate::columns::choice::Reason;
 use crate::error::{Result, bail};
 use crate::features::Features;
 use crate::limits::{Side, balance_of, load_name, part, tighten};
@@ -144,7 +145,9 @@ impl GroupsFile {
         let (table, file) = (&self.table, self.table.file());
         let centres = features.centres(table, used)?;
         // The rows may all lie on one line that the groups do not.
-        for skipped in features.preparation.skipped.iter().filter(|skipped| skipped.reason == "constant") {
+        for skipped in
+            features.preparation.skipped.iter().filter(|skipped| skipped.reason == Reason::Constant.words())
+        {
             if let Some(column) = table.named(&skipped.column).filter(|column| !used.contains(column))
                 && centres.is_some()
                 && table

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use kleave_io::{Table, listed};
+use kleave_io::{Table, folded, listed};
 
 use crate::codes::Codes;
 use crate::error::{Result, bail};
@@ -15,10 +15,6 @@ pub struct Membership {
     codes: Codes,
     /// The group that each value stands for.
     groups: Vec<String>,
-}
-
-fn folded(name: &str) -> String {
-    name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }
 
 impl Membership {
