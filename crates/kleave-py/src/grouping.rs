@@ -12,9 +12,9 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
 use crate::errors::{OptionError, raise_table};
+use crate::files::{saved, written};
 use crate::frames::Table;
-use crate::model::{Model, write_text};
-use crate::report::saved;
+use crate::model::Model;
 use crate::rows::Labels;
 use crate::watch::watched;
 
@@ -148,9 +148,4 @@ impl Survey {
 fn coded(py: Python<'_>, column: NewColumn) -> Coded<'_> {
     let rows = column.rows.into_iter().map(|row| row.map_or(-1, u32::cast_signed));
     (column.name, column.values, PyArray1::from_iter(py, rows))
-}
-
-fn written(text: String, path: Option<PathBuf>) -> PyResult<String> {
-    path.map(|path| write_text(&path, &text)).transpose()?;
-    Ok(text)
 }

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod errors;
+mod files;
 mod frames;
 mod grouping;
 mod model;

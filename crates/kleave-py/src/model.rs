@@ -1,10 +1,10 @@
 //! A fitted model. It never changes: what would change it returns a new one.
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use kleave::{Column, Error, Rule, RuleColumns};
-use kleave_io::{Input, Output, Staged};
+use kleave_io::Input;
 use numpy::{PyArray1, PyArray2, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
@@ -12,6 +12,7 @@ use pyo3::types::{PyDict, PyType};
 
 use crate::attributes::Attributes;
 use crate::errors::{raise, raise_io, raise_table};
+use crate::files::write_text;
 use crate::frames::Table;
 use crate::params::{Param, from_model, unscaled};
 use crate::rows::{Labels, Rows, labels, matrix};
@@ -266,12 +267,6 @@ impl Model {
         let k = Param { name: "k", value: k }.get("a positive integer")?;
         Ok(labels(py, self.0.cut(k).map_err(raise)?.1))
     }
-}
-
-/// Writes a file whole or not at all.
-pub(crate) fn write_text(path: &Path, text: &str) -> PyResult<()> {
-    let write = |output: Output| output.stage(|out| out.write_all(text.as_bytes()));
-    Output::check(path).and_then(write).and_then(Staged::commit).map_err(raise_io)
 }
 
 impl Model {

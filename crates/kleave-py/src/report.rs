@@ -1,6 +1,6 @@
 //! The report and the regions of a model and some rows.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use kleave::{Data, Error, Fit, Rule};
 use kleave_report::{Outcome, Preparation};
@@ -10,7 +10,8 @@ use pyo3::prelude::*;
 
 use crate::attributes::Attributes;
 use crate::errors::{raise, raise_table};
-use crate::model::{Model, write_text};
+use crate::files::{saved, written};
+use crate::model::Model;
 use crate::rows::Rows;
 
 /// What a fit was given beside its rows, and what it gave beside its model.
@@ -36,7 +37,7 @@ pub(crate) fn report<'py>(
     }
     let name =
         |row: usize| row_names.as_ref().map_or_else(|| format!("Row {row}"), |names| names[row].clone());
-    draw(model, &rows, fitted, path, |outcome| Ok(outcome.to_html(&name)))
+    written(draw(model, &rows, fitted, |outcome| Ok(outcome.to_html(&name)))?, path)
 }
 
 /// Returns the GeoJSON text, and writes it if there is a path.
@@ -48,13 +49,7 @@ pub(crate) fn regions<'py>(
     path: Option<PathBuf>,
 ) -> PyResult<String> {
     let render = |outcome: Outcome| saved(Regions::of_model(&outcome)?, path.as_deref());
-    draw(model, &rows, fitted, None, |outcome| render(outcome).map_err(raise_table))
-}
-
-/// The regions as GeoJSON, once they are written to `path` in the format of its extension.
-pub(crate) fn saved(regions: Regions, path: Option<&Path>) -> kleave_table::Result<String> {
-    path.map(|path| regions.save(path)).transpose()?;
-    regions.to_geojson()
+    draw(model, &rows, fitted, |outcome| render(outcome).map_err(raise_table))
 }
 
 /// Renders the fit if these are its rows, and otherwise the rows as `predict` places them.
@@ -62,7 +57,6 @@ fn draw(
     model: &Bound<'_, Model>,
     rows: &Rows,
     fitted: Option<Fitted>,
-    path: Option<PathBuf>,
     render: impl Fn(Outcome) -> PyResult<String> + Sync,
 ) -> PyResult<String> {
     let (py, model, data) = (model.py(), &model.get().0, rows.data()?);
@@ -79,9 +73,7 @@ fn draw(
         let labels = model.predict(&data, Rule::Boundary).map_err(raise)?;
         render(Outcome::of_assignment(model, data, &labels, Preparation::default()).map_err(raise)?)
     };
-    let text = text.map_or_else(|| py.detach(of_newcomers), Ok)?;
-    path.map(|path| write_text(&path, &text)).transpose()?;
-    Ok(text)
+    text.map_or_else(|| py.detach(of_newcomers), Ok)
 }
 
 /// Other rows, or the same in another order, would not have the fit's error under its labels.
