@@ -136,7 +136,8 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         model, labels, off_boundary = plan.fit(
             rows, in_positions(given, kept), self._show if self.verbose else None
         )
-        # Candidates by the column are known by `center_indices_`, unless the caller has named some by number.
+        # Groups chosen among the columns of costs count from 0, and `center_indices_` gives their columns.
+        # But `previous` and `pinned` refer to groups by column, so with those the column is the label.
         is_by_place = costs is None or given.previous is not None or given.pinned is not None
         self._finish(
             X,
@@ -350,7 +351,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
 
     @staticmethod
     def _within(column: Any, values: Any = None) -> tuple[str, list[str]] | None:
-        """The name and the distinct ``values`` of the column that groups stay within."""
+        """The name and distinct values of ``within``. ``values`` stands in for a column not in memory."""
         if column is None:
             return None
         name = getattr(column, "name", None)

@@ -128,7 +128,7 @@ impl<'a> Outputs<'a> {
     /// Fails with [`Violated`], once all is written, if evaluated groups break a rule.
     pub fn write(&self, grouping: &Grouping) -> Result<()> {
         let outcome = grouping.outcome(self.pictures.report.as_ref().map(|_| &self.pictures.page))?;
-        // A rep's own file does not tell of the other groups.
+        // A file for one group gets no sheet of figures, which would tell its reader of the others.
         let has_sheet = matches!(self.rows, Some((Destination::One(_), Format::Xlsx)));
         let summary = (self.writing.json || !self.writing.quiet || has_sheet || grouping.is_evaluation())
             .then(|| outcome.summary());
@@ -213,7 +213,7 @@ impl<'a> Outputs<'a> {
             Destination::PerGroup(template) => {
                 let files = template.files(&labels);
                 // Each file holds two descriptors until it is in place, and a Shapefile is five.
-                // Too few are reported there.
+                // If the limit cannot be raised, opening a file reports that.
                 let _ = rlimit::increase_nofile_limit(10 * files.len() as u64 + 256);
                 for (path, rows) in &files {
                     if staging.defer_interrupts()?.is_interrupted() {

@@ -8,7 +8,7 @@ pub const COLUMNS: usize = 100_000;
 pub const ROWS: usize = u32::MAX as usize;
 /// The most bytes in a cell of text, enough for the outline of a country as WKT.
 pub const CELL_BYTES: usize = 16 << 20;
-/// How deep the brackets of a JSON file may nest.
+/// How deep the brackets of JSON or GML, or the elements of KML, may nest.
 pub const JSON_DEPTH: usize = 100;
 /// How deep the folders of a Parquet data set may nest.
 pub const FOLDER_DEPTH: usize = 16;

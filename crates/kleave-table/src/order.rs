@@ -10,10 +10,10 @@ use crate::request::Request;
 /// For each column of the fit, its place among the features. `None` if they stay as they are.
 pub fn by_name(features: &Features, request: &Request) -> Option<Vec<usize>> {
     let Features { columns, sources, .. } = features;
-    let is_the_files = request.selection.columns.is_empty() && columns.iter().all(|column| column.named);
+    let has_file_order = request.selection.columns.is_empty() && columns.iter().all(|column| column.named);
     let is_one_vector = sources.iter().all(|&source| source == sources[0]);
     // A position has an order of its own, and the textbook rules depend on the order.
-    if !is_the_files
+    if !has_file_order
         || is_one_vector
         || features.is_coordinates
         || request.options.method.is_textbook()

@@ -56,8 +56,8 @@ impl Features {
         Ok(())
     }
 
-    /// A failure, with a word on the links if it is one of connected groups. One of the search for a
-    /// plan, `is_search`, may always be.
+    /// Adds the advice on links to a failure that speaks of connected groups. With `is_search` no plan was
+    /// found, for which the links may always be to blame.
     pub(crate) fn advise(&self, error: Error, is_search: bool) -> Error {
         let is_relevant =
             ["connect", "piece"].iter().any(|word| error.to_string().contains(word)) || is_search;

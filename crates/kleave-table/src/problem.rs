@@ -107,7 +107,7 @@ impl Problem {
         })
     }
 
-    /// Tells the model of the table behind it.
+    /// Gives the model the table's columns and names, so that it can read new rows alike.
     fn conclude(self, mut fit: Fit, origin: fn(Fit) -> Origin) -> Result<Grouping> {
         let Self { table, mut features, descriptions, selection, naming, .. } = self;
         fit.model.set_columns(features.columns.clone())?;

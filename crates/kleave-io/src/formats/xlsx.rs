@@ -21,6 +21,11 @@ const MOST_DIGITS: usize = 15;
 const CELLS_IN_MEMORY: usize = 200_000;
 /// The rows that the widths of columns are fitted to.
 const MEASURED_ROWS: u32 = 1000;
+/// Places in [`Writer::moments`].
+const DATE: usize = 0;
+const DATE_AND_TIME: usize = 1;
+const TIME: usize = 2;
+const DURATION: usize = 3;
 
 /// Refuses a table that a sheet cannot hold.
 pub(crate) fn check(table: &Table) -> Result<()> {
@@ -150,9 +155,14 @@ impl Writer<'_> {
             }
             Cell::Digits(digits) => (digits.parse().ok().filter(|_| is_short(digits)), None),
             Cell::Date(text) => {
-                (serial(text), Some(usize::from(text.contains(':')) + usize::from(!text.contains('-'))))
+                let format = match (text.contains('-'), text.contains(':')) {
+                    (true, false) => DATE,
+                    (true, true) => DATE_AND_TIME,
+                    (false, _) => TIME,
+                };
+                (serial(text), Some(format))
             }
-            Cell::Duration(text) => (serial(text), Some(3)),
+            Cell::Duration(text) => (serial(text), Some(DURATION)),
         };
         match (number.filter(|number| number.is_finite()), format) {
             (Some(number), None) => self.sheet.write_number(row, column, number)?,

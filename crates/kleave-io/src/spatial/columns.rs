@@ -88,7 +88,7 @@ pub(super) fn repeating(table: &Table, values: &[f64], taken: &[usize]) -> Optio
         None => values[row].is_nan() && cell.is_blank(),
     };
     let first = values.iter().position(|value| !value.is_nan())?;
-    // Likewise, GeoParquet's other columns stay undecoded.
+    // Looking into a column of Parquet decodes all of it, so those are not searched.
     let is_cheap = |_| !matches!(table.body, Body::Arrow(_));
     let mut cells = Vec::new();
     table.records().read(table.record(first), table.width(), &is_cheap, &mut cells);

@@ -10,7 +10,8 @@ use super::shape::{Parts, Shape, Unusable, Vertex, Winding, bounds, spell};
 /// How deep collections may nest. The decoders recurse, and real files stop at two.
 const MOST_DEPTH: usize = 16;
 
-/// The name that well-known text starts with, in capitals, and its EPSG code if it has PostGIS's prefix.
+/// The name that well-known text starts with, in capitals, its EPSG code if it has PostGIS's prefix, and
+/// the text without that prefix.
 pub(super) fn opening(text: &str) -> Option<(&'static str, Option<u32>, &str)> {
     let prefixed = text.strip_prefix("SRID=").and_then(|rest| rest.split_once(';'));
     let (code, text) = prefixed.map_or((None, text), |(code, text)| (code.parse().ok(), text));

@@ -41,8 +41,9 @@ function loadTiles() {
   const near = tilesOver(toDrawing({ x: 0, y: 0 }), toDrawing(corner), view.scale);
   const wanted = new Map([...whole, ...near].map((tile) => [tile.key, tile]));
   for (const [key, { image }] of tileImages) {
-    if (!wanted.has(key)) image.remove();
-    if (!wanted.has(key)) tileImages.delete(key);
+    if (wanted.has(key)) continue;
+    image.remove();
+    tileImages.delete(key);
   }
   for (const [key, tile] of wanted) {
     if (tileImages.has(key)) continue;
