@@ -1,8 +1,10 @@
 """Writes the example files beside this script. All their rows are synthetic, and the same every run."""
 
 import csv
+import json
 import math
 import random
+import re
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 from pathlib import Path
@@ -40,6 +42,9 @@ DEPOTS = [
     ("Atlanta", 33.75, -84.39, 100),
     ("Pittsburgh", 40.44, -80.00, 130),
 ]
+
+# The depots around the town of stops.csv, in the same form.
+HUBS = [("North", 48.26, 11.29, 220), ("West", 48.18, 11.21, 220), ("East", 48.17, 11.38, 220)]
 
 # Bands from west to east, each with its southern and northern territory.
 TERRITORIES = [("Southwest", "Northwest"), ("South", "Midwest"), ("Southeast", "Northeast")]
@@ -100,6 +105,18 @@ def _stop(rng: random.Random, number: int) -> list[object]:
     return [f"D{number:03}", *place, kg, volume, rng.choice(["Mon", "Tue", "Wed"])]
 
 
+def _drive_times(stops: Sequence[Sequence[object]]) -> str:
+    """An answer as OSRM's table service gives it: a grid of streets, and a slow river crossing at 11.32° E."""
+
+    def seconds(lat: float, lon: float, stop: Sequence[object]) -> int:
+        to_lat, to_lon = float(str(stop[1])), float(str(stop[2]))
+        km = 111 * abs(to_lat - lat) + 74 * abs(to_lon - lon)
+        return round(90 * km) + (420 if (lon < 11.32) != (to_lon < 11.32) else 0)
+
+    durations = [[seconds(lat, lon, stop) for stop in stops] for _, lat, lon, _ in HUBS]
+    return json.dumps({"code": "Ok", "durations": durations}, separators=(",", ":")) + "\n"
+
+
 def _customer(rng: random.Random, number: int) -> list[object]:
     _, age, income, orders, basket, idle = rng.choices(SEGMENTS, [segment[0] for segment in SEGMENTS])[0]
     return [
@@ -146,6 +163,18 @@ def _backbone(rng: random.Random) -> str:
     return "\n".join([*lines, "  </graph>", "</graphml>", ""])
 
 
+def _nodes(graph: str) -> list[tuple[str, str, str]]:
+    return re.findall(r'<node id="(.*?)">(?:<data key="lat">(.*?)</data><data key="lon">(.*?)<)?', graph)
+
+
+def _latencies(rng: random.Random, graph: str) -> Iterable[Sequence[object]]:
+    """Each link of the backbone with its delay: light in a winding fibre, and a router's own."""
+    places = {node: (111 * float(lat), 88 * float(lon)) for node, lat, lon in _nodes(graph) if lat}
+    for a, b in re.findall(r'source="(.*?)" target="(.*?)"', graph):
+        km = math.dist(places[a], places[b]) if a in places and b in places else 100
+        yield a, b, f"{0.1 + km * rng.uniform(1.1, 1.8) / 200:.2f}"
+
+
 def _wards(rng: random.Random) -> Iterable[Sequence[object]]:
     """A town of 12 by 9 wards with a lake in it and two islands off it, in metres of UTM zone 33N."""
     corners = {
@@ -182,12 +211,18 @@ def _main() -> None:
     traits = ["customer_id", "channel", "age", "income", "orders", "basket", "days_idle"]
     _write("customers.csv", traits, (_customer(rng, number) for number in range(1, 401)))
     _write("routers.csv", ["router", "x", "y"], (_router(rng, number) for number in range(1, 121)))
-    Path(__file__).with_name("backbone.graphml").write_text(_backbone(random.Random(2)), encoding="utf-8")
+    graph = _backbone(random.Random(2))
+    Path(__file__).with_name("backbone.graphml").write_text(graph, encoding="utf-8")
+    _write("backbone.csv", ["router", "lat", "lon"], _nodes(graph))
+    _write("latency.csv", ["source", "target", "ms"], _latencies(random.Random(7), graph))
     accounts = ["account", "lat", "lon", "revenue", "parent", "rep", "locked"]
     _write("accounts.csv", accounts, _accounts(random.Random(5)))
     _write("reps.csv", ["name", "lat", "lon"], (depot[:3] for depot in DEPOTS))
     rng = random.Random(6)
-    _write("stops.csv", ["stop", "lat", "lon", "kg", "m3", "day"], (_stop(rng, n) for n in range(1, 601)))
+    stops = [_stop(rng, number) for number in range(1, 601)]
+    _write("stops.csv", ["stop", "lat", "lon", "kg", "m3", "day"], stops)
+    _write("hubs.csv", ["name", "lat", "lon", "capacity"], HUBS)
+    Path(__file__).with_name("osrm-table.json").write_text(_drive_times(stops), encoding="utf-8")
     vans = [
         (f"Van {number}", 1200 if number <= 6 else 800, 14 if number <= 6 else 8) for number in range(1, 15)
     ]
