@@ -106,7 +106,7 @@ def _stop(rng: random.Random, number: int) -> list[object]:
 
 
 def _drive_times(stops: Sequence[Sequence[object]]) -> str:
-    """An answer as OSRM's table service gives it: a grid of streets, and a slow river crossing at 11.32° E."""
+    """An answer in the shape of OSRM's: a grid of streets, and a slow river crossing at 11.32° E."""
 
     def seconds(lat: float, lon: float, stop: Sequence[object]) -> int:
         to_lat, to_lon = float(str(stop[1])), float(str(stop[2]))
