@@ -32,6 +32,7 @@ SETUP = re.compile(
         "docs/embeddings.md",
         "docs/territories.md",
         "docs/deliveries.md",
+        "docs/distances.md",
         "docs/districts.md",
         "docs/reports.md",
         "docs/networks.md",

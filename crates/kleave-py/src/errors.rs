@@ -18,7 +18,7 @@ pub(crate) fn raise(mut error: Error) -> PyErr {
     let message = error.to_string();
     match error {
         Error::BadModel(_) | Error::NewerModel { .. } => ModelError::new_err(message),
-        Error::NotDistributed { .. } | Error::NoTree | Error::BadCut { .. } => OptionError::new_err(message),
+        Error::NoTree | Error::BadCut { .. } => OptionError::new_err(message),
         Error::Threads(_) | Error::Transport(_) => KleaveError::new_err(message),
         _ if error.is_usage() => OptionError::new_err(message),
         _ => DataError::new_err(message),

@@ -12,9 +12,14 @@ impl Outcome<'_> {
         self.model.options().route
     }
 
-    /// What follows a distance. Lengths of links and costs are in units that only the user knows.
+    /// What follows a distance. Given lengths and costs are in units that only the user knows.
     pub(crate) fn unit(&self) -> &'static str {
-        if self.model.metric() == Metric::Geographic && self.route() == Route::Straight { " km" } else { "" }
+        let is_measured = match self.route() {
+            Route::Straight => true,
+            Route::Links => self.data.link_lengths().is_none() && !self.has_no_positions(),
+            Route::Costs => false,
+        };
+        if self.model.metric() == Metric::Geographic && is_measured { " km" } else { "" }
     }
 
     /// Whether the rows have distances from links or costs alone, and nothing says where they lie.

@@ -123,7 +123,11 @@ impl Summary {
 
     /// How the table was read. No list runs to more than `most` names.
     pub(crate) fn reading(&self, most: usize) -> Vec<Fact> {
-        let mut facts = self.preparation.facts(&self.columns, !self.unit.is_empty(), most);
+        let mut facts = self.preparation.facts(
+            &self.columns,
+            !self.unit.is_empty() && self.route == Route::Straight,
+            most,
+        );
         // Columns that only place the rows in the picture are not scaled, and may not exist.
         let is_idle =
             |heading: &str| heading == "Scaling" || (heading == "Columns" && self.headings.is_empty());

@@ -142,7 +142,7 @@ impl Costs {
     fn bare(table: &Table, values: Floats, width: usize, ends: &Ends) -> Result<Self> {
         let (rows, groups, file) =
             (ends.placed.len() + ends.placed.others(), ends.groups.len(), table.file().to_owned());
-        let are_groups = ends.is_fixed || (width == groups && width != rows);
+        let are_groups = ends.is_fixed || (groups != rows && [width, table.len()].contains(&groups));
         let columns = if are_groups { groups } else { rows };
         if (table.len(), width) == (columns, rows) && columns != rows {
             let values = transposed(&values, width);

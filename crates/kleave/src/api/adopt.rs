@@ -4,10 +4,9 @@ use super::plan::Plan;
 use crate::fit::Found;
 use crate::fit::whole::describe;
 use crate::model::{Conclusion, Fit};
-use crate::problem::{Data, NO_GROUP, Options, Rules, Totals};
+use crate::problem::{Data, NO_GROUP, Options};
 use crate::runtime::{Context, Error};
 use crate::shards::Shards;
-use crate::shards::queries::Statistics;
 
 impl Plan {
     /// The fit whose groups are `labels`, which no row leaves. Centres are the fixed ones, or else the
@@ -24,13 +23,7 @@ impl Plan {
         let options = self.options();
         Context::run(options.threads, data.rows() * data.dims * 16, &(), |cx| {
             let mut shards = Shards::of_data(cx, data, options.metric, cx.threads)?;
-            let (totals, stats) =
-                (Totals::gather(cx, &mut shards, options.metric)?, Statistics::gather(cx, &mut shards)?);
-            let rules = Rules::resolve(options, totals, stats.centre_rule(options.metric))?.along(
-                cx,
-                options.route,
-                Some(data),
-            )?;
+            let (stats, rules) = self.resolve(cx, &mut shards, Some(data))?;
             let used = || {
                 labels.iter().filter(|&&label| label != NO_GROUP).max().map_or(1, |&last| last as usize + 1)
             };

@@ -9,6 +9,7 @@ pub mod remote;
 mod rules_tests;
 #[cfg(test)]
 mod same_bits_tests;
+mod unchanged;
 
 pub use compare::{Level, Levels};
 pub use plan::Plan;

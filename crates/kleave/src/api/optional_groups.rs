@@ -4,10 +4,9 @@ use super::plan::Plan;
 use crate::fit::search_count;
 use crate::fit::whole::WholeFit;
 use crate::model::Fit;
-use crate::problem::{Balance, Code, Count, Data, Init, Limits, LoadLimit, Options, Rules, Totals};
+use crate::problem::{Balance, Code, Count, Data, Init, Limits, LoadLimit, Options, Rules};
 use crate::runtime::{Context, Error};
 use crate::shards::Shards;
-use crate::shards::queries::Statistics;
 
 impl Plan {
     /// Chooses the groups, then fits them as if no others were listed.
@@ -20,13 +19,7 @@ impl Plan {
     ) -> Result<Fit, Error> {
         let options = self.options();
         let mut shards = Shards::of_data(cx, data, options.metric, shard_count)?;
-        let (totals, stats) =
-            (Totals::gather(cx, &mut shards, options.metric)?, Statistics::gather(cx, &mut shards)?);
-        let rules = Rules::resolve(options, totals, stats.centre_rule(options.metric))?.along(
-            cx,
-            options.route,
-            Some(data),
-        )?;
+        let (stats, rules) = self.resolve(cx, &mut shards, Some(data))?;
         let listed = rules.listed(options).ok_or(Error::MissingK)?;
         let count = match options.k {
             Some(k) if k > listed => {

@@ -4,9 +4,7 @@ use super::remote::RemoteFit;
 use crate::fit::connected::fit_connected_bisect;
 use crate::fit::{fit_bisecting, fit_partitional};
 use crate::model::{Conclusion, Fit};
-use crate::problem::{
-    Balance, Code, Data, Feature, Features, Init, Method, Options, Rules, Totals, natural_links,
-};
+use crate::problem::{Balance, Data, Feature, Features, Init, Method, Options, Rules, Totals, natural_links};
 use crate::runtime::{Context, Error, Monitor};
 use crate::shards::queries::Statistics;
 use crate::shards::{LABELLING, Shards, Transport, encode};
@@ -103,8 +101,13 @@ impl Plan {
         Ok(Fit { model, labels: shards.labels(cx, &labelling)?, off_boundary })
     }
 
-    /// `data` holds the rows if they are here.
-    fn drive(&self, cx: Context, shards: &mut Shards, data: Option<&Data>) -> Result<Conclusion, Error> {
+    /// What is true of the rows, and the rules for them. `data` holds the rows if they are here.
+    pub(super) fn resolve(
+        &self,
+        cx: Context,
+        shards: &mut Shards,
+        data: Option<&Data>,
+    ) -> Result<(Statistics, Rules), Error> {
         let (options, totals) = (&self.options, Totals::gather(cx, shards, self.options.metric)?);
         if data.is_none() {
             Features::of_options(options)
@@ -114,7 +117,15 @@ impl Plan {
         }
         let stats = Statistics::gather(cx, shards)?;
         let rules = Rules::resolve(options, totals, stats.centre_rule(options.metric))?;
-        let mut rules = rules.along(cx, options.route, data)?;
+        Ok((stats, rules.along(cx, options.route, data)?))
+    }
+
+    fn drive(&self, cx: Context, shards: &mut Shards, data: Option<&Data>) -> Result<Conclusion, Error> {
+        let (options, (stats, mut rules)) = (&self.options, self.resolve(cx, shards, data)?);
+        if let (Method::Bisect(_), Some(k)) = (&options.method, options.k.filter(|&k| stats.rows < k as u64))
+        {
+            return Err(Error::TooFewRows { rows: stats.rows, k });
+        }
         rules.links = data.and_then(Data::links).filter(|_| rules.is_connected).map(Into::into);
         let found = match &options.method {
             Method::Bisect(bisect) if bisect.connected => {
@@ -124,65 +135,5 @@ impl Plan {
             _ => fit_partitional(cx, shards, &stats, options, &rules)?,
         };
         Conclusion::new(cx, shards, options, &rules, found, data)?.within_rules(cx, shards)
-    }
-
-    /// The search for whole rows is never the last word, so from its own plan it might find a slightly
-    /// more even or cheaper one. That is not worth a move: if the earlier groups are just what a fresh fit
-    /// gives, this is that fit under their numbers.
-    fn unchanged(
-        &self,
-        cx: Context,
-        data: &Data,
-        replanned: &Fit,
-        shards: usize,
-    ) -> Result<Option<Fit>, Error> {
-        let (Method::Balance(balance), Some(previous)) = (&self.options.method, data.previous()) else {
-            return Ok(None);
-        };
-        let earlier: Option<Vec<_>> = previous
-            .iter()
-            .map(|group| group.filter(|&group| (group as usize) < replanned.model.k()))
-            .collect();
-        let mut fresh = *data;
-        fresh.codes[Code::Previous as usize] = None;
-        let is_searched = data.weights.is_some()
-            || !balance.loads.is_empty()
-            || fresh.codes.iter().any(Option::is_some)
-            || balance.connected
-            || self.options.has_row_centres()
-            || balance.max_radius.is_some();
-        let Some(earlier) = earlier
-            .filter(|earlier| is_searched && balance.max_moves.is_none() && *earlier != replanned.labels)
-        else {
-            return Ok(None);
-        };
-        if !replanned.model.evaluate(&fresh, &earlier)?.violations.is_empty() {
-            return Ok(None);
-        }
-        let fit = match self.fit_in_shards(cx, &fresh, shards) {
-            Err(Error::Cancelled) => return Err(Error::Cancelled),
-            fit => fit.ok().filter(|fit| fit.model.k() == replanned.model.k()),
-        };
-        Ok(fit.and_then(|mut fit| {
-            let mut order = vec![0; fit.model.k()];
-            earlier
-                .iter()
-                .zip(&fit.labels)
-                .for_each(|(&earlier, &label)| order[earlier as usize] = label as usize);
-            let is_same = earlier
-                .iter()
-                .zip(&fit.labels)
-                .all(|(&earlier, &label)| order[earlier as usize] == label as usize);
-            let mut sorted = order.clone();
-            sorted.sort_unstable();
-            // Groups that have limits, centres or pins of their own cannot trade numbers.
-            let is_free = fit.model.options.method.limits().iter().all(|limit| limit.listed().is_none())
-                && self.options.init == Init::Auto
-                && data.codes[Code::Pin as usize].is_none();
-            (is_same && sorted.into_iter().eq(0..order.len()) && (is_free || order.is_sorted())).then(|| {
-                fit.renumber(&order);
-                fit
-            })
-        }))
     }
 }

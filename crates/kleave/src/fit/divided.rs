@@ -9,8 +9,8 @@ use crate::runtime::{Context, Error};
 use crate::shards::queries::Assign;
 use crate::shards::{Labelling, Shards};
 
-/// Up to this many rows, prices for given centres are found on all rows at once.
-const COLD_ROWS: u64 = 4096;
+/// Up to this many rows, or this many for each group, prices for given centres are found on all at once.
+const COLD_ROWS: [u64; 2] = [4096, 48];
 
 /// Runs a search, and the loop on all rows from where it ends. Weighted rows may end up divided.
 pub(crate) fn converge(
@@ -22,7 +22,9 @@ pub(crate) fn converge(
     let Search { options, stats, limits, .. } = *search;
     let is_given = matches!(search.initialisation, Initialisation::Exactly(_));
     let (cells, spread) = match &search.initialisation {
-        Initialisation::Exactly(cells) if limits.is_none() || stats.masses.rows <= COLD_ROWS => {
+        Initialisation::Exactly(cells)
+            if limits.is_none() || stats.masses.rows <= COLD_ROWS[0].max(COLD_ROWS[1] * search.k as u64) =>
+        {
             (cells.clone(), None)
         }
         _ => search.run(cx, shards).map(|best| (best.cells, Some(best.mse).filter(|_| !is_given)))?,

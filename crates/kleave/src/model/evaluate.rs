@@ -1,4 +1,5 @@
-//! The one way to measure a labelling and to list the rules that it breaks. Every fit ends here.
+//! Measures a labelling and lists the rules that it breaks. Every fit ends here. Along links or by costs,
+//! `routes` then puts its own distances in place of the straight ones.
 
 use std::borrow::Cow;
 

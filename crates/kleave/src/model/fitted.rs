@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::columns::{Column, RuleColumns};
+use crate::numeric::select_rows;
 use crate::problem::{Data, Method, Options};
 use crate::runtime::Error;
 use crate::shards::{Boundaries, Enclave};
@@ -81,8 +82,7 @@ impl Fit {
     /// Makes group `order[i]` group `i`. The options must not list anything by group.
     pub(crate) fn renumber(&mut self, order: &[usize]) {
         fn select<T: Clone>(items: &mut Vec<T>, order: &[usize]) {
-            let width = items.len() / order.len();
-            *items = order.iter().flat_map(|group| &items[group * width..][..width]).cloned().collect();
+            *items = select_rows(items, items.len() / order.len(), order);
         }
         let (model, numbers) = (&mut self.model, ranks(order));
         let Boundaries { cells, by_distance, tree, enclaves, classes } = &mut model.boundaries;
@@ -183,12 +183,6 @@ impl Model {
     /// The centres in the coordinates of [`Metric::embed`].
     pub fn working_centres(&self) -> &[f64] {
         self.centres.as_ref().unwrap_or(&self.boundaries.cells.centres)
-    }
-
-    /// The points that the boundaries lie between. They are the working centres, but a little apart for
-    /// groups that share a fixed centre.
-    pub fn boundary_sites(&self) -> &[f64] {
-        &self.boundaries.cells.centres
     }
 
     /// The balls about rows that stand alone, which override the other boundaries.

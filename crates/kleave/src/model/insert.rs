@@ -1,8 +1,8 @@
 //! Placing newcomers in the room that a plan's limits leave: a fit with fixed centres, under limits
 //! from which the rows already there are taken off.
 
+use super::conclusion::Conclusion;
 use super::fitted::{Group, Model};
-use super::measure::Conclusion;
 use super::predict::Rule;
 use crate::fit::whole::{Effort, WholeFit};
 use crate::numeric::{Masses, Weighing};

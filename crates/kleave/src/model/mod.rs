@@ -1,6 +1,7 @@
 //! A fitted model: prediction, insertion, evaluation and its file.
 
 mod columns;
+mod conclusion;
 mod evaluate;
 mod file;
 mod fitted;
@@ -14,7 +15,7 @@ mod routes;
 mod settings;
 
 pub use columns::{Column, RuleColumns};
+pub(crate) use conclusion::Conclusion;
 pub use evaluate::Evaluation;
 pub use fitted::{Fit, Group, LoadTotals, Model};
-pub(crate) use measure::Conclusion;
 pub use predict::Rule;

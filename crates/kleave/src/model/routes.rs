@@ -24,12 +24,6 @@ impl Model {
         self.centre_rows.as_deref()
     }
 
-    /// Whether the boundaries are those of a tree or of a power diagram. Where distances are summed
-    /// they are curves, and along links or by costs they are nowhere on the map.
-    pub fn has_straight_boundaries(&self) -> bool {
-        self.options.is_quadratic()
-    }
-
     /// Records the first row of each group that lies at its centre.
     pub(super) fn find_centre_rows(&mut self, data: &Data, labels: &[u32]) -> Result<(), Error> {
         let (rows, sites) = (Rows::of_data(data, self.metric())?, self.sites());

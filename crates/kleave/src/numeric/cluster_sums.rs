@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::fixed_point::{FixedPoint, LIMB_BITS, digits};
+use super::small::select_rows;
 use super::values::Scalar;
 
 const LIMB: f64 = (1u64 << LIMB_BITS) as f64;
@@ -75,14 +76,10 @@ impl ClusterSums {
 
     /// The groups `order[0]`, `order[1]`… in that order.
     pub fn select(&self, order: &[usize]) -> Self {
-        fn select<T: Copy>(sums: &[T], order: &[usize]) -> Vec<T> {
-            let width = sums.len() / order.len();
-            order.iter().flat_map(|group| &sums[group * width..][..width]).copied().collect()
-        }
         Self {
-            masses: select(&self.masses, order),
-            halves: select(&self.halves, order),
-            limbs: select(&self.limbs, order),
+            masses: select_rows(&self.masses, self.masses.len() / order.len(), order),
+            halves: select_rows(&self.halves, self.halves.len() / order.len(), order),
+            limbs: select_rows(&self.limbs, self.limbs.len() / order.len(), order),
         }
     }
 

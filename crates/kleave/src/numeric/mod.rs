@@ -6,6 +6,7 @@ mod exact_sum;
 mod fixed_point;
 mod ordered_sum;
 mod random;
+mod small;
 mod values;
 
 pub(crate) use cluster_sums::ClusterSums;
@@ -13,5 +14,6 @@ pub use exact_sum::ExactSum;
 pub(crate) use fixed_point::{COARSE, FINE, FixedPoint, LIMB_BITS, Masses, Weighing};
 pub(crate) use ordered_sum::{WIDE, fold_lanes, sum_over};
 pub(crate) use random::{Random, hash_row, hash_term, lot};
+pub(crate) use small::{half_octaves, lane_total, select_rows, sortable};
 pub(crate) use values::with_values;
 pub use values::{Scalar, Values};

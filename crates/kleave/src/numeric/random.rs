@@ -48,6 +48,13 @@ impl Random {
         (self.0.next_u64() >> 11) as f64 / (1u64 << 53) as f64
     }
 
+    /// A positive number that exceeds `x` with a chance of about 2⁻ˣ.
+    #[inline(always)]
+    pub fn luck(&mut self) -> f64 {
+        // The bits of a float are a piecewise linear logarithm of it.
+        1023.0 - (1.0 - self.unit()).to_bits() as f64 / (1u64 << 52) as f64
+    }
+
     pub fn below(&mut self, bound: usize) -> usize {
         ((u128::from(self.0.next_u64()) * bound as u128) >> 64) as usize
     }

@@ -41,7 +41,9 @@ pub(crate) struct Listing<'a> {
 struct Guide {
     groups: Vec<usize>,
     cells: Vec<PowerDiagram>,
-    /// For each cell, the nearest others. Empty where the cells are exact.
+    /// A unit's best groups may not be those of its best cells.
+    is_guess: bool,
+    /// For each cell, the nearest others, for such units and those that have rivals.
     neighbours: Vec<[u32; SHORTLIST]>,
     /// In place of cells, where costs have none: rankings of `groups` for each unit of the class, in order.
     rankings: Vec<Vec<(f64, u32)>>,
@@ -92,8 +94,10 @@ impl Costs {
         listing: Listing,
         kept: &(dyn Fn(usize, &mut Vec<u32>) + Sync),
     ) -> Result<Candidates, Error> {
-        let is_guess = !self.follows_cells() || listing.width > SHORTLIST || units.most_apart > 1;
-        let tries_all = self.k() <= FEW_GROUPS[usize::from(is_guess)] || listing.width > 4 * SHORTLIST;
+        let is_priced = listing.prices.iter().any(|&price| price != 0.0) || self.reach.is_none();
+        let is_guess = (is_priced && !self.follows_cells()) || listing.width > SHORTLIST;
+        let tries_all = self.k() <= FEW_GROUPS[usize::from(is_guess || units.most_apart > 1)]
+            || listing.width > 4 * SHORTLIST;
         // Only cells tell apart the groups that share a depot.
         let tries_all = tries_all || (self.depots.is_some() && !self.gauge.is_quadratic());
         self.gauge.trim(listing.centres);
@@ -134,6 +138,7 @@ impl Costs {
         let mut guide = Guide {
             groups: (0..self.k()).filter(is_open).collect(),
             cells: Vec::new(),
+            is_guess,
             neighbours: Vec::new(),
             rankings: Vec::new(),
             members: Vec::new(),
@@ -147,8 +152,8 @@ impl Costs {
             // A unit with unusual loads, or under a radius, may do better at a group that is merely near.
             let unpriced =
                 (is_guess && prices.iter().any(|&price| price != 0.0)).then(|| vec![0.0; prices.len()]);
-            let (centres, count) =
-                (listing.centres.select(&guide.groups), listing.width + 2 * usize::from(is_guess));
+            let count = listing.width + 2 * usize::from(is_guess || units.most_apart > 1);
+            let centres = listing.centres.select(&guide.groups);
             for prices in unpriced.into_iter().chain([prices]) {
                 guide.rankings.push(self.gauge.nearest(cx, &points, &centres, &prices, count)?);
             }
@@ -158,7 +163,7 @@ impl Costs {
                 (cells(vec![0.0; self.k()]), |group| self.price_per_weight(listing.prices, group));
             // A unit with the usual loads for its weight finds its best group in this diagram.
             guide.cells.push(cells((0..self.k()).map(price).collect()));
-            if is_guess {
+            if is_guess || units.most_apart > 1 {
                 guide.neighbours = shortlists(cx, &nearest.centres, &nearest)?;
             }
             // The cheapest groups may all be out of reach.
@@ -215,7 +220,11 @@ impl Costs {
                 groups.extend(guide.groups.iter().map(|&group| group as u32));
             } else if pin == NONE {
                 let cells = scanned.as_flattened().iter().filter(|&&cell| cell != NONE);
-                let around = cells.clone().filter_map(|&cell| guide.neighbours.get(cell as usize)).flatten();
+                let around = cells
+                    .clone()
+                    .filter(|_| guide.is_guess || rivals > 0)
+                    .filter_map(|&cell| guide.neighbours.get(cell as usize))
+                    .flatten();
                 groups.extend(
                     cells.chain(around).filter_map(|&cell| Some(*guide.groups.get(cell as usize)? as u32)),
                 );

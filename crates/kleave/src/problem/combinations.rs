@@ -60,7 +60,7 @@ const CONFLICTS: &[(Feature, &[Feature])] = &[
     (ByCosts, &[Bisect, Textbook, Range, Distributed]),
     (Distances, &[Bisect, Textbook, Range]),
     (RowCentres, &[Bisect, Textbook, Range, Distributed, FixedCentres]),
-    (Range, &[Distributed, GivenCentres, OptionalGroups, Pins, Previous]),
+    (Range, &[Distributed, GivenCentres, OptionalGroups, Pins, LeaveOut, Previous]),
     (Distributed, &[OptionalGroups, Connected, MoveLimit, Previous, Together, Apart]),
     (Insertion, &[Connected]),
 ];
@@ -114,12 +114,6 @@ impl Feature {
     pub fn conflicts() -> &'static [(Self, &'static [Self])] {
         CONFLICTS
     }
-
-    /// Whether one fit may have both.
-    pub fn combines_with(self, other: Self) -> bool {
-        let bars = |a, b| CONFLICTS.iter().any(|&(first, others)| first == a && others.contains(&b));
-        !bars(self, other) && !bars(other, self)
-    }
 }
 
 /// The features that one fit has.
@@ -167,7 +161,14 @@ impl Features {
     }
 
     pub fn with_codes(self, is_given: impl Fn(Code) -> bool) -> Self {
-        self.with([Previous, Pins, Within, Together, Apart].into_iter().zip(Code::ALL.map(is_given)))
+        let feature = |code| match code {
+            Code::Previous => Previous,
+            Code::Pin => Pins,
+            Code::Within => Within,
+            Code::Together => Together,
+            Code::Apart => Apart,
+        };
+        self.with(Code::ALL.map(|code| (feature(code), is_given(code))))
     }
 
     pub fn with_data(self, data: &Data) -> Self {

@@ -13,6 +13,8 @@ use crate::space::{NONE, PowerDiagram, squared};
 pub(crate) const CLOSED: u32 = NONE - 1;
 /// The class of a group for rows that have none, where others have.
 pub(crate) const CLASSLESS: u32 = NONE - 2;
+/// Stands for an earlier group that is not one of those at hand.
+pub(crate) const OTHER_GROUP: u32 = NONE - 3;
 
 /// However light, a unit pays for leaving its cell as if it had this share of the mean weight.
 /// Otherwise light rows would be sent far away as filler, which the cost hardly notices but a planner does.

@@ -231,6 +231,11 @@ impl<'a> Data<'a> {
         self.links
     }
 
+    /// The length of each link, if they are given.
+    pub fn link_lengths(&self) -> Option<&'a [f64]> {
+        self.link_lengths
+    }
+
     /// The values, weights and codes of some of the rows.
     pub(crate) fn slice(&self, rows: Range<usize>) -> Self {
         let span = rows.start * self.dims..rows.end * self.dims;

@@ -8,10 +8,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::centres::{CentreRule, Centres};
-use super::costs::Costs;
+use super::costs::{Costs, OTHER_GROUP};
 use super::limits::Limits;
 use super::medoids::Members;
 use super::units::{Part, Units};
+use crate::numeric::select_rows;
 use crate::space::NONE;
 
 #[derive(Clone)]
@@ -110,6 +111,21 @@ impl Base {
 }
 
 impl Problem {
+    /// All the units, in groups that hold nothing else and must each get some.
+    pub fn new(units: Arc<Units>, costs: Costs, limits: Vec<Limits>) -> Self {
+        let base = Base::empty(costs.k(), &units);
+        Self {
+            units,
+            costs,
+            limits,
+            evenness: None,
+            base,
+            max_moved: None,
+            is_fixed: false,
+            may_be_empty: false,
+        }
+    }
+
     /// Points that each weigh 1, under limits on their number.
     pub fn of_points<'a>(
         rule: CentreRule,
@@ -119,16 +135,7 @@ impl Problem {
     ) -> Self {
         let mut units = Units::new(dims, 1);
         points.for_each(|point| units.push_plain(point));
-        Self {
-            costs: Costs::plain(rule, limits.k()),
-            base: Base::empty(limits.k(), &units),
-            units: Arc::new(units),
-            limits: vec![limits],
-            evenness: None,
-            max_moved: None,
-            is_fixed: false,
-            may_be_empty: false,
-        }
+        Self::new(Arc::new(units), Costs::plain(rule, limits.k()), vec![limits])
     }
 
     /// The total of one load, with the base.
@@ -150,30 +157,26 @@ impl Problem {
     /// The problem of placing some `loose` parts, each as one unit, in some `groups`, which also hold
     /// the `firm` parts. If rows may be left out, their group must be the last of them.
     pub fn restrict(&self, groups: &[usize], loose: &[Part], firm: impl Iterator<Item = Part>) -> Self {
-        fn select<T: Copy>(values: &[T], width: usize, groups: &[usize]) -> Vec<T> {
-            groups.iter().flat_map(|group| &values[group * width..][..width]).copied().collect()
-        }
         let (units, all) = (&*self.units, &self.base);
         let places: FxHashMap<_, _> =
             groups.iter().zip(0..).map(|(&group, place)| (group as u32, place)).collect();
         let apart =
             all.apart.iter().filter_map(|(&[code, group], &rows)| Some(([code, *places.get(&group)?], rows)));
         let mut base = Base {
-            loads: select(&all.loads, units.width, groups),
-            is_occupied: select(&all.is_occupied, 1, groups),
-            weights: select(&all.weights, 1, groups),
-            moments: select(&all.moments, units.dims, groups),
-            origins: select(&all.origins, units.dims, groups),
+            loads: select_rows(&all.loads, units.width, groups),
+            is_occupied: select_rows(&all.is_occupied, 1, groups),
+            weights: select_rows(&all.weights, 1, groups),
+            moments: select_rows(&all.moments, units.dims, groups),
+            origins: select_rows(&all.origins, units.dims, groups),
             apart: apart.collect(),
         };
         for part in firm {
             base.add(units, Part { group: places[&part.group], ..part });
         }
-        // An earlier group that is not among these gets a number that no group has.
         let renumber = |group: u32| match places.get(&group) {
             Some(&place) if (group as usize) < self.k() => place,
             _ if group == NONE => NONE,
-            _ => NONE - 1,
+            _ => OTHER_GROUP,
         };
         Self {
             units: Arc::new(units.of_parts(loose, renumber)),

@@ -155,14 +155,8 @@ impl Limits {
         (mass - self.max[group]).max(self.min[group] - mass).max(0)
     }
 
-    /// The sum of the groups' squared excesses.
-    pub fn breach(&self, masses: &[i64]) -> f64 {
-        let excesses = masses.iter().enumerate().map(|(group, &mass)| self.excess(group, mass) as f64);
-        excesses.map(|excess| excess * excess).sum()
-    }
-
     pub fn admits(&self, masses: &[i64]) -> bool {
-        self.breach(masses) == 0.0
+        masses.iter().enumerate().all(|(group, &mass)| self.excess(group, mass) == 0)
     }
 
     /// Widens each group's limits just enough for its mass.
@@ -187,6 +181,10 @@ impl Limits {
         };
         let mut min: Vec<_> = self.min.iter().map(|size| scale(size).max(1)).collect();
         let mut max: Vec<_> = self.max.iter().map(|size| scale(size).max(1)).collect();
+        // This only makes up for rounding. Limits that do not suit the whole are for the caller to mend.
+        if !self.suit(whole) {
+            return Self { min, max };
+        }
         while min.iter().sum::<i64>() > part.max(self.k() as i64) {
             min.iter_mut().for_each(|min| *min = (*min - 1).max(1));
         }

@@ -5,6 +5,11 @@ use crate::space::squared;
 
 /// Up to this many rows, every one is tried. A table has all the pairs already, so there they always are.
 const FEW_ROWS: usize = 96;
+/// The same along links, where each takes a search.
+const FEW_NODES: usize = 20;
+/// In a network of more nodes than this, only so many guesses are, unless a row is beyond the reach.
+const SMALL_NETWORK: usize = 2000;
+const GUESSES: usize = 3;
 /// In a larger group, this many of the rows nearest to the best so far are tried, and a few farther ones.
 const NEAREST: usize = 8;
 
@@ -22,13 +27,19 @@ impl Members<'_> {
         let (rows, mut lengths, mut around) = (&self.rows, Vec::new(), Vec::new());
         let own = rows.iter().position(|row| row.0 == present);
         let ground = &self.gauge.ground;
-        let tries_all = rows.len() <= FEW_ROWS || self.gauge.is_table();
+        let tries_all =
+            rows.len() <= if ground.is_some() { FEW_NODES } else { FEW_ROWS } || self.gauge.is_table();
         let mut best = own.or((!rows.is_empty()).then_some(0))?;
         let mut least = self.value(best, &mut around);
-        let mut rivals = match ground {
+        let large = self.gauge.paths().filter(|paths| paths.nodes() > SMALL_NETWORK && least.0 == 0.0);
+        let mut rivals = match (ground, large) {
             _ if tries_all => Vec::from_iter(0..rows.len()),
-            Some(_) => self.probes(&around),
-            None => [vec![self.nearest_to_mean()], self.probes(&around)].concat(),
+            (_, Some(paths)) => self
+                .nearest_to_mean(rows.iter().map(|row| &paths.coordinates()[row.0[0] as usize][..]), GUESSES),
+            (Some(_), _) => self.probes(&around),
+            (None, _) => {
+                [self.nearest_to_mean(rows.iter().map(|row| row.0), 1), self.probes(&around)].concat()
+            }
         };
         let mut tried = vec![best];
         while let Some(rival) = rivals.pop() {
@@ -40,7 +51,7 @@ impl Members<'_> {
             if is_better {
                 (best, least) = (rival, value);
             }
-            if !tries_all {
+            if !tries_all && large.is_none() {
                 tried.push(rival);
                 if is_better {
                     rivals.truncate(usize::from(ground.is_none()));
@@ -75,14 +86,20 @@ impl Members<'_> {
         ranks.map_while(|rank| order.get(rank).copied()).collect()
     }
 
-    /// In space, this is the medoid for squared distances, and a good start for distances.
-    fn nearest_to_mean(&self) -> usize {
-        let (mut mean, total) =
-            (vec![0.0; self.rows[0].0.len()], self.rows.iter().map(|row| row.1).sum::<f64>());
-        for (point, weight) in &self.rows {
-            mean.iter_mut().zip(*point).for_each(|(sum, x)| *sum += weight / total * x);
+    /// The `count` rows nearest the mean of their `positions`. In space, the first is the medoid for squared
+    /// distances, and a good start for distances.
+    fn nearest_to_mean<'a>(
+        &self,
+        positions: impl Iterator<Item = &'a [f64]> + Clone,
+        count: usize,
+    ) -> Vec<usize> {
+        let (mut mean, total) = (Vec::new(), self.rows.iter().map(|row| row.1).sum::<f64>());
+        for (point, (_, weight)) in positions.clone().zip(&self.rows) {
+            mean.resize(point.len(), 0.0);
+            mean.iter_mut().zip(point).for_each(|(sum, x)| *sum += weight / total * x);
         }
-        let lengths = self.rows.iter().map(|row| squared(row.0, &mean)).zip(0..);
-        lengths.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |nearest| nearest.1)
+        let mut lengths: Vec<_> = positions.map(|point| squared(point, &mean).to_bits()).zip(0..).collect();
+        lengths.select_nth_unstable(count - 1);
+        lengths[..count].iter().map(|length| length.1).collect()
     }
 }

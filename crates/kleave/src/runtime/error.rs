@@ -187,9 +187,11 @@ impl Error {
     /// What kind of fault this is.
     pub fn kind(&self) -> ErrorKind {
         match self {
-            Self::BadOption { .. } | Self::Conflict { .. } | Self::Needs { .. } | Self::MissingK => {
-                ErrorKind::Usage
-            }
+            Self::BadOption { .. }
+            | Self::Conflict { .. }
+            | Self::Needs { .. }
+            | Self::NotDistributed { .. }
+            | Self::MissingK => ErrorKind::Usage,
             Self::InLoad { error, .. } => error.kind(),
             Self::GaveUp(_) | Self::TooFewMoves { is_proven: false, .. } | Self::TooLittleMoved { .. } => {
                 ErrorKind::GaveUp

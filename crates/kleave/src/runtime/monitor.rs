@@ -5,7 +5,8 @@ use super::error::Error;
 /// How far a fit has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Progress {
-    /// What is being done, as a word for people: "searching", "iterating", "splitting" or "comparing".
+    /// What is being done, as a word for people: "searching", "refining", "iterating", "splitting" or
+    /// "comparing".
     pub stage: &'static str,
     /// The steps of this stage that are done.
     pub done: usize,

@@ -3,7 +3,7 @@
 use fearless_simd::{Simd, dispatch};
 
 use super::rows::Rows;
-use crate::numeric::{ClusterSums, FixedPoint};
+use crate::numeric::{ClusterSums, FixedPoint, half_octaves};
 use crate::runtime::{Context, Error, vectorised};
 use crate::space::PowerDiagram;
 use crate::space::scan::{BLOCK, Goal, LANES, Ranked, Scan, Scanner};
@@ -154,9 +154,4 @@ pub(crate) fn read(
 #[inline(always)]
 pub(crate) fn mass_at(rows: &Rows, scanner: &Scanner, fixed_point: &FixedPoint, position: usize) -> i64 {
     if rows.are_equal() { 1 } else { rows.mass(&fixed_point.weighing, scanner.row(position)) }
-}
-
-#[inline(always)]
-fn half_octaves(value: f64) -> i64 {
-    (value.abs().to_bits() >> 51) as i64
 }

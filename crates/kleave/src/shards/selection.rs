@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::rows::Rows;
-use crate::numeric::{hash_row, lot};
+use crate::numeric::{half_octaves, hash_row, lot};
 use crate::problem::{Attributes, Centres, Code, Costs, Listing, Quantities, Quantity, RowTable, Units};
 use crate::runtime::{Context, Error};
 
@@ -66,7 +66,6 @@ impl Homes {
     pub fn find(cx: Context, rows: &Rows, attributes: &Attributes, pricing: &Pricing) -> Result<Self, Error> {
         let Pricing { quantities, costs, centres, prices, typical } = pricing;
         let (mut groups, mut leads) = (Vec::with_capacity(rows.len()), Vec::with_capacity(rows.len()));
-        let half_octaves = |value: f64| (value.abs().to_bits() >> 51) as i64;
         for first in (0..rows.len()).step_by(BATCH) {
             let batch = Vec::from_iter(first as u32..rows.len().min(first + BATCH) as u32);
             let units = Units::of_rows(&table_of(rows, attributes, &batch), quantities);
@@ -105,7 +104,10 @@ impl Selection {
             // Rules between rows need all of those rows.
             let is_tied =
                 [Code::Together, Code::Apart].iter().any(|&code| attributes.code(code, row).is_some());
-            let is_needed = is_tied || masses.clone().next().is_some_and(|(mass, _)| mass > self.cutoff);
+            // A group's few pinned rows may be all that says where it belongs.
+            let is_anchor = homes.is_none() && attributes.code(Code::Pin, row).is_some();
+            let is_needed =
+                is_tied || is_anchor || masses.clone().next().is_some_and(|(mass, _)| mass > self.cutoff);
             if !is_needed && homes.is_some_and(|homes| !self.is_near(homes, row)) {
                 continue;
             }

@@ -9,5 +9,6 @@ mod faults;
 mod inputs;
 mod kmeans;
 mod links;
+mod many_groups;
 mod pitfalls;
 mod territories;

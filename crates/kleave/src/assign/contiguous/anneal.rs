@@ -6,8 +6,8 @@
 //! units can still pass through a group that is full.
 
 use super::border::{Border, MAX_VISITS};
-use super::regions::{Change, Instance, Layout, Regions, STRAIN_UNIT};
-use super::tree_cut::{Cutter, Terms, luck};
+use super::regions::{Change, Layout, LinkedProblem, Regions, STRAIN_UNIT};
+use super::tree_cut::{Cutter, Terms};
 use crate::numeric::Random;
 use crate::problem::Objective;
 use crate::runtime::{Context, Error};
@@ -38,7 +38,7 @@ pub(super) struct Schedule {
 /// Returns the plan, and the work done.
 pub(super) fn anneal(
     cx: Context,
-    instance: Instance,
+    instance: LinkedProblem,
     start: Layout,
     schedule: Schedule,
     random: &mut Random,
@@ -143,7 +143,7 @@ impl Walk<'_> {
             if rise > 16.0 * self.terms.temperature {
                 continue;
             }
-            let allowed = self.terms.temperature * luck(random);
+            let allowed = self.terms.temperature * random.luck();
             if rise <= allowed
                 && let Some(leavers) = self.border.leavers(&self.regions, unit)
             {
@@ -171,7 +171,7 @@ impl Walk<'_> {
         let third = Some(third).filter(|&c| c != a && c != b && random.below(6) == 0);
         self.work +=
             self.cutter.draw(regions, third.map_or([a, b], |c| [c, c]), random.below(2) == 0, random);
-        let allowed = self.terms.temperature * luck(random);
+        let allowed = self.terms.temperature * random.luck();
         let Some((rise, sides)) = self.cutter.cut(regions, [third.unwrap_or(a), b], &self.terms, random)
         else {
             return;

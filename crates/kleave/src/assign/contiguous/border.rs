@@ -6,6 +6,7 @@ use std::collections::BinaryHeap;
 
 use super::branches::{Branches, Marks};
 use super::regions::{Change, Regions, whole_strain};
+use crate::numeric::sortable;
 
 /// An exchange ends after this many moves without a new best.
 const PATIENCE: usize = 12;
@@ -58,7 +59,7 @@ impl Border {
         let faint = 1e-6 * regions.problem.costs.least_weight;
         let offer = |regions: &Regions, unit: u32, side: usize| {
             let Change { cost, faults, .. } = regions.change(unit, pair[1 - side]);
-            Reverse((faults.signum(), ordered(cost / units.all[unit as usize].weight.max(faint)), unit))
+            Reverse((faults.signum(), sortable(cost / units.all[unit as usize].weight.max(faint)), unit))
         };
         // Only the smaller group is scanned, which matters when a hub's group borders thousands.
         let size = |side: &usize| (Some(pair[*side]) == outside, regions.members(pair[*side]).len());
@@ -136,10 +137,4 @@ impl Border {
         self.branches.cut_off.push(unit);
         can_leave.then_some(&self.branches.cut_off)
     }
-}
-
-/// An integer that sorts as `x` does.
-fn ordered(x: f64) -> i64 {
-    let bits = x.to_bits() as i64;
-    bits ^ ((bits >> 63) & i64::MAX)
 }

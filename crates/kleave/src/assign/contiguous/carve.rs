@@ -4,12 +4,12 @@
 //! load, no division of the forest has fewer groups (Kundu and Misra, 1977). Under lower limits alone, a
 //! branch is cut off as soon as it is enough, which gives the most (Perl and Schach, 1981).
 
-use super::regions::Instance;
+use super::regions::LinkedProblem;
 use crate::problem::Units;
 use crate::space::{Links, NONE};
 
 /// Labels for a start. Units that are left over, or in groups beyond the problem's, have [`NONE`].
-pub(super) fn carve(Instance { problem, links }: Instance) -> Vec<u32> {
+pub(super) fn carve(LinkedProblem { problem, links }: LinkedProblem) -> Vec<u32> {
     let (units, k) = (&*problem.units, problem.k());
     let loosest = |load: usize| {
         let limits = &problem.limits[load];

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::regions::{Instance, Layout};
+use super::regions::{Layout, LinkedProblem};
 use crate::numeric::Random;
 use crate::problem::Problem;
 use crate::space::{Links, NONE, members};
@@ -18,7 +18,7 @@ pub(super) struct Coarse {
 
 /// Grows clusters of up to `size` units breadth first, from random seeds.
 pub(super) fn coarsen(
-    Instance { problem, links }: Instance,
+    LinkedProblem { problem, links }: LinkedProblem,
     layout: &Layout,
     size: usize,
     random: &mut Random,

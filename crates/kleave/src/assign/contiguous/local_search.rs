@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::border::{Border, Target};
-use super::regions::{Change, Instance, Layout, Regions, adjacency};
+use super::regions::{Change, Layout, LinkedProblem, Regions, adjacency};
 use crate::runtime::{Context, Error};
 
 /// The most passes over all groups that levelling, and then polishing, may take.
@@ -16,7 +16,7 @@ const MAX_FAILURES: usize = 12;
 const MIN_GAIN: f64 = 0.02;
 
 /// Improves connected groups by moves across their borders. They never get further from the rules.
-pub(super) fn local_search(cx: Context, instance: Instance, layout: Layout) -> Result<Layout, Error> {
+pub(super) fn local_search(cx: Context, instance: LinkedProblem, layout: Layout) -> Result<Layout, Error> {
     let mut border = Border::new(layout.labels.len());
     let mut regions = Regions::new(instance, layout);
     level(cx, &mut regions, &mut border)?;
@@ -26,7 +26,7 @@ pub(super) fn local_search(cx: Context, instance: Instance, layout: Layout) -> R
 }
 
 fn neighbours(regions: &Regions) -> Vec<Vec<u32>> {
-    adjacency(Instance { problem: regions.problem, links: regions.links }, &regions.partition.labels)
+    adjacency(LinkedProblem { problem: regions.problem, links: regions.links }, &regions.partition.labels)
 }
 
 fn polish(cx: Context, regions: &mut Regions, border: &mut Border) -> Result<(), Error> {

@@ -23,5 +23,5 @@ mod tree_cut;
 pub(crate) use branches::{Branches, Marks};
 pub(crate) use carve::fewest_on_forest;
 pub(crate) use network::{Network, Strictness};
-pub(crate) use regions::{Instance, Layout};
+pub(crate) use regions::{Layout, LinkedProblem};
 pub(crate) use search::{Budget, Outcome, search};

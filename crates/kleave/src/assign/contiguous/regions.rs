@@ -1,6 +1,6 @@
 //! Connected groups under search, and what moving one unit changes.
 
-use crate::problem::{Centres, Part, Partition, Problem, Score};
+use crate::problem::{Centres, OTHER_GROUP, Part, Partition, Problem, Score};
 use crate::space::{Links, NONE};
 
 /// Strain is counted in whole parts of this, so that its changes add up exactly.
@@ -10,7 +10,7 @@ const FAULT: f64 = 6.0;
 
 /// A problem, and the links between its units.
 #[derive(Clone, Copy)]
-pub(crate) struct Instance<'a> {
+pub(crate) struct LinkedProblem<'a> {
     pub problem: &'a Problem,
     pub links: &'a Links,
 }
@@ -95,15 +95,16 @@ pub(super) fn whole_strain(units: f64) -> i64 {
 }
 
 impl<'a> Regions<'a> {
-    pub fn new(Instance { problem, links }: Instance<'a>, layout: Layout) -> Self {
+    pub fn new(LinkedProblem { problem, links }: LinkedProblem<'a>, layout: Layout) -> Self {
         let (units, costs) = (&*problem.units, &problem.costs);
         let per_unit = |total: i64| units.len() as f64 / total.max(1) as f64;
         let follows_means = !problem.is_fixed && costs.depots.is_none() && costs.gauge.is_plain();
         let is_free = units.all.iter().all(|unit| unit.pin == NONE && unit.class == NONE);
         let has_terms =
             costs.reach.is_some() || costs.leave_out.is_some() || costs.move_penalty.per_amount > 0.0;
-        let movable =
-            problem.max_moved.map_or(0, |_| (0..units.len()).map(|unit| units.moved(unit, NONE - 2)).sum());
+        let movable = problem
+            .max_moved
+            .map_or(0, |_| (0..units.len()).map(|unit| units.moved(unit, OTHER_GROUP)).sum());
         // A wish for equal sizes must give way to any rule, however far a group is from its share.
         let urgency =
             if problem.evenness.is_some() { (units.len() / problem.k()).max(1) as f64 } else { 1.0 };
@@ -258,7 +259,7 @@ impl<'a> Regions<'a> {
 }
 
 /// For each group, the others that it has links to. Units can be left out from any group.
-pub(super) fn adjacency(Instance { problem, links }: Instance, labels: &[u32]) -> Vec<Vec<u32>> {
+pub(super) fn adjacency(LinkedProblem { problem, links }: LinkedProblem, labels: &[u32]) -> Vec<Vec<u32>> {
     let mut adjacent = vec![Vec::new(); problem.groups()];
     for (unit, &group) in (0..).zip(labels) {
         for other in

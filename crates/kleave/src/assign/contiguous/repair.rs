@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::regions::{Instance, Layout};
+use super::regions::{Layout, LinkedProblem};
 use crate::space::{Links, NONE, Pieces};
 
 /// How much of a group a piece holds. The greatest is its main piece.
@@ -18,8 +18,8 @@ struct Bulk {
 }
 
 /// Labels may be [`NONE`], and groups empty. `None` if some component can have no group.
-pub(super) fn repair(instance: Instance, mut layout: Layout) -> Option<Layout> {
-    let (Instance { problem, links }, k) = (instance, instance.problem.k());
+pub(super) fn repair(instance: LinkedProblem, mut layout: Layout) -> Option<Layout> {
+    let (LinkedProblem { problem, links }, k) = (instance, instance.problem.k());
     let (units, pieces) = (&*problem.units, links.pieces(&layout.labels));
     let group_of = |piece: usize| layout.labels[pieces.first_nodes[piece] as usize] as usize;
     let mut groups = Vec::from_iter((0..pieces.count()).map(group_of));
@@ -84,7 +84,7 @@ pub(super) fn repair(instance: Instance, mut layout: Layout) -> Option<Layout> {
 /// How many groups each component gets beyond the `pinned` ones that it has: first one, then enough for
 /// the upper limit, then as many as the lower limit allows, and among equals whatever is most even.
 fn apportion(
-    Instance { problem, .. }: Instance,
+    LinkedProblem { problem, .. }: LinkedProblem,
     components: &[Bulk],
     pinned: &[usize],
 ) -> Option<Vec<usize>> {
@@ -123,7 +123,7 @@ fn apportion(
 
 /// Gives each `homeless` group one unit of a large group, in a component that has a vacancy.
 fn seed(
-    Instance { problem, links }: Instance,
+    LinkedProblem { problem, links }: LinkedProblem,
     labels: &mut [u32],
     components: &Pieces,
     vacancies: &mut [usize],
@@ -150,7 +150,7 @@ fn seed(
 }
 
 /// Grows the groups along links over the units labelled [`NONE`].
-fn adopt_strays(Instance { problem, links }: Instance, Layout { labels, centres }: &mut Layout) {
+fn adopt_strays(LinkedProblem { problem, links }: LinkedProblem, Layout { labels, centres }: &mut Layout) {
     let (units, k) = (&*problem.units, problem.k() as u32);
     // Squared distances are not negative, so their bits are in the same order as their values.
     let offer = |unit: u32, group: u32| {

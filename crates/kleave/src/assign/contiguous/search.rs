@@ -5,7 +5,7 @@ use super::anneal::{Schedule, anneal};
 use super::carve::carve;
 use super::coarsen::coarsen;
 use super::local_search::local_search;
-use super::regions::{Instance, Layout, adjacency};
+use super::regions::{Layout, LinkedProblem, adjacency};
 use super::repair::repair;
 use crate::numeric::Random;
 use crate::problem::{Options, Part, Problem, Score};
@@ -60,7 +60,7 @@ pub(crate) struct Outcome {
 }
 
 impl Outcome {
-    fn new(instance: Instance, layout: Layout) -> Self {
+    fn new(instance: LinkedProblem, layout: Layout) -> Self {
         Self { score: layout.score(instance.problem), layout }
     }
 
@@ -73,7 +73,7 @@ impl Outcome {
 /// in more pieces than there are groups.
 pub(crate) fn search(
     cx: Context,
-    instance: Instance,
+    instance: LinkedProblem,
     starts: Vec<Layout>,
     budget: Budget,
 ) -> Result<Option<Outcome>, Error> {
@@ -178,7 +178,7 @@ fn matched_to_limits(problem: &Problem, layout: &Layout) -> Layout {
 
 /// Some adjacent groups around `first`, in rising order, and last that of the units left out.
 fn neighbourhood(
-    instance: Instance,
+    instance: LinkedProblem,
     adjacent: &[Vec<u32>],
     first: u32,
     number: usize,
@@ -214,7 +214,7 @@ struct Run {
 
 fn rework(
     cx: Context,
-    whole: Instance,
+    whole: LinkedProblem,
     plan: &Outcome,
     groups: &[usize],
     members: &[Vec<u32>],
@@ -237,7 +237,7 @@ fn rework(
         *max -= whole.problem.moved(&plan.layout.parts()) - whole.problem.moved(&parts);
     }
     let links = whole.links.among(&units);
-    let instance = Instance { problem: &problem, links: &links };
+    let instance = LinkedProblem { problem: &problem, links: &links };
     let before = Outcome::new(instance, start);
 
     // Until the limits are met, cost may count for little. It is won back later.
@@ -256,7 +256,7 @@ fn rework(
         if random.below(4) > 0 {
             let coarse = coarsen(instance, &layout, size + random.below(size), random);
             let schedule = Schedule { pressure: 1.0, keeps_best: false, ..hot };
-            let instance = Instance { problem: &coarse.problem, links: &coarse.links };
+            let instance = LinkedProblem { problem: &coarse.problem, links: &coarse.links };
             let (found, done) = anneal(cx, instance, coarse.layout, schedule, random)?;
             let labels = coarse.clusters.iter().map(|&cluster| found.labels[cluster as usize]).collect();
             (layout, work) = (Layout { labels, centres: found.centres }, work + done);

@@ -15,13 +15,6 @@ pub(super) struct Terms {
     pub prices: Vec<f64>,
 }
 
-/// A positive number that exceeds `x` with a chance of about 2⁻ˣ.
-#[inline(always)]
-pub(super) fn luck(random: &mut Random) -> f64 {
-    // The bits of a float are a piecewise linear logarithm of it.
-    1023.0 - (1.0 - random.unit()).to_bits() as f64 / (1u64 << 52) as f64
-}
-
 /// Working space, reused from cut to cut. Units go by their place in `units`.
 #[derive(Default)]
 pub(super) struct Cutter {
@@ -167,7 +160,7 @@ impl Cutter {
             let (side, energy) = if energies[0] <= energies[1] { (0, energies[0]) } else { (1, energies[1]) };
             // Luck beyond eight halvings is too rare to be worth a draw.
             if energy - 8.0 * terms.temperature < lowest {
-                let lucky = energy - terms.temperature * luck(random);
+                let lucky = energy - terms.temperature * random.luck();
                 if lucky < lowest {
                     (best, lowest) = (Some((energy, top, side)), lucky);
                 }

@@ -17,6 +17,8 @@ const UPSET: f64 = 0.1;
 /// The sweeps of the method of multipliers for a quick solution, which the next one carries on, and
 /// for a final one.
 const SWEEPS: [usize; 2] = [18, 400];
+/// The units of a large group.
+const LARGE_GROUP: usize = 100;
 /// The most times that bans are added for rows that must be apart.
 const SEPARATIONS: usize = 4;
 /// The penalty for moves is sought within this factor of where it starts, either way.
@@ -136,6 +138,8 @@ impl Relaxation {
             if (enough..=limit).contains(&moved) || high_enough == Some(penalty) {
                 return Ok(());
             }
+            let miss = (moved.max(1.0) / limit.max(1.0)).max(limit / moved.max(1.0));
+            step = step.max(miss * miss).min(64.0);
             *(if moved > limit { &mut too_low } else { &mut high_enough }) = Some(penalty);
             self.move_penalty.per_amount = match (too_low, high_enough) {
                 (Some(low), Some(high)) if high > low * precision => low.sqrt() * high.sqrt(),
@@ -159,7 +163,7 @@ impl Relaxation {
         accuracy: Accuracy,
     ) -> Result<(), Error> {
         let (limited, is_exact) = (limited_loads(problem), accuracy == Accuracy::Exact);
-        let mut blocks = vec![0; problem.groups()];
+        let (mut blocks, mut earlier) = (vec![0; problem.groups()], Vec::new());
         let mut aim = limited.first().map(|&load| first_aim(problem, load));
         self.relist(cx, problem, centres, false, &[])?;
         // Only the flow is exact, so only it is worth the last few candidates.
@@ -168,7 +172,8 @@ impl Relaxation {
             self.is_feasible = true;
             match (&limited[..], &mut aim) {
                 (&[load], Some(aim)) => {
-                    let (totals, stuck) = self.division.solve_flow(cx, problem, load, aim, is_exact)?;
+                    let (totals, stuck) =
+                        self.division.solve_flow(cx, problem, load, aim, accuracy, &mut earlier)?;
                     if !stuck.is_empty() {
                         let mut is_stuck = vec![false; problem.groups()];
                         stuck.iter().for_each(|&group| is_stuck[group as usize] = true);
@@ -222,7 +227,12 @@ impl Relaxation {
                 span.filter(|&index| extends || old_shares[index] > 0.0).map(|index| old.all[index].group),
             );
         };
-        let width = if units.width > 1 { SHORTLIST + 2 } else { SHORTLIST };
+        let width = match units.width {
+            // Each further candidate takes a wider search, and few units of a large group lie at a corner.
+            0 | 1 if problem.costs.gauge.paths().is_some() && units.len() > LARGE_GROUP * problem.k() => 2,
+            0 | 1 => SHORTLIST,
+            _ => SHORTLIST + 2,
+        };
         let listing = Listing { centres, prices: &self.division.prices, width, shunned: is_stuck };
         let listed = self.costs(problem).list(cx, units, listing, &kept)?;
         self.division.candidates =

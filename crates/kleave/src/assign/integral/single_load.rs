@@ -1,6 +1,7 @@
 //! The relaxation with one limited load, which is a transportation problem and is solved exactly.
 
-use crate::assign::transport::{Edges, Flow};
+use super::grain::Grain;
+use crate::assign::transport::{Accuracy, Edges, Flow, MANY_GROUPS, retreat};
 use crate::problem::{Candidates, Limits, Problem};
 use crate::runtime::{Context, Error};
 use crate::space::Multiplicity;
@@ -30,21 +31,36 @@ impl Division {
     }
 
     /// Meets `limits` on one load at the least cost. Returns each group's total, and the groups that
-    /// hold too much and have no candidate elsewhere. `centres_prices` keeps units off the boundaries.
+    /// hold too much and have no candidate elsewhere. `earlier` has the prices that the last call
+    /// began from, if that had fewer candidates.
     pub(super) fn solve_flow(
         &mut self,
         cx: Context,
         problem: &Problem,
         load: usize,
         limits: &Limits,
-        centres_prices: bool,
+        accuracy: Accuracy,
+        earlier: &mut Vec<f64>,
     ) -> Result<(Vec<i64>, Vec<u32>), Error> {
         let (units, groups) = (&*problem.units, problem.groups());
-        let (loaded, others): (Vec<_>, Vec<_>) =
-            (0..units.len()).partition(|&unit| units.loads(unit)[load] * self.free[unit] > 0);
-        let supply =
-            |&unit: &usize| Multiplicity { hash: 0, each: units.loads(unit)[load], count: self.free[unit] };
-        let supplies: Vec<_> = loaded.iter().map(supply).collect();
+        let of_load = |group: usize| group * units.width + load;
+        let mut totals: Vec<_> = (0..groups).map(|group| self.held[of_load(group)]).collect();
+        let (mut loaded, mut others, mut supplies) = (Vec::new(), Vec::new(), Vec::new());
+        let mut grain = Grain::of(problem, load);
+        for unit in 0..units.len() {
+            let exact = Multiplicity { hash: 0, each: units.loads(unit)[load], count: self.free[unit] };
+            let supply = match (self.candidates.of(unit), &mut grain) {
+                (_, None) => exact,
+                ([only], _) => {
+                    totals[only.group as usize] += exact.mass();
+                    Multiplicity { count: 0, ..exact }
+                }
+                (_, Some(grain)) => Multiplicity { each: grain.round(exact.mass()), count: 1, ..exact },
+            };
+            if supply.mass() > 0 { &mut loaded } else { &mut others }.push(unit);
+            supplies.extend(Some(supply).filter(|supply| supply.mass() > 0));
+        }
+        let limits = &grain.map_or_else(|| limits.clone(), |grain| grain.limits(limits, &totals));
         let mut edges = Edges::default();
         edges.rebuild(
             loaded.len(),
@@ -58,19 +74,23 @@ impl Division {
         // Where the load is the weight, the prices already keep light units in their cells.
         let drift = f64::from(problem.costs.weight_load != Some(load));
         for (edge, index) in edges.all.iter_mut().zip(indices()) {
-            let (candidate, each) = (self.candidates.all[index], supplies[edge.point as usize].each);
+            let (candidate, each) =
+                (self.candidates.all[index], units.loads(loaded[edge.point as usize])[load]);
             edge.cost = (candidate.cost + drift * candidate.drift + candidate.penalty) / each as f64;
         }
-        let of_load = |group: usize| group * units.width + load;
-        let mut totals: Vec<_> = (0..groups).map(|group| self.held[of_load(group)]).collect();
         let mut prices: Vec<_> = (0..groups).map(|group| self.prices[of_load(group)]).collect();
+        if !earlier.is_empty() && groups > MANY_GROUPS {
+            retreat(&edges, &supplies, &totals, limits, earlier, &mut prices);
+        }
+        earlier.clone_from(&prices);
         let mut flow = Flow::default();
         let stuck = flow.solve(cx, &mut edges, &supplies, &totals, limits, &mut prices)?.concat();
-        if centres_prices && stuck.is_empty() {
+        if accuracy == Accuracy::Exact && stuck.is_empty() {
             flow.move_inside(limits, edges.typical_cost(), &mut prices);
         }
         for (edge, index) in edges.all.iter().zip(indices()) {
-            self.shares[index] = edge.flow as f64 / supplies[edge.point as usize].each as f64;
+            let (supply, free) = (supplies[edge.point as usize], self.free[loaded[edge.point as usize]]);
+            self.shares[index] = edge.flow as f64 / supply.each as f64 * (free / supply.count) as f64;
             totals[edge.group as usize] += edge.flow;
         }
         self.prices.fill(0.0);

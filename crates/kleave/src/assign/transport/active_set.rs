@@ -5,6 +5,7 @@
 
 use super::edges::{Edge, Edges};
 use super::flow::{Flow, ROUNDING};
+use super::warm_start::{MANY_GROUPS, retreat};
 use crate::numeric::{ClusterSums, FixedPoint, Values};
 use crate::problem::Limits;
 use crate::runtime::{Context, Error, vectorised};
@@ -14,6 +15,10 @@ use crate::space::{Multiplicity, PowerDiagram, UniqueRows, ranks};
 /// A point that fills several groups gets this many edges for each. Its neighbours may fill as many,
 /// and without edges past theirs the prices overshoot.
 const HEAVY_EDGES: f64 = 4.0;
+/// A path this many times a usual cost, as across a sea, may have taken prices past an edge that is missing.
+const LONG_PATH: f64 = 16.0;
+/// It has, if this share of the points then have a better cell than their edges lead to.
+const OVERSHOT: f64 = 0.1;
 
 pub(crate) struct ActiveSet {
     /// The rows themselves in their own order, then the coreset.
@@ -60,7 +65,7 @@ impl ActiveSet {
             homes: Vec::new(),
             frozen: totals.clone(),
         };
-        active.list(cx, cells, limits, false)?;
+        active.list(cx, cells, limits)?;
         // A group's coreset points share exactly the mass that it has outside the active set.
         let (mut spare, mut claimed) = (totals.masses.clone(), vec![0.0; cells.k()]);
         active
@@ -129,17 +134,22 @@ impl ActiveSet {
     }
 
     /// Gives each point edges to its best few cells, and keeps its other edges if they carry flow.
-    /// With `extend` it keeps them all, and acts only if some point has a cell that beats all of
-    /// its edges, which it then reports.
-    pub fn list(
+    pub fn list(&mut self, cx: Context, cells: &PowerDiagram, limits: &Limits) -> Result<(), Error> {
+        let lists = self.find_homes(cx, cells)?;
+        self.add_edges(cells, limits, &lists, |edge| edge.flow > 0, |_| true);
+        Ok(())
+    }
+
+    /// Adds edges for the points that have a cell which beats all of theirs, if more than a `share` of
+    /// them do. Returns whether that was so.
+    pub fn extend(
         &mut self,
         cx: Context,
         cells: &PowerDiagram,
         limits: &Limits,
-        extend: bool,
+        share: f64,
     ) -> Result<bool, Error> {
-        let lists = self.scanner.shortlists(cx, Values::F64(&self.points.values), cells)?;
-        self.homes = lists.iter().map(|list| list[0]).collect();
+        let lists = self.find_homes(cx, cells)?;
         let is_beaten = |point: usize| {
             let (edges, home) = (self.edges.of(point), self.homes[point]);
             edges.iter().all(|edge| edge.group != home) && {
@@ -148,32 +158,49 @@ impl ActiveSet {
                 edges.iter().all(|edge| beats(edge.cost, cells.prices[edge.group as usize]))
             }
         };
-        if extend && !(0..self.edges.points()).any(is_beaten) {
-            return Ok(false);
+        let is_beaten = Vec::from_iter((0..lists.len()).map(is_beaten));
+        let is_needed =
+            is_beaten.iter().filter(|&&is_beaten| is_beaten).count() as f64 > share * lists.len() as f64;
+        if is_needed {
+            self.add_edges(cells, limits, &lists, |_| true, |point| is_beaten[point]);
         }
+        Ok(is_needed)
+    }
+
+    /// Returns each point's best few cells.
+    fn find_homes(&mut self, cx: Context, cells: &PowerDiagram) -> Result<Vec<[u32; SHORTLIST]>, Error> {
+        let lists = self.scanner.shortlists(cx, Values::F64(&self.points.values), cells)?;
+        self.homes = lists.iter().map(|list| list[0]).collect();
+        Ok(lists)
+    }
+
+    fn add_edges(
+        &mut self,
+        cells: &PowerDiagram,
+        limits: &Limits,
+        lists: &[[u32; SHORTLIST]],
+        keep: impl Fn(&Edge) -> bool,
+        is_wanting: impl Fn(usize) -> bool,
+    ) {
         let (k, room) = (cells.k(), limits.max.iter().map(|&max| max as f64).sum::<f64>() / cells.k() as f64);
-        self.edges.rebuild(
-            lists.len(),
-            k,
-            |edge| extend || edge.flow > 0,
-            |point, groups| {
-                // A point that fills several groups needs that many edges.
-                let mass = self.points.copies[point].mass() as f64;
-                if mass > room {
-                    let scores: Vec<_> =
-                        (0..k).map(|group| cells.score(self.points.row(point), group)).collect();
-                    groups.extend(0..k as u32);
-                    let order =
-                        |a: &u32, b: &u32| scores[*a as usize].total_cmp(&scores[*b as usize]).then(a.cmp(b));
-                    let count = ((HEAVY_EDGES * mass / room) as usize + SHORTLIST).min(k);
-                    groups.select_nth_unstable_by(count - 1, order);
-                    groups.truncate(count);
-                    groups.sort_unstable_by(order);
-                }
-                groups.extend(lists[point]);
-            },
-        );
-        Ok(extend)
+        self.edges.rebuild(lists.len(), k, keep, |point, groups| {
+            if !is_wanting(point) {
+                return;
+            }
+            // A point that fills several groups needs that many edges.
+            let mass = self.points.copies[point].mass() as f64;
+            if mass > room {
+                let scores: Vec<_> = (0..k).map(|group| cells.score(self.points.row(point), group)).collect();
+                groups.extend(0..k as u32);
+                let order =
+                    |a: &u32, b: &u32| scores[*a as usize].total_cmp(&scores[*b as usize]).then(a.cmp(b));
+                let count = ((HEAVY_EDGES * mass / room) as usize + SHORTLIST).min(k);
+                groups.select_nth_unstable_by(count - 1, order);
+                groups.truncate(count);
+                groups.sort_unstable_by(order);
+            }
+            groups.extend(lists[point]);
+        });
     }
 
     /// Finds the cheapest flow along the edges, adding some where groups would be cut off.
@@ -184,8 +211,20 @@ impl ActiveSet {
         cells: &mut PowerDiagram,
         limits: &Limits,
     ) -> Result<(), Error> {
+        let mut overshot_from: Option<Vec<f64>> = None;
         loop {
             self.edges.measure(cx, &self.points, cells);
+            if let Some(earlier) = overshot_from {
+                retreat(
+                    &self.edges,
+                    &self.points.copies,
+                    &self.frozen.masses,
+                    limits,
+                    &earlier,
+                    &mut cells.prices,
+                );
+            }
+            let start = cells.prices.clone();
             let closed = flow.solve(
                 cx,
                 &mut self.edges,
@@ -194,10 +233,13 @@ impl ActiveSet {
                 limits,
                 &mut cells.prices,
             )?;
-            if closed.is_empty() {
-                return Ok(());
+            let is_far = cells.k() > MANY_GROUPS && flow.longest > LONG_PATH * self.edges.typical_cost();
+            overshot_from = (is_far && self.extend(cx, cells, limits, OVERSHOT)?).then_some(start);
+            match (closed.is_empty(), &overshot_from) {
+                (true, None) => return Ok(()),
+                (true, Some(_)) => continue,
+                (false, _) => flow.upset()?,
             }
-            flow.upset()?;
             let mut exits = Vec::new();
             for groups in closed {
                 exits.append(&mut self.find_exits(cx, cells, &groups)?);

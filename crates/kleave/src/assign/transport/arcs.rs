@@ -10,6 +10,7 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashMap;
 
 use super::edges::Edges;
+use crate::numeric::sortable;
 
 /// Stands for the edge at an end of a move that is a hub or the sink, and so has none.
 pub(super) const NO_EDGE: u32 = u32::MAX;
@@ -61,13 +62,6 @@ pub(super) struct Arcs {
 struct Queue {
     unsorted: Vec<Reverse<Move>>,
     heap: BinaryHeap<Reverse<Move>>,
-}
-
-/// Maps the bits of a float to an integer in the same order.
-#[inline(always)]
-fn sortable(value: f64) -> i64 {
-    let bits = value.to_bits() as i64;
-    bits ^ ((bits >> 63) as u64 >> 1) as i64
 }
 
 impl Arcs {

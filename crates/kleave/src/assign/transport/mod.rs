@@ -26,3 +26,4 @@ pub(crate) use edges::Edges;
 pub(crate) use flow::Flow;
 pub(crate) use offers::{Offers, price_changes};
 pub(crate) use transportation::{Accuracy, Transportation};
+pub(crate) use warm_start::{MANY_GROUPS, retreat};

@@ -105,9 +105,21 @@ impl Offers {
             } else if cut_off.is_empty() {
                 flow.move_inside(limits, edges.typical_cost(), &mut found);
             }
+            let (mut groups, next): (Vec<_>, _) =
+                (best.iter().map(|best| best.1).collect(), self.best(&found));
+            // Alike groups fill their quotas with each other's points. If they lack mass together, their
+            // prices then fall much too far, so they get more entries at the prices that there were.
+            let movers = next.iter().zip(&groups).filter(|(new, old)| new.1 != **old).count();
+            if cut_off.is_empty() && movers > active.len() && widenings < 2 * WIDENINGS {
+                let changes = price_changes(prices, &found);
+                let least = changes.iter().copied().fold(0.0, f64::min);
+                let fallen = quotas.iter_mut().zip(changes).filter(|(_, change)| *change <= 0.5 * least);
+                fallen.for_each(|(quota, _)| *quota *= WIDENING);
+                widenings += 1;
+                continue;
+            }
             prices.copy_from_slice(&found);
-            let mut groups: Vec<_> = best.iter().map(|best| best.1).collect();
-            best = self.best(prices);
+            best = next;
             let (mut has_ties, mut is_edge) =
                 (false, groups.iter().zip(&best).map(|(&old, new)| old == new.1).collect::<Vec<_>>());
             for (index, &point) in active.iter().enumerate() {

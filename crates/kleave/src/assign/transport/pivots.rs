@@ -5,6 +5,7 @@
 //! boundaries, which would otherwise jump across whole groups.
 
 use super::active_set::ActiveSet;
+use crate::numeric::select_rows;
 use crate::runtime::{Context, vectorised};
 use crate::space::{PowerDiagram, squared};
 
@@ -66,8 +67,7 @@ impl Pivots {
     /// Follows a change in the order of the groups.
     pub fn reorder(&mut self, order: &[usize]) {
         for points in [&mut self.middles, &mut self.centres] {
-            let dims = points.len() / order.len();
-            *points = order.iter().flat_map(|group| &points[group * dims..][..dims]).copied().collect();
+            *points = select_rows(points, points.len() / order.len(), order);
         }
     }
 

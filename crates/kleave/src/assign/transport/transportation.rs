@@ -144,7 +144,7 @@ impl Transportation {
         let mut active = match self.active.take() {
             Some(active) if !self.is_worn && accuracy != Accuracy::Fresh => active,
             Some(mut active) if self.share >= 1.0 => {
-                active.list(cx, cells, &self.limits, false)?;
+                active.list(cx, cells, &self.limits)?;
                 active
             }
             stale => {
@@ -159,7 +159,7 @@ impl Transportation {
             let (wear, is_whole) = (active.wear(), active.is_whole());
             self.renewals += if wear > 0.5 { 2 } else { 0 };
             self.is_worn = wear > WORN;
-            if retries < RETRIES && wear > UPSET && active.list(cx, cells, &self.limits, true)? {
+            if retries < RETRIES && wear > UPSET && active.extend(cx, cells, &self.limits, 0.0)? {
                 retries += 1;
                 self.flow.upset()?;
                 continue;
@@ -174,7 +174,7 @@ impl Transportation {
                 break;
             }
             self.flow.move_inside(&self.limits, active.edges.typical_cost(), &mut cells.prices);
-            if active.list(cx, cells, &self.limits, true)? {
+            if active.extend(cx, cells, &self.limits, 0.0)? {
                 continue;
             } else if is_whole {
                 break;

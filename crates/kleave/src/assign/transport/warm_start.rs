@@ -7,8 +7,30 @@ use super::newton::newton_step;
 use crate::problem::Limits;
 use crate::space::Multiplicity;
 
-/// With fewer groups, paths are too short for a Newton step to pay.
-const NEWTON_GROUPS: usize = 200;
+/// With fewer groups, paths are too short for a Newton step, or any other way of saving them, to pay.
+pub(crate) const MANY_GROUPS: usize = 200;
+
+/// Prices that were found on too few edges can be far past their mark. Now that there are more edges,
+/// this takes them back towards the `earlier` ones if that leaves less mass out of place.
+pub(crate) fn retreat(
+    edges: &Edges,
+    points: &[Multiplicity],
+    base: &[i64],
+    limits: &Limits,
+    earlier: &[f64],
+    prices: &mut [f64],
+) {
+    let misplaced = |prices: &Vec<f64>| {
+        let mut loads = base.to_vec();
+        for (point, copies) in points.iter().enumerate() {
+            loads[edges.lead(point, prices).1[0] as usize] += copies.mass();
+        }
+        loads.iter().enumerate().map(|(group, &load)| limits.excess(group, load)).sum::<i64>()
+    };
+    let halfway = earlier.iter().zip(&*prices).map(|(a, b)| 0.5 * (a + b)).collect();
+    let best = [prices.to_vec(), halfway, earlier.to_vec()].into_iter().min_by_key(misplaced);
+    prices.copy_from_slice(&best.unwrap_or_default());
+}
 
 impl Flow {
     /// Raises the price of each group that is far too full until it just sheds its excess, which
@@ -57,8 +79,7 @@ impl Flow {
         let misplaced: f64 = self.excess[..k].iter().map(|excess| excess.abs() as f64).sum();
         let each = points.first().map_or(0, |point| point.each) as f64;
         let is_fixed = || limits.min.iter().zip(&limits.max).all(|(min, max)| max - min <= 1 + max / 64);
-        if k < NEWTON_GROUPS || misplaced < each * k as f64 * f64::min(2.0, 2000.0 / k as f64) || !is_fixed()
-        {
+        if k < MANY_GROUPS || misplaced < each * k as f64 * f64::min(2.0, 2000.0 / k as f64) || !is_fixed() {
             return false;
         }
         let bound = |prices: &[f64]| {

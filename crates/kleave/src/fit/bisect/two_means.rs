@@ -6,7 +6,7 @@
 
 use fearless_simd::{dispatch, f32x16, prelude::*};
 
-use crate::numeric::Random;
+use crate::numeric::{Random, lane_total};
 use crate::runtime::{Context, vectorised};
 use crate::space::{principal_axis, squared, sum_over};
 
@@ -204,7 +204,7 @@ impl Cloud {
             }
             let (sign, mut length) = (if mass > 0.5 { -1.0 } else { 1.0 }, 0.0);
             for (along, &sum) in next.iter_mut().zip(sums.iter()) {
-                *along = sign * total(sum);
+                *along = sign * lane_total(sum);
                 length += *along * *along;
             }
             let gain = length / (mass * (1.0 - mass));
@@ -238,15 +238,6 @@ impl Cloud {
                 *sum += f32x16::load_array_ref(simd, column) * shares;
             }
         }
-        total(masses)
+        lane_total(masses)
     }
-}
-
-/// Adds the lanes in a fixed order.
-#[inline(always)]
-fn total<S: Simd>(lanes: f32x16<S>) -> f32 {
-    let (low, high) = lanes.split();
-    let (low, high) = (low + high).split();
-    let quarters = low + high;
-    (quarters[0] + quarters[2]) + (quarters[1] + quarters[3])
 }

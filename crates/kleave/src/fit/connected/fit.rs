@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::bisect::grow_connected;
 use super::graph::Graph;
-use crate::assign::contiguous::{Budget, Instance, Layout, search};
+use crate::assign::contiguous::{Budget, Layout, LinkedProblem, search};
 use crate::fit::search::{Initialisation, Search};
 use crate::fit::whole::WholeFit;
 use crate::fit::{Found, Solution};
-use crate::problem::{Base, Bisect, Centres, Costs, Limits, Options, Problem, Rules};
+use crate::problem::{Bisect, Centres, Costs, Limits, Options, Problem, Rules};
 use crate::runtime::{Context, Error};
 use crate::shards::Shards;
 use crate::shards::queries::Statistics;
@@ -23,21 +23,9 @@ pub(crate) fn fit_connected_bisect(
     bisect: &Bisect,
     rules: &Rules,
 ) -> Result<Found, Error> {
-    if let Some(k) = options.k.filter(|&k| stats.rows < k as u64) {
-        return Err(Error::TooFewRows { rows: stats.rows, k });
-    }
     let mut whole = WholeFit::new(options, rules, stats);
     let (units, members, network) = whole.nodes(cx, shards)?;
-    let problem = |costs: Costs, limits| Problem {
-        base: Base::empty(costs.k(), units),
-        units: Arc::clone(units),
-        costs,
-        limits,
-        evenness: None,
-        max_moved: None,
-        is_fixed: false,
-        may_be_empty: false,
-    };
+    let problem = |costs: Costs, limits| Problem::new(Arc::clone(units), costs, limits);
     let any_size = (0..units.width).map(|load| Limits::alike(2, 0, units.total(load))).collect();
     let halves = problem(Costs { reach: None, ..Costs::new(rules, 2) }, any_size);
     let graph = Graph { halves, links: &network.links, weighing: stats.masses.weighing };
@@ -65,7 +53,7 @@ pub(crate) fn fit_connected_bisect(
         }
         let unlinked = starts.get(1).map_or(0.0, |start| start.score(&problem).cost);
         let budget = Budget::new(options, units.len(), unlinked);
-        let found = search(cx, Instance { problem: &problem, links: graph.links }, starts, budget)?;
+        let found = search(cx, LinkedProblem { problem: &problem, links: graph.links }, starts, budget)?;
         layout = found.filter(|found| found.score.is_feasible()).map_or(layout, |found| found.layout);
         let order = layout.centres.cells().sorted_order(options.metric);
         let numbers = ranks(&order);

@@ -1,7 +1,7 @@
 //! Dividing one cluster of a connected bisect in two.
 
 use super::graph::Graph;
-use crate::assign::contiguous::{Branches, Budget, Instance, Layout, Marks, search};
+use crate::assign::contiguous::{Branches, Budget, Layout, LinkedProblem, Marks, search};
 use crate::fit::bisect::{Starts, TwoMeans};
 use crate::problem::{Centres, Part};
 use crate::runtime::{Context, Error};
@@ -69,7 +69,7 @@ impl<'a> Divider<'a> {
             Budget { work, patience: self.tries.min(1 << 20), enough: 0.0, seed: self.seed ^ stream(nodes) };
         let found = search(
             cx,
-            Instance { problem: &problem, links: &links },
+            LinkedProblem { problem: &problem, links: &links },
             vec![start(free), start(swapped)],
             budget,
         )?;

@@ -12,13 +12,17 @@ const MAX_VALUES: usize = 1 << 23;
 const MAX_FREE_TRIALS: usize = 24;
 /// With limits, the points that all trials on small data may cover between them.
 const SMALL_WORK: f64 = 300_000.0;
+/// Unequal weights leave slivers of points on the boundaries, and so take this many times the paths.
+const WEIGHTED_COST: f64 = 4.0;
 
 #[derive(Clone, Copy)]
-pub(super) struct Effort {
+pub(super) struct SearchSize {
     pub rows: u64,
     pub dims: usize,
     pub k: usize,
     pub has_limits: bool,
+    /// Rows differ in weight.
+    pub is_weighted: bool,
     pub tries: Option<usize>,
     /// The centres are given, and only their prices are sought.
     pub is_fixed: bool,
@@ -31,7 +35,7 @@ pub(super) struct Schedule {
     pub perturbations: usize,
 }
 
-impl Effort {
+impl SearchSize {
     /// The points of the first sample.
     pub fn smallest(&self) -> usize {
         let each = 32 + 2 * self.dims.min(32);
@@ -76,7 +80,12 @@ impl Effort {
         let cost =
             points.max(12 * self.k) as f64 * (1.0 + self.dims as f64 / 32.0) * (1.0 + self.k as f64 / 400.0);
         if self.has_limits {
-            self.with_limits(level, points, cost, is_small)
+            self.with_limits(
+                level,
+                points,
+                cost * if self.is_weighted { WEIGHTED_COST } else { 1.0 },
+                is_small,
+            )
         } else {
             self.without_limits(level, cost, is_small)
         }

@@ -119,6 +119,7 @@ impl<'a> Multistart<'a> {
                     transportation.restart(number > 0);
                 }
                 match self.descend(cx, lane, cells, mse, record) {
+                    // A trial that gives up says this too, but only the monitor's word ends the fit.
                     Err(Error::Cancelled) => cx.proceed().map(|()| None),
                     outcome => Ok(Some((parent, outcome?))),
                 }
@@ -151,7 +152,7 @@ impl<'a> Multistart<'a> {
         Ok(grow(cx, &mut shards, &self.stats, &options, &Bisect::default())?.solution.cells)
     }
 
-    fn start(&self, cx: Context, number: usize, random: &mut Random) -> Result<PowerDiagram, Error> {
+    pub fn start(&self, cx: Context, number: usize, random: &mut Random) -> Result<PowerDiagram, Error> {
         let (sample, k) = (self.sample, self.search.k);
         let even = self.stats.masses.total as f64 / k as f64;
         let is_tight = self.limits.as_ref().is_some_and(|limits| {

@@ -1,10 +1,12 @@
 //! Runs a search through all its sample levels.
 
-use super::effort::Effort;
+use super::effort::SearchSize;
 use super::multistart::Multistart;
 use super::request::{Initialisation, Search};
 use super::sampler::Sampler;
+use crate::assign::transport::MANY_GROUPS;
 use crate::fit::Outcome;
+use crate::numeric::Random;
 use crate::runtime::{Context, Error};
 use crate::shards::queries::{Guide, Measure, Statistics};
 use crate::shards::{Labelling, Shards};
@@ -16,8 +18,15 @@ impl Search<'_> {
         let (masses, dims) = (&self.stats.masses, self.stats.fixed_point.dims());
         let (tries, is_fixed) =
             (self.options.tries, matches!(self.initialisation, Initialisation::Exactly(_)));
-        let effort =
-            Effort { rows: masses.rows, dims, k: self.k, has_limits: self.limits.is_some(), tries, is_fixed };
+        let effort = SearchSize {
+            rows: masses.rows,
+            dims,
+            k: self.k,
+            has_limits: self.limits.is_some(),
+            is_weighted: !masses.weighing.uniform,
+            tries,
+            is_fixed,
+        };
         let mut sampler = Sampler::new(masses, self.options.seed);
         if let Some(size) = self.coded_points() {
             let is_guided = self.limits.is_none() && masses.rows > size as u64;
@@ -36,6 +45,12 @@ impl Search<'_> {
                 iterations: 1,
                 converged: true,
             });
+        }
+        if effort.is_weighted && effort.has_limits && self.k > MANY_GROUPS && !is_fixed {
+            // Exact prices would be slow here, and the caller goes on from the start with rounded masses.
+            let random = &mut Random::new(self.options.seed, 0);
+            let cells = Multistart::new(cx, self, &largest, false).start(cx, 0, random)?;
+            return Ok(Outcome { cells, mse: f64::INFINITY, iterations: 0, converged: false });
         }
         // Moves and swaps would take a single start of kmeans several times as long.
         let is_thorough = !is_fixed && (tries != Some(1) || self.limits.is_some());

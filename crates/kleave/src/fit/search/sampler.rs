@@ -1,6 +1,6 @@
 //! The ever larger samples on which a fit converges before it meets all the rows.
 
-use super::effort::{Effort, SMALL};
+use super::effort::{SMALL, SearchSize};
 use super::sample::{Point, Sample, standing_for};
 use super::strata::Strata;
 use crate::numeric::{Masses, lot};
@@ -156,7 +156,7 @@ impl<'a> Sampler<'a> {
 impl Sample {
     /// Thinner samples from the smallest up, each a multiple of k, and then this one unless it
     /// is too large.
-    pub(super) fn levels(self, cx: Context, effort: &Effort) -> Result<Vec<Self>, Error> {
+    pub(super) fn levels(self, cx: Context, effort: &SearchSize) -> Result<Vec<Self>, Error> {
         let (smallest, k) = (effort.smallest(), effort.k);
         let sizes = (0..).map(|step| smallest.next_multiple_of(k) * GROWTH.pow(step));
         let sizes: Vec<_> = sizes.take_while(|&size| 2 * size <= self.len()).collect();

@@ -7,7 +7,7 @@ use crate::assign::integral::Relaxation;
 use crate::assign::transport::Accuracy;
 use crate::fit::solution::Solution;
 use crate::numeric::LIMB_BITS;
-use crate::problem::{Base, CLASSLESS, CLOSED, Centres, Costs, Limits, MovePenalty, Part, Problem};
+use crate::problem::{CLASSLESS, CLOSED, Centres, Costs, Limits, MovePenalty, Part, Problem};
 use crate::runtime::{Context, Error, ErrorKind};
 use crate::shards::queries::{Clearance, Statistics};
 use crate::shards::{ByDistance, Enclave, Shards};
@@ -107,22 +107,11 @@ fn prices_by_weight(
         .map(|group| problem.costs.price_per_weight(&state.relaxation.division.prices, group) * unit)
         .collect();
     let (loads_per_weight, move_penalty) = (vec![1.0 / unit], MovePenalty::default());
-    let problem = Problem {
-        costs: Costs {
-            reach: None,
-            move_penalty,
-            loads_per_weight,
-            weight_load: Some(0),
-            ..problem.costs.clone()
-        },
-        limits: vec![Limits { min: sizes.clone(), max: sizes }],
-        base: Base::empty(k, &units),
-        units: Arc::new(units),
-        evenness: None,
-        max_moved: None,
-        is_fixed: true,
-        may_be_empty: true,
-    };
+    let costs =
+        Costs { reach: None, move_penalty, loads_per_weight, weight_load: Some(0), ..problem.costs.clone() };
+    let limits = vec![Limits { min: sizes.clone(), max: sizes }];
+    let problem =
+        Problem { is_fixed: true, may_be_empty: true, ..Problem::new(Arc::new(units), costs, limits) };
     let mut relaxation = Relaxation::new(&problem, guess);
     relaxation.solve(cx, &problem, &state.centres, Accuracy::Exact)?;
     Ok((0..k).map(|group| problem.costs.price_per_weight(&relaxation.division.prices, group)).collect())

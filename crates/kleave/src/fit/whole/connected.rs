@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::descent::{Descent, Effort, Placement, Relaxed};
-use crate::assign::contiguous::{Budget, Instance, Layout, Network, Outcome, Strictness, search};
+use crate::assign::contiguous::{Budget, Layout, LinkedProblem, Network, Outcome, Strictness, search};
 use crate::assign::integral::{EXACT_UNITS, solve_exactly};
 use crate::problem::Part;
 use crate::runtime::{Context, Error};
@@ -84,7 +84,7 @@ impl Descent<'_> {
         let tied = network.tied(&mut problem, &starts[0], &homes, strictness);
         search(
             cx,
-            Instance { problem: &problem, links: tied.as_ref().unwrap_or(&network.links) },
+            LinkedProblem { problem: &problem, links: tied.as_ref().unwrap_or(&network.links) },
             starts,
             budget,
         )

@@ -124,9 +124,11 @@ fn neighbours_on_ground(units: &Units, gauge: &Gauge, reach: f64) -> Option<Vec<
         ((0..units.len()).map(|unit| (row(unit), unit)).collect(), 0);
     let within = |centre: usize| {
         let mut near = match gauge.paths() {
-            Some(paths) => {
-                paths.within(row(centre), reach).filter_map(|node| unit_at.get(&node).copied()).collect()
-            }
+            Some(paths) => paths
+                .within(row(centre), reach)
+                .iter()
+                .filter_map(|node| unit_at.get(node).copied())
+                .collect(),
             None => Vec::from_iter(0..units.len()),
         };
         near.retain(|&unit| {

@@ -10,7 +10,9 @@ use crate::runtime::{Context, Error};
 /// Up to this many units, time goes into quality: long searches, several roundings and restarts.
 pub(super) const FEW_UNITS: usize = 4096;
 /// The units that all iterations of one descent may handle between them, unless they are very few.
-const WORK: usize = 3_000_000;
+const WORK: usize = 1_200_000;
+/// A unit counts this many times where its distances are searched for along links.
+const ALONG_LINKS: usize = 3;
 /// Iterations end once this many have brought no lower cost.
 const PATIENCE: usize = 6;
 /// A quick descent gives up where this share of many groups is still outside the limits.
@@ -70,14 +72,17 @@ impl Relaxed {
 impl Descent<'_> {
     /// The time of an iteration, in units. Among many small groups, it goes into paths between groups.
     pub fn size(&self) -> usize {
-        let k = self.problem.k();
-        self.problem.units.len().max(k * (4 + k / 32).min(100))
+        let (k, units) = (self.problem.k(), &self.problem.units);
+        // Copies of a unit move in lots of 1, 1, 2, 4…
+        let lots = 1 + (units.count() as usize / units.len().max(1)).max(1).ilog2() as usize;
+        (units.len() * lots).max(k * (4 + k / 32).min(100))
     }
 
     /// Iterates with divided units, at most `max_iter` times.
     pub fn divided(&self, cx: Context, mut state: Relaxed, max_iter: usize) -> Result<Relaxed, Error> {
         let problem = self.problem;
-        let max_iter = max_iter.min(self.options.max_iter - 1).min((WORK / self.size()).max(2));
+        let work = self.size() * if problem.costs.gauge.paths().is_some() { ALONG_LINKS } else { 1 };
+        let max_iter = max_iter.min(self.options.max_iter - 1).min((WORK / work).max(2));
         let mut record = (f64::INFINITY, 0);
         for iteration in 0..if problem.is_fixed { 0 } else { max_iter } {
             state.relaxation.solve(cx, problem, &state.centres, Accuracy::Quick)?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::boundaries::{PricedBy, solution};
 use super::descent::{Placement, Relaxed};
 use crate::fit::solution::Solution;
-use crate::problem::{Base, Centres, Costs, NO_GROUP, Part, Problem, Quantities, Rules, Units, tidy};
+use crate::problem::{Centres, Costs, NO_GROUP, Part, Problem, Quantities, Rules, Units, tidy};
 use crate::runtime::{Context, Error};
 use crate::shards::queries::{Gather, Statistics};
 use crate::shards::{Labelling, Selection, Shards};
@@ -30,16 +30,8 @@ pub(crate) fn describe(
     let (table, labels) = (shards.ask(cx, &query)?.table, shards.labels(cx, labelling)?);
     let units = Units::of_rows(&table, &Quantities { loads: Vec::new(), moved: rules.moved.quantity });
     let units = if rules.gauge.ground.is_some() { units.numbered() } else { units };
-    let problem = Problem {
-        costs: Costs { loads_per_weight: Vec::new(), weight_load: None, ..Costs::new(rules, k) },
-        limits: Vec::new(),
-        evenness: None,
-        base: Base::empty(k, &units),
-        max_moved: None,
-        is_fixed: rules.is_fixed,
-        may_be_empty: true,
-        units: Arc::new(units),
-    };
+    let costs = Costs { loads_per_weight: Vec::new(), weight_load: None, ..Costs::new(rules, k) };
+    let problem = Problem { is_fixed: rules.is_fixed, ..Problem::new(Arc::new(units), costs, Vec::new()) };
     let placed = labels.iter().enumerate().filter(|(_, label)| **label != NO_GROUP);
     let shares: Vec<_> = placed.map(|(row, &label)| (row, label as usize, 1.0)).collect();
     // A group without rows keeps its given centre, or else has no better place than the first row's.

@@ -6,6 +6,7 @@
 use super::descent::{Descent, Placement, Relaxed};
 use super::multistart::Starts;
 use super::previous::greatest_cost;
+use crate::assign::integral::Relaxation;
 use crate::problem::{Base, Limits, Part, Problem};
 use crate::runtime::{Context, Error};
 
@@ -53,7 +54,9 @@ impl Descent<'_> {
         if !most.score.is_feasible() || (left == 0 && problem.evenness.is_none()) {
             return Ok((open, most));
         }
-        let budget = left + if left > 0 { (SLACK * (total - left) as f64) as i64 } else { 0 };
+        // Rows that weigh alike pack without waste, so the last places cost no more to fill than any.
+        let has_slack = left > 0 && !Relaxation::is_integral(&open);
+        let budget = left + if has_slack { (SLACK * (total - left) as f64) as i64 } else { 0 };
         let mut states = vec![most.relaxed.clone()];
         if starts.may_wander && left > 0 {
             let core = without_remote_units(problem, &most, budget);

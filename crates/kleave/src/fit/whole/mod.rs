@@ -2,7 +2,7 @@
 //!
 //! Every such fit is one [`Problem`](crate::problem::Problem), solved by Lloyd's iteration with the
 //! integral assignment in place of the nearest centre. `stages` brings rows from the shards, `setup`
-//! makes the problem, `solve` sets the terms of earlier groups and of leaving rows out, and
+//! makes the problem, `Setup::solve` sets the terms of earlier groups and of leaving rows out, and
 //! `multistart` runs `descent` from the centres of `starts`.
 
 mod boundaries;

@@ -1,7 +1,7 @@
 //! The best of several descents on one problem.
 
 use super::descent::{Descent, Effort, FEW_UNITS, Placement, Relaxed};
-use crate::assign::integral::{EXACT_UNITS, Relaxation, solve_exactly};
+use crate::assign::integral::{EXACT_UNITS, Relaxation, repack, solve_exactly};
 use crate::assign::transport::Accuracy;
 use crate::numeric::Random;
 use crate::problem::Part;
@@ -36,15 +36,15 @@ impl Descent<'_> {
             |part: &Part| problem.costs.admits(&problem.units, part.unit as usize, part.group as usize);
         let known = known.filter(|parts| parts.iter().all(is_admitted));
         let random = &mut Random::new(self.options.seed, u64::MAX);
-        let iterations = if self.effort == Effort::Quick {
-            (QUICK_WORK / self.size()).clamp(2, ROUGH_ITERATIONS)
-        } else {
-            usize::MAX
-        };
+        let iterations =
+            if self.effort == Effort::Quick { self.rough_iterations(QUICK_WORK) } else { usize::MAX };
         let state = self.divided(cx, self.most_promising(cx, states)?, iterations)?;
         let mut best = self.whole(cx, state, known, random)?;
         if self.effort == Effort::Divided {
             return Ok(best);
+        }
+        if !best.score.is_feasible() {
+            best = self.repacked(cx, best, random)?;
         }
         // A failure to meet the rules is worth restarts even where speed was asked for.
         let is_wanted = self.effort == Effort::Full && self.options.tries != Some(1);
@@ -70,12 +70,27 @@ impl Descent<'_> {
         Ok(best)
     }
 
+    /// The plan, mended by moves to far groups if those are enough.
+    fn repacked(&self, cx: Context, broken: Placement, random: &mut Random) -> Result<Placement, Error> {
+        let mut state = broken.relaxed.clone();
+        let Some(parts) = repack(cx, self.problem, &state.centres, &broken.parts)? else { return Ok(broken) };
+        self.problem.recentre(&Vec::from_iter(parts.iter().map(Part::share)), &mut state.centres);
+        match self.problem.score(&state.centres, &parts).is_feasible() {
+            true => self.whole(cx, state, Some(parts), random),
+            false => Ok(broken),
+        }
+    }
+
+    fn rough_iterations(&self, work: usize) -> usize {
+        (work / self.size()).clamp(2, ROUGH_ITERATIONS)
+    }
+
     fn most_promising(&self, cx: Context, mut states: Vec<Relaxed>) -> Result<Relaxed, Error> {
         if states.len() == 1 {
             return Ok(states.swap_remove(0));
         }
         let ranked = cx.map(states, |state| {
-            let mut state = self.divided(cx.alone(), state, ROUGH_ITERATIONS)?;
+            let mut state = self.divided(cx.alone(), state, self.rough_iterations(2 * QUICK_WORK))?;
             state.relaxation.solve(cx.alone(), self.problem, &state.centres, Accuracy::Quick)?;
             // The penalty for passing the radius is too mild to rank a start that does behind one that does not.
             let (problem, served) =

@@ -1,10 +1,10 @@
 //! Reassignment from earlier groups. A row pays a penalty for leaving its group, and a new row pays none.
 
-use super::descent::{Descent, Effort, Placement, Relaxed};
+use super::descent::{Descent, Effort, FEW_UNITS, Placement, Relaxed};
 use super::multistart::Starts;
 use crate::assign::contiguous::Network;
 use crate::assign::integral::{EXACT_UNITS, Relaxation};
-use crate::problem::{Centres, MovePenalty, Part, Problem, Rules};
+use crate::problem::{Centres, LoadLimit, MovePenalty, Part, Problem, Rules};
 use crate::runtime::{Context, Error, significant};
 use crate::space::squared;
 
@@ -82,7 +82,9 @@ impl Descent<'_> {
         } else if least > allowed && self.effort > Effort::Divided {
             let is_proven = (is_tiny || Relaxation::is_integral(&frugal)) && problem.costs.reach.is_none();
             return Err(match rules.moved.limit.name.as_str() {
-                "rows" => Error::TooFewMoves { allowed: allowed as usize, least: least as usize, is_proven },
+                LoadLimit::ROWS => {
+                    Error::TooFewMoves { allowed: allowed as usize, least: least as usize, is_proven }
+                }
                 name => {
                     let (allowed, least) =
                         (significant(rules.stated_moves, 12), weighing.shown(least + least / 10_000_000_000));
@@ -96,7 +98,9 @@ impl Descent<'_> {
         // With moves to spare, the best plan may lie nearer to a fresh one than to the earlier one.
         let is_fresh =
             rules.given.is_none() && allowed > least && problem.k() > 1 && self.options.tries != Some(1);
-        if is_fresh && problem.base.weights.iter().all(|&weight| weight == 0.0) {
+        // Of many rows, it takes a good share to get there.
+        let is_in_reach = self.size() <= FEW_UNITS || allowed >= rules.moved.masses.total / 10;
+        if is_fresh && is_in_reach && problem.base.weights.iter().all(|&weight| weight == 0.0) {
             starts.states.push(Relaxed::new(&problem, descent.fresh(cx, 0)?, Vec::new()));
         }
         let found = descent.best_of(cx, starts)?;

@@ -1,7 +1,8 @@
 //! Improves a plan whose centres are rows. A few adjacent groups at a time are a small problem of their
-//! own, in which a centre is moved elsewhere and the descent is run again.
+//! own, which is annealed, or in which a centre is moved elsewhere and the descent is run again.
 
 use super::descent::{Descent, Effort, Placement, Relaxed};
+use crate::assign::integral::anneal_medoids;
 use crate::assign::transport::Accuracy;
 use crate::numeric::Random;
 use crate::problem::{Centres, Part, Score, tidy};
@@ -20,6 +21,18 @@ const DIVIDED_ITERATIONS: usize = 6;
 /// At first a neighbourhood may get dearer by up to this share, if there is this much work for each unit
 /// to make up for it (threshold accepting).
 const THRESHOLD: (f64, f64) = (0.015, 1000.0);
+
+/// Groups with fewer units than this on average are annealed, about so many units at a time.
+const SMALL_GROUP: f64 = 20.0;
+const ANNEALED_UNITS: usize = 100;
+/// That takes this many times as long as the descent with divided units.
+const ANNEALING_WORK: usize = 3;
+
+#[derive(Clone, Copy)]
+enum Method {
+    Annealing,
+    Descent { threshold: f64 },
+}
 
 /// What came of solving some groups again.
 struct Trial {
@@ -41,9 +54,16 @@ impl Descent<'_> {
         };
         let (mut centres, mut members) = (first.relaxed.centres.clone(), vec![Vec::new(); k]);
         first.parts.iter().for_each(|&part| members[part.group as usize].push(part));
-        let (mut work, mut best) = (0, first);
+        let (mut work, mut annealed, mut best) = (0, 0, first);
         while work < allowed {
-            let tiles = self.tiles(cx, &centres, &members, allowed - work, random)?;
+            // The smaller the groups, the more annealing gains, and the less descents do.
+            let share = (1.0 - count as f64 / (SMALL_GROUP * k as f64)).min(0.7);
+            let is_annealing = best.score.is_feasible() && (annealed as f64) < share * (work + 1) as f64;
+            let size = match is_annealing {
+                true => (ANNEALED_UNITS * k / count).max(GROUPS[0]) * (2 + random.below(3)) / 3,
+                false => GROUPS[0] + random.below(GROUPS[1] - GROUPS[0] + 1),
+            };
+            let tiles = self.tiles(cx, &centres, &members, size.min(k), allowed - work, random)?;
             let left = (allowed - work) as f64;
             let threshold = THRESHOLD.0 * left / (allowed as f64).max(THRESHOLD.1 * count as f64);
             let seed = random.below(usize::MAX) as u64;
@@ -53,11 +73,12 @@ impl Descent<'_> {
                     tile,
                     &members,
                     &centres,
-                    threshold,
+                    if is_annealing { Method::Annealing } else { Method::Descent { threshold } },
                     &mut Random::new(seed, number),
                 )
             })?;
-            work += trials.iter().map(|trial| trial.work).sum::<usize>().max(1 + count / 8);
+            let done = trials.iter().map(|trial| trial.work).sum::<usize>().max(1 + count / 8);
+            (work, annealed) = (work + done, annealed + if is_annealing { done } else { 0 });
             for (tile, (found, parts)) in
                 tiles.iter().zip(trials).filter_map(|(tile, trial)| Some((tile, trial.accepted?)))
             {
@@ -88,11 +109,11 @@ impl Descent<'_> {
         cx: Context,
         centres: &Centres,
         members: &[Vec<Part>],
+        size: usize,
         mut room: usize,
         random: &mut Random,
     ) -> Result<Vec<Vec<usize>>, Error> {
         let k = members.len();
-        let size = (GROUPS[0] + random.below(GROUPS[1] - GROUPS[0] + 1)).min(k);
         let near = self.problem.costs.gauge.nearest(cx, &centres.points, centres, &vec![0.0; k], size)?;
         let (mut seeds, mut is_taken, mut tiles) = (Vec::from_iter(0..k), vec![false; k], Vec::new());
         random.shuffle(&mut seeds);
@@ -109,14 +130,14 @@ impl Descent<'_> {
         Ok(tiles)
     }
 
-    /// Other centres and parts for some `groups`, which may cost a share of `threshold` more.
+    /// Solves some `groups` as a problem of their own.
     fn solve_again(
         &self,
         cx: Context,
         groups: &[usize],
         members: &[Vec<Part>],
         centres: &Centres,
-        threshold: f64,
+        method: Method,
         random: &mut Random,
     ) -> Result<Trial, Error> {
         let loose: Vec<_> = groups.iter().flat_map(|&group| &members[group]).copied().collect();
@@ -124,29 +145,63 @@ impl Descent<'_> {
         let places =
             groups.iter().zip(0..).flat_map(|(&group, place)| members[group].iter().map(move |_| place));
         let present: Vec<_> = places.zip(0..).map(|(group, unit)| Part { unit, group, copies: 1 }).collect();
-        let before = centres.select(groups);
-        let score = small.score(&before, &present);
+        let (quick, before) =
+            (Descent { problem: &small, effort: Effort::Quick, ..*self }, centres.select(groups));
+        let mut trial = match method {
+            Method::Annealing => quick.anneal(cx, before, present, random)?,
+            Method::Descent { threshold } => quick.displace(cx, before, &present, threshold, random)?,
+        };
+        for part in trial.accepted.iter_mut().flat_map(|accepted| &mut accepted.1) {
+            *part = Part { group: groups[part.group as usize] as u32, ..loose[part.unit as usize] };
+        }
+        Ok(trial)
+    }
+
+    fn anneal(
+        &self,
+        cx: Context,
+        mut centres: Centres,
+        mut parts: Vec<Part>,
+        random: &mut Random,
+    ) -> Result<Trial, Error> {
+        let (problem, work) = (self.problem, parts.len() * ANNEALING_WORK);
+        let before = problem.score(&centres, &parts);
+        let labels = anneal_medoids(cx, problem, parts.iter().map(|part| part.group).collect(), random)?;
+        parts.iter_mut().zip(labels).for_each(|(part, group)| part.group = group);
+        problem.recentre(&Vec::from_iter(parts.iter().map(Part::share)), &mut centres);
+        Ok(Trial {
+            work,
+            accepted: problem.score(&centres, &parts).beats(&before).then_some((centres, parts)),
+        })
+    }
+
+    /// Moves a centre or two and descends again. The result may cost a share of `threshold` more.
+    fn displace(
+        &self,
+        cx: Context,
+        before: Centres,
+        present: &[Part],
+        threshold: f64,
+        random: &mut Random,
+    ) -> Result<Trial, Error> {
+        let (small, score) = (self.problem, self.problem.score(&before, present));
         let bar = Score { cost: score.cost * (1.0 + threshold * random.unit()), ..score };
         // A centre goes to any row, or two go to rows of their own.
         let (is_far, mut centres) = (random.below(2) == 0, before.clone());
         for _ in 0..if is_far { 1 } else { 2 } {
             let Part { unit, group, .. } = present[random.below(present.len())];
-            let group = if is_far { random.below(groups.len()) } else { group as usize };
+            let group = if is_far { random.below(small.k()) } else { group as usize };
             centres.point_mut(group).copy_from_slice(small.units.position(unit as usize));
         }
-        let quick = Descent { problem: &small, effort: Effort::Quick, ..*self };
-        let start = quick.divided(cx, Relaxed::new(&small, centres, Vec::new()), DIVIDED_ITERATIONS)?;
+        let start = self.divided(cx, Relaxed::new(small, centres, Vec::new()), DIVIDED_ITERATIONS)?;
         // Whole units cost no less than divided ones, and the same centres seldom do better a second time.
         let is_in_vain =
-            start.relaxation.value(&small) >= bar.cost || (start.centres == before && random.below(4) > 0);
+            start.relaxation.value(small) >= bar.cost || (start.centres == before && random.below(4) > 0);
         if is_in_vain && score.is_feasible() && score.uneven == 0.0 {
-            return Ok(Trial { work: loose.len(), accepted: None });
+            return Ok(Trial { work: present.len(), accepted: None });
         }
-        let found = quick.whole(cx, start, None, random)?;
-        let part =
-            |part: &Part| Part { group: groups[part.group as usize] as u32, ..loose[part.unit as usize] };
-        let accepted =
-            found.score.beats(&bar).then(|| (found.relaxed.centres, found.parts.iter().map(part).collect()));
-        Ok(Trial { work: loose.len() * (1 + WHOLE_WORK), accepted })
+        let found = self.whole(cx, start, None, random)?;
+        let accepted = found.score.beats(&bar).then_some((found.relaxed.centres, found.parts));
+        Ok(Trial { work: present.len() * (1 + WHOLE_WORK), accepted })
     }
 }

@@ -7,7 +7,7 @@ use super::descent::{Descent, Effort, Placement, Relaxed};
 use super::multistart::Starts;
 use super::previous::usual_penalty;
 use crate::assign::contiguous::Network;
-use crate::assign::integral::Relaxation;
+use crate::assign::integral::{EXACT_UNITS, Relaxation};
 use crate::problem::{
     Base, Centres, Clashes, Code, Costs, Depots, Evenness, Limits, Membership, Options, Problem, Rules,
     Units, count_oversized,
@@ -151,7 +151,7 @@ impl<'a> Setup<'a> {
             }
         }
         if let Some(centres) = rules.given.clone().filter(|_| rules.shares_depots()) {
-            let is_exact = Relaxation::is_integral(&problem) || rules.totals.rows <= 12;
+            let is_exact = Relaxation::is_integral(&problem) || rules.totals.rows <= EXACT_UNITS as u64;
             problem.costs.depots = Some(Depots { centres, tie_break: TIE_BREAKS[usize::from(is_exact)] });
             problem.is_fixed = false;
         }

@@ -12,6 +12,7 @@ use super::doorsteps::with_doorsteps;
 use super::setup::{Handover, Setup};
 use crate::assign::contiguous::{Network, fewest_on_forest};
 use crate::assign::integral::Relaxation;
+use crate::assign::transport::MANY_GROUPS;
 use crate::fit::divided::converge;
 use crate::fit::search::{Initialisation, Search};
 use crate::fit::solution::Found;
@@ -29,6 +30,8 @@ const SAMPLE_ROWS: [usize; 2] = [8192, 32];
 /// An active set holds this many times the square root of a group's rows in the last stage: a few times
 /// the number that its noise puts on the wrong side of a boundary.
 const WIDTH: f64 = 4.0;
+/// With several loads, prices also sway rows far from a boundary, so it holds at least this share.
+const LEAST_SHARE: f64 = 0.12;
 /// The most times that an active set is renewed because the boundaries have left it.
 const RENEWALS: usize = 12;
 
@@ -109,16 +112,9 @@ impl<'a> WholeFit<'a> {
                     .collect(),
             }
         };
-        let problem = Problem {
-            costs: Costs { is_reach_soft: false, ..Costs::new(rules, listed) },
-            limits: rules.loads.iter().enumerate().map(upper).collect(),
-            evenness: None,
-            base: Base::empty(listed, &units),
-            max_moved: None,
-            is_fixed: true,
-            may_be_empty: true,
-            units,
-        };
+        let costs = Costs { is_reach_soft: false, ..Costs::new(rules, listed) };
+        let limits = rules.loads.iter().enumerate().map(upper).collect();
+        let problem = Problem { is_fixed: true, may_be_empty: true, ..Problem::new(units, costs, limits) };
         if let Some(centres) = &rules.given {
             return Listed { problem: &problem, centres, k }.choose(cx);
         }
@@ -172,8 +168,9 @@ impl<'a> WholeFit<'a> {
         let (rules, setup) = (self.rules, Setup::new(cx, shards, self.options, self.rules, k)?);
         let sample = SAMPLE_ROWS[0].max(SAMPLE_ROWS[1] * k);
         // A centre is held back by its farthest rows.
-        let is_large =
-            rules.totals.rows > 2 * sample as u64 && rules.gauge.is_plain() && rules.max_radius.is_none();
+        let is_large = rules.totals.rows > if k > MANY_GROUPS { 4 } else { 2 } * sample as u64
+            && rules.gauge.is_plain()
+            && rules.max_radius.is_none();
         let first = is_large.then(|| self.first_stage(cx, shards, &setup, sample)).transpose()?;
         // A budget is spent wherever that pays, groups that share a depot meet everywhere, and a group
         // is held together by all its rows.
@@ -224,8 +221,10 @@ impl<'a> WholeFit<'a> {
         sample: usize,
     ) -> Result<(Handover, f64), Error> {
         let (rules, k) = (self.rules, setup.k);
-        let can_divide =
-            rules.loads.len() == 1 && rules.totals.weight.rows >= 2 * k as u64 && !rules.may_be_empty;
+        let can_divide = rules.loads.len() == 1
+            && (k <= MANY_GROUPS || rules.totals.weight.weighing.uniform)
+            && rules.totals.weight.rows >= 2 * k as u64
+            && !rules.may_be_empty;
         if (Rules { is_connected: false, ..rules.clone() }).are_on_weight_alone()
             && can_divide
             && (rules.given.is_none() || setup.oversized.is_empty())
@@ -291,6 +290,7 @@ impl<'a> WholeFit<'a> {
     ) -> Result<Found, Error> {
         let (rows, k) = (self.rules.totals.rows, setup.k);
         let narrowest = WIDTH * (k as f64 / rows as f64).sqrt();
+        let narrowest = if self.rules.loads.len() > 1 { narrowest.max(LEAST_SHARE) } else { narrowest };
         let most_units = 4.0 * SAMPLE_ROWS[0].max(SAMPLE_ROWS[1] * k) as f64;
         let (mut renewals, mut is_last) = (0, false);
         loop {
@@ -411,7 +411,7 @@ impl<'a> WholeFit<'a> {
 
 fn handover(problem: &Problem, placement: &Placement) -> Handover {
     let (relaxation, centres) = (&placement.relaxed.relaxation, placement.relaxed.centres.clone());
-    let costs = Costs { leave_out: None, move_penalty: problem.costs.move_penalty, ..problem.costs.clone() };
+    let costs = Costs { leave_out: None, ..problem.costs.clone() };
     Handover { costs, centres, prices: relaxation.division.prices.clone() }
 }
 

@@ -18,6 +18,8 @@ use crate::space::{Metric, NONE};
 /// Several starts are tried on up to about this many units in all.
 const START_UNITS: usize = 24_000;
 const MAX_STARTS: usize = 8;
+/// The room that a full group has left, as a share of a usual unit.
+const UNUSED_ROOM: f64 = 0.3;
 
 impl Descent<'_> {
     pub fn starts(&self, cx: Context, given: Option<&Centres>, cover: &[usize]) -> Result<Starts, Error> {
@@ -155,8 +157,16 @@ impl Descent<'_> {
                     .min
                     .iter()
                     .map(|&min| (min as f64 / total.max(least) * whole * (1.0 - 1e-12)) as i64);
+                // Whole units leave some room unused, so crowded places need more groups than their totals say.
+                let squares =
+                    members.iter().map(|&unit| mass(unit, load) * (units.loads(unit)[load] - 1) as f64);
+                let unused = UNUSED_ROOM * squares.sum::<f64>() / total * k as f64;
+                let usable = if least > 0.0 { most } else { most - unused };
                 let max = limits.max.iter().map(|&max| {
-                    ((max as f64 / total.min(most.max(1.0))).min(1.0) * whole * (1.0 + 1e-12)) as i64 + 1
+                    ((max as f64 / most.max(1.0) * (usable / total).max(1.0)).min(1.0)
+                        * whole
+                        * (1.0 + 1e-12)) as i64
+                        + 1
                 });
                 Limits { min: min.collect(), max: max.collect() }.for_divided_rows(stats.masses.total, 1)
             });

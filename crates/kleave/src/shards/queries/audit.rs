@@ -49,6 +49,12 @@ pub(crate) struct Audited {
     pub remarks: [Vec<Remark>; 4],
 }
 
+/// Places in [`Audited::remarks`].
+const BEYOND: usize = 0;
+const UNPINNED: usize = 1;
+const TOGETHER: usize = 2;
+const APART: usize = 3;
+
 impl Query for Audit<'_> {
     const TAG: u8 = 38;
     type Answer = Audited;
@@ -63,19 +69,19 @@ impl Query for Audit<'_> {
             let mut remark = |list: usize, code: Option<u32>| {
                 found.remarks[list].extend(code.map(|code| Remark { code, label, row: row as u64 }))
             };
-            remark(1, code(Code::Pin).filter(|&pin| pin != label));
-            remark(2, code(Code::Together));
+            remark(UNPINNED, code(Code::Pin).filter(|&pin| pin != label));
+            remark(TOGETHER, code(Code::Together));
             if code(Code::Previous).is_some_and(|earlier| earlier != label) {
                 found.moved += attributes.mass(&self.moved, row, weight);
             }
             if label == NO_GROUP {
                 continue;
             }
-            remark(3, code(Code::Apart));
+            remark(APART, code(Code::Apart));
             if self.max_radius.is_some() || self.distances.is_some() {
                 rows.read(row, &mut point);
                 let distance = metric.distance(squared(&point, self.centres.centre(label as usize)));
-                remark(0, self.max_radius.filter(|&max| distance > max).and(Some(label)));
+                remark(BEYOND, self.max_radius.filter(|&max| distance > max).and(Some(label)));
                 if let Some((weighing, radii)) = &self.distances {
                     let parts = (distance / radii[label as usize] * DISTANCE_PARTS) as i64;
                     found.distances[label as usize] += i128::from(weighing.mass(weight)) * i128::from(parts);

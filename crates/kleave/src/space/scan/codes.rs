@@ -6,7 +6,7 @@
 use fearless_simd::{Level, f32x16, i32x16, prelude::*};
 use serde::{Deserialize, Serialize};
 
-use crate::numeric::Scalar;
+use crate::numeric::{Scalar, lane_total};
 use crate::runtime::vectorised;
 use crate::space::{PowerDiagram, squared};
 
@@ -101,17 +101,8 @@ impl Code<'_> {
             let codes = i32x16::from_fn(simd, |lane| (bytes[lane] as i8).into());
             sums += codes.to_float::<f32x16<S>>() * f32x16::load_array_ref(simd, values);
         }
-        total(sums) * self.header.step
+        lane_total(sums) * self.header.step
     }
-}
-
-/// The sum of the lanes, in the same order on every CPU.
-#[inline(always)]
-fn total<S: Simd>(lanes: f32x16<S>) -> f32 {
-    let (low, high) = lanes.split();
-    let (low, high) = (low + high).split();
-    let [a, b, c, d] = (low + high).to_array();
-    (a + c) + (b + d)
 }
 
 /// Rounds a padded point. One that is not finite gets a norm that is not either.
@@ -132,7 +123,7 @@ pub(crate) fn quantise<S: Simd>(simd: S, point: &[f32], bytes: &mut [u8]) -> Hea
         *byte = (x * rate + ROUNDER).to_bits() as u8;
         sum += i32::from(*byte as i8);
     }
-    Header { step, norm: total(norms), error: total(errors), sum }
+    Header { step, norm: lane_total(norms), error: lane_total(errors), sum }
 }
 
 /// Rows of codes, one after another.

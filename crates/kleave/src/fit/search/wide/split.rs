@@ -96,6 +96,7 @@ impl Hartigan<'_> {
         let mut heights: Vec<_> = members.iter().map(|&point| (0.0, point)).collect();
         heights[drawn.unwrap_or(0)].0 = 1.0;
         let (centre, share) = (self.centres.centre(group), 1.0 / self.centres.masses[group] as f32);
+        // Power iteration as in `principal_axis`, but on the codes, which are never turned back into floats.
         let mut axis = centre.clone();
         dispatch!(cx.level, simd => for &point in members.iter().take(256) {
             prefetch(simd, self.points[point as usize].code.bytes);

@@ -1,4 +1,4 @@
-//! The search of kmeans from the leaves of a tree, within the tree's limits.
+//! A bisecting fit: the tree, and if asked the search of kmeans from its leaves, within its limits.
 
 use super::partitional::refit;
 use super::solution::Found;
@@ -88,9 +88,6 @@ pub(crate) fn fit_bisecting(
     bisect: &Bisect,
     rules: &Rules,
 ) -> Result<Found, Error> {
-    if let Some(k) = options.k.filter(|&k| stats.rows < k as u64) {
-        return Err(Error::TooFewRows { rows: stats.rows, k });
-    }
     let tree = grow(cx, shards, stats, options, bisect)?;
     // Groups of weightless rows have no means to move to.
     let can_refine = stats.masses.rows >= tree.solution.cells.k() as u64;
