@@ -120,15 +120,21 @@ def seconds(job: Callable[[], object], runs: int) -> float:
     return statistics.median(times)
 
 
-def planar(nodes: int = 100_000, k: int = 100) -> Iterator[Check]:
-    """Time on a triangulation of uniform points, with two threads."""
-    from kleave import BalancedKMeans, BisectingKMeans
-
+def triangulation(nodes: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Uniform points, and the sides of their Delaunay triangles."""
     points = np.random.default_rng(0).random((nodes, 2))
     triangles = Delaunay(points).simplices
     links = np.unique(
         np.sort(np.vstack([triangles[:, [0, 1]], triangles[:, [1, 2]], triangles[:, [0, 2]]])), axis=0
     )
+    return points, links
+
+
+def planar(nodes: int = 100_000, k: int = 100) -> Iterator[Check]:
+    """Time on a triangulation of uniform points, with two threads."""
+    from kleave import BalancedKMeans, BisectingKMeans
+
+    points, links = triangulation(nodes)
     connectivity = coo_array((np.ones(len(links)), links.T), shape=(nodes, nodes))
     ward = seconds(partial(AgglomerativeClustering(k, connectivity=connectivity).fit, points), 1)
     makers: dict[str, Callable[..., Any]] = {

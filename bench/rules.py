@@ -3,10 +3,8 @@
 python -m bench.rules FOLDER    # the folder that holds plans/, sites/ and networks/
 """
 
-import argparse
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +15,10 @@ from scipy.sparse import eye_array, kron
 from scipy.spatial.distance import cdist
 
 import kleave
-from bench.checks import Check, report
+from bench.checks import Check, run_parts, timed
+from bench.workloads import load
 
 SECONDS = 2
-
-
-def timed(fit: Callable[..., Any], *args: Any, **keywords: Any) -> tuple[Any, float]:
-    """The result of a call, and its time."""
-    start = time.perf_counter()
-    return fit(*args, **keywords), time.perf_counter() - start
 
 
 def plans(data: Path) -> Iterator[Check]:
@@ -121,15 +114,21 @@ def scale(_: Path) -> Iterator[Check]:
             yield seconds <= max(10 * usual, SECONDS), text
 
 
-def main() -> int:
-    """Return the exit status."""
-    parts = {"plans": plans, "optima": optima, "scale": scale}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)} [default: all]")
-    args = parser.parse_args()
-    return report(check for part in args.parts or parts for check in parts[part](args.folder))
+def cliffs(_: Path) -> Iterator[Check]:
+    """Packing with an open number of groups, and a crowd of newcomers in one place."""
+    rng, cities = np.random.default_rng(0), load("cities:2k:3")
+    packed = kleave.BalancedKMeans(None, size_max=20, n_jobs=1)
+    weights = rng.integers(5, 14, len(cities))
+    seconds = timed(packed.fit, cities, sample_weight=weights)[1]
+    groups = f"{packed.labels_.max() + 1} groups for a total that needs {weights.sum() / 20:.0f}"
+    yield seconds <= SECONDS, f"2,000 cities, weights 5 to 13, at most 20: {seconds:.2f} s, {groups}"
+    model, usual = timed(kleave.BalancedKMeans(100, n_jobs=1).fit, load("uniform:1M:2"))
+    seconds = timed(model.place, rng.normal(0.3, 0.05, (1_000_000, 2)))[1]
+    yield (
+        seconds <= 10 * usual,
+        f"placing 1M clumped rows: {seconds:.2f} s, {seconds / usual:.1f} times the fit",
+    )
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_parts(__doc__, {"plans": plans, "optima": optima, "scale": scale, "cliffs": cliffs}))

@@ -50,3 +50,20 @@ def test_centres_that_are_rows():
     model = BalancedKMeans(3, centers="rows").fit(POINTS)
     assert_array_equal(model.cluster_centers_, POINTS[model.center_indices_])
     assert not hasattr(KMeans(3).fit(POINTS), "center_indices_")
+
+
+def test_costs_from_candidate_sites_may_lie_either_way(command, tmp_path):
+    pd.DataFrame({"id": list("abcdefghijkl"), "n": 1}).to_csv(tmp_path / "rows.csv", index=False)
+    pd.DataFrame({"name": list("VWXYZ")}).to_csv(tmp_path / "sites.csv", index=False)
+    found = []
+    for costs in (COSTS[:, :5], COSTS[:5]):
+        np.save(tmp_path / "costs.npy", costs)
+        found.append(command("balance", "rows.csv", "--groups", "sites.csv", "--costs", "costs.npy"))
+    assert found[0] == found[1]
+
+
+def test_only_links_that_are_measured_on_the_map_are_in_km():
+    places = pd.DataFrame({"id": list("abcd"), "lat": [0.5, 1.5, 2.5, 3.5], "lon": 10.5})
+    links = pd.DataFrame({"source": list("abc"), "target": list("bcd"), "ms": 7})
+    assert "largest 111 km" in str(kleave.balance(places, 2, links=links, metric="links"))
+    assert "km" not in str(kleave.balance(places, 2, links=links, metric="links", link_length="ms"))
