@@ -189,10 +189,12 @@ impl Costs {
         by_class.sort_by_key(|&unit| units.all[unit].class);
         for fellows in by_class.chunk_by(|&a, &b| units.all[a].class == units.all[b].class) {
             for (diagram, cells) in guides[&units.all[fellows[0]].class].cells.iter().enumerate() {
+                let places = || fellows.chunk_by(|&a, &b| units.position(a) == units.position(b));
                 let positions: Vec<_> =
-                    fellows.iter().flat_map(|&unit| units.position(unit)).copied().collect();
-                let lists = fellows.iter().zip(shortlists(cx, &positions, cells)?);
-                lists.for_each(|(unit, list)| scanned[unit - batch.start][diagram] = list);
+                    places().flat_map(|alike| units.position(alike[0])).copied().collect();
+                for (alike, list) in places().zip(shortlists(cx, &positions, cells)?) {
+                    alike.iter().for_each(|unit| scanned[unit - batch.start][diagram] = list);
+                }
             }
         }
         let (mut listed, mut seen) = (Candidates::default(), vec![usize::MAX; self.k() + 1]);

@@ -159,6 +159,17 @@ impl Limits {
         masses.iter().enumerate().all(|(group, &mass)| self.excess(group, mass) == 0)
     }
 
+    /// Brings the limits of the first `k` groups in by a `margin`, or by half of what `total` leaves them.
+    pub fn narrow(&mut self, k: usize, total: i64, margin: i64) {
+        let [up, down] = [total - sum(&self.min), sum(&self.max) - total]
+            .map(|room| margin.min(room / k as i64 / 2).max(0));
+        for (min, max) in self.min.iter_mut().zip(&mut self.max).take(k) {
+            let third = (*max - *min).max(0) / 3;
+            *min += if *min > 0 { up.min(third) } else { 0 };
+            *max -= if *max < total { down.min(third) } else { 0 };
+        }
+    }
+
     /// Widens each group's limits just enough for its mass.
     pub fn widen(&mut self, masses: &[i64]) {
         for (group, &mass) in masses.iter().enumerate() {

@@ -51,6 +51,17 @@ fn small_weighted_groups_are_within_a_row_of_their_share() {
     assert!(sizes(&fit.unwrap(), &weights).iter().all(|size| (size - share).abs() < 9.0));
 }
 
+#[test]
+fn whole_weights_meet_a_tolerance_that_is_no_whole_number_on_every_island() {
+    for seed in 8..12 {
+        let (points, weights) = islands(6000, 1, seed);
+        let data = Data::new(&points, 2).unwrap().with_weights(&weights).unwrap();
+        let fit = Options::new(Balance::default().tolerance(0.05)).k(230).fit(&data).unwrap();
+        let share = weights.iter().sum::<f64>() / 230.0;
+        assert!(sizes(&fit, &weights).iter().all(|size| (size / share - 1.0).abs() <= 0.05));
+    }
+}
+
 /// Equal sizes with every row in its cheapest cell prove an assignment optimal, by duality.
 #[test]
 fn prices_prove_the_assignment_to_depots_across_seas() {

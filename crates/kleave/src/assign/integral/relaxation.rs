@@ -21,6 +21,8 @@ const SWEEPS: [usize; 2] = [18, 400];
 const LARGE_GROUP: usize = 100;
 /// The most times that bans are added for rows that must be apart.
 const SEPARATIONS: usize = 4;
+/// With this many units, the last few moves of a limit are not worth the solutions that they take.
+const MANY_UNITS: usize = 50_000;
 /// The penalty for moves is sought within this factor of where it starts, either way.
 const PENALTY_RANGE: f64 = 1e6;
 
@@ -124,8 +126,11 @@ impl Relaxation {
             return self.generate(cx, problem, centres, accuracy);
         };
         let usual = problem.costs.move_penalty.per_amount;
-        let (precision, enough) =
-            if accuracy == Accuracy::Exact { (1.002, 0.999 * limit) } else { (1.1, 0.97 * limit) };
+        let (precision, enough) = if accuracy == Accuracy::Exact && problem.units.len() < MANY_UNITS {
+            (1.002, 0.999 * limit)
+        } else {
+            (1.1, 0.97 * limit)
+        };
         // The last solution's penalty is nearly right, so steps away from it start small.
         let (mut too_low, mut high_enough, mut step) = (None, None, 1.1f64);
         loop {

@@ -6,6 +6,9 @@ use crate::problem::{Candidates, Limits, Problem};
 use crate::runtime::{Context, Error};
 use crate::space::Multiplicity;
 
+/// Costs for each unit of mass that differ by this share do so only because masses are rounded weights.
+const ALIKE: f64 = 1e-9;
+
 /// Divided units and their prices, as either method of the relaxation finds them.
 #[derive(Clone, Default)]
 pub(crate) struct Division {
@@ -45,39 +48,47 @@ impl Division {
         let (units, groups) = (&*problem.units, problem.groups());
         let of_load = |group: usize| group * units.width + load;
         let mut totals: Vec<_> = (0..groups).map(|group| self.held[of_load(group)]).collect();
-        let (mut loaded, mut others, mut supplies) = (Vec::new(), Vec::new(), Vec::new());
-        let mut grain = Grain::of(problem, load);
-        for unit in 0..units.len() {
-            let exact = Multiplicity { hash: 0, each: units.loads(unit)[load], count: self.free[unit] };
-            let supply = match (self.candidates.of(unit), &mut grain) {
-                (_, None) => exact,
-                ([only], _) => {
-                    totals[only.group as usize] += exact.mass();
-                    Multiplicity { count: 0, ..exact }
-                }
-                (_, Some(grain)) => Multiplicity { each: grain.round(exact.mass()), count: 1, ..exact },
-            };
-            if supply.mass() > 0 { &mut loaded } else { &mut others }.push(unit);
-            supplies.extend(Some(supply).filter(|supply| supply.mass() > 0));
-        }
-        let limits = &grain.map_or_else(|| limits.clone(), |grain| grain.limits(limits, &totals));
-        let mut edges = Edges::default();
-        edges.rebuild(
-            loaded.len(),
-            groups,
-            |_| false,
-            |point, groups| {
-                groups.extend(self.candidates.of(loaded[point]).iter().map(|candidate| candidate.group));
-            },
-        );
-        let indices = || loaded.iter().flat_map(|&unit| self.candidates.span(unit));
+        let mass = |unit: usize| units.loads(unit)[load] * self.free[unit];
         // Where the load is the weight, the prices already keep light units in their cells.
         let drift = f64::from(problem.costs.weight_load != Some(load));
-        for (edge, index) in edges.all.iter_mut().zip(indices()) {
-            let (candidate, each) =
-                (self.candidates.all[index], units.loads(loaded[edge.point as usize])[load]);
-            edge.cost = (candidate.cost + drift * candidate.drift + candidate.penalty) / each as f64;
+        let offers = |unit: usize| {
+            let each = units.loads(unit)[load] as f64;
+            self.candidates
+                .of(unit)
+                .iter()
+                .map(move |at| (at.group, (at.cost + drift * at.drift + at.penalty) / each))
+        };
+        // Rows of several weights at one place are one point of the flow.
+        let are_alike = |&a: &usize, &b: &usize| {
+            let is_same =
+                |(a, b): ((u32, f64), (u32, f64))| a.0 == b.0 && (a.1 - b.1).abs() <= ALIKE * a.1.abs();
+            units.loads(a)[load] != units.loads(b)[load]
+                && self.candidates.of(a).len() == self.candidates.of(b).len()
+                && offers(a).zip(offers(b)).all(is_same)
+        };
+        let (loaded, mut others): (Vec<_>, Vec<_>) = (0..units.len()).partition(|&unit| mass(unit) > 0);
+        let (mut grain, mut edges) = (Grain::of(problem, load), Edges::default());
+        let (mut points, mut supplies) = (Vec::new(), Vec::new());
+        for alike in loaded.chunk_by(are_alike) {
+            let (exact, first) = (alike.iter().map(|&unit| mass(unit)).sum::<i64>(), alike[0]);
+            let supply = match (self.candidates.of(first), &mut grain) {
+                (_, None) => exact,
+                ([only], _) => {
+                    totals[only.group as usize] += exact;
+                    0
+                }
+                (_, Some(grain)) => grain.round(exact),
+            };
+            if supply == 0 {
+                others.extend(alike);
+                continue;
+            }
+            let each = if alike.len() == 1 && supply == exact { units.loads(first)[load] } else { supply };
+            edges.push_point(offers(first));
+            supplies.push(Multiplicity { hash: 0, each, count: supply / each });
+            points.push((alike, exact));
         }
+        let limits = &grain.map_or_else(|| limits.clone(), |grain| grain.limits(limits, &totals));
         let mut prices: Vec<_> = (0..groups).map(|group| self.prices[of_load(group)]).collect();
         if !earlier.is_empty() && groups > MANY_GROUPS {
             retreat(&edges, &supplies, &totals, limits, earlier, &mut prices);
@@ -88,10 +99,24 @@ impl Division {
         if accuracy == Accuracy::Exact && stuck.is_empty() {
             flow.move_inside(limits, edges.typical_cost(), &mut prices);
         }
-        for (edge, index) in edges.all.iter().zip(indices()) {
-            let (supply, free) = (supplies[edge.point as usize], self.free[loaded[edge.point as usize]]);
-            self.shares[index] = edge.flow as f64 / supply.each as f64 * (free / supply.count) as f64;
-            totals[edge.group as usize] += edge.flow;
+        for (point, (alike, exact)) in points.into_iter().enumerate() {
+            // The units and the flows are laid end to end, so that few units are divided.
+            let (mut passed, mut start) = (0, 0);
+            for (place, edge) in edges.of(point).iter().enumerate() {
+                totals[edge.group as usize] += edge.flow;
+                passed += edge.flow;
+                let end =
+                    (i128::from(passed) * i128::from(exact) / i128::from(supplies[point].mass())) as i64;
+                let mut before = 0;
+                for &unit in alike {
+                    let after = before + mass(unit);
+                    let overlap = (end.min(after) - start.max(before)).max(0);
+                    self.shares[self.candidates.span(unit).start + place] =
+                        overlap as f64 / units.loads(unit)[load] as f64;
+                    before = after;
+                }
+                start = end;
+            }
         }
         self.prices.fill(0.0);
         prices.into_iter().enumerate().for_each(|(group, price)| self.prices[of_load(group)] = price);

@@ -12,6 +12,9 @@ use crate::shards::queries::{Guide, Measure, Statistics};
 use crate::shards::{Labelling, Shards};
 use crate::space::{PowerDiagram, WIDE};
 
+/// Up to this many pairs of a point and a group, exact prices are quick whatever the weights.
+const FEW_PAIRS: usize = 200_000;
+
 impl Search<'_> {
     /// The best cells found. There are fewer than k if there are no limits and too few distinct points.
     pub fn run(&self, cx: Context, shards: &mut Shards) -> Result<Outcome, Error> {
@@ -46,7 +49,12 @@ impl Search<'_> {
                 converged: true,
             });
         }
-        if effort.is_weighted && effort.has_limits && self.k > MANY_GROUPS && !is_fixed {
+        if effort.is_weighted
+            && effort.has_limits
+            && self.k > MANY_GROUPS
+            && largest.len() * self.k > FEW_PAIRS
+            && !is_fixed
+        {
             // Exact prices would be slow here, and the caller goes on from the start with rounded masses.
             let random = &mut Random::new(self.options.seed, 0);
             let cells = Multistart::new(cx, self, &largest, false).start(cx, 0, random)?;

@@ -11,8 +11,8 @@ use crate::runtime::{Context, Error};
 pub(super) const FEW_UNITS: usize = 4096;
 /// The units that all iterations of one descent may handle between them, unless they are very few.
 const WORK: usize = 1_200_000;
-/// A unit counts this many times where its distances are searched for along links.
-const ALONG_LINKS: usize = 3;
+/// A unit counts this many times where its distances are along links, or over dozens of columns.
+const DEAR_DISTANCE: usize = 3;
 /// Iterations end once this many have brought no lower cost.
 const PATIENCE: usize = 6;
 /// A quick descent gives up where this share of many groups is still outside the limits.
@@ -75,13 +75,14 @@ impl Descent<'_> {
         let (k, units) = (self.problem.k(), &self.problem.units);
         // Copies of a unit move in lots of 1, 1, 2, 4…
         let lots = 1 + (units.count() as usize / units.len().max(1)).max(1).ilog2() as usize;
-        (units.len() * lots).max(k * (4 + k / 32).min(100))
+        (units.len() * lots).max(k * (4 + k / 32).min(30))
     }
 
     /// Iterates with divided units, at most `max_iter` times.
     pub fn divided(&self, cx: Context, mut state: Relaxed, max_iter: usize) -> Result<Relaxed, Error> {
         let problem = self.problem;
-        let work = self.size() * if problem.costs.gauge.paths().is_some() { ALONG_LINKS } else { 1 };
+        let is_dear = problem.costs.gauge.paths().is_some() || problem.units.dims >= 32;
+        let work = self.size() * if is_dear { DEAR_DISTANCE } else { 1 };
         let max_iter = max_iter.min(self.options.max_iter - 1).min((WORK / work).max(2));
         let mut record = (f64::INFINITY, 0);
         for iteration in 0..if problem.is_fixed { 0 } else { max_iter } {

@@ -43,6 +43,9 @@ impl Descent<'_> {
         if self.effort == Effort::Divided {
             return Ok(best);
         }
+        if !best.score.is_feasible() && !self.is_far_off(&best.parts) {
+            best = self.with_margin(cx, best, random)?;
+        }
         if !best.score.is_feasible() {
             best = self.repacked(cx, best, random)?;
         }
@@ -68,6 +71,26 @@ impl Descent<'_> {
             best = self.solve_exactly(cx, best)?;
         }
         Ok(best)
+    }
+
+    /// Divided units can fill all groups of an island just to their limits, which whole ones cannot. So
+    /// this aims a little inside the limits, and returns that plan if it keeps them.
+    fn with_margin(&self, cx: Context, broken: Placement, random: &mut Random) -> Result<Placement, Error> {
+        let (mut inner, units, k) = (self.problem.clone(), &self.problem.units, self.problem.k());
+        for (load, limits) in
+            inner.limits.iter_mut().enumerate().skip(usize::from(self.problem.evenness.is_some()))
+        {
+            limits.narrow(k, self.problem.total(load), units.total(load) / units.count().max(1) / 2);
+        }
+        if inner.limits == self.problem.limits || k < 2 || units.count() <= EXACT_UNITS {
+            return Ok(broken);
+        }
+        let quick = Descent { problem: &inner, effort: Effort::Quick, ..*self };
+        let Placement { relaxed, parts, .. } = quick.whole(cx, broken.relaxed.clone(), None, random)?;
+        match self.problem.score(&relaxed.centres, &parts).is_feasible() {
+            true => self.whole(cx, relaxed, Some(parts), random),
+            false => Ok(broken),
+        }
     }
 
     /// The plan, mended by moves to far groups if those are enough.

@@ -319,7 +319,11 @@ impl<'a> WholeFit<'a> {
             } else {
                 last = handover(&problem, &placement);
                 // Weighted rows end up across the boundaries anyway, so a few more do no harm.
-                let allowed = if Relaxation::is_integral(&problem) { 0 } else { rows / 200 };
+                // The prices of several loads are only roughly known, and never settle all rows.
+                let allowed = match Relaxation::is_integral(&problem) {
+                    true => 0,
+                    false => rows / if problem.units.width > 1 { 25 } else { 200 },
+                };
                 let unsettled = Unsettled(Cow::Borrowed(&stage.selection), Cow::Owned(self.pricing(&last)));
                 if stage.is_everything() || renewals == RENEWALS || shards.ask(cx, &unsettled)? <= allowed {
                     return self.finish(cx, shards, &stage, &problem, placement);
