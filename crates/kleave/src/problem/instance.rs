@@ -127,15 +127,8 @@ impl Problem {
     }
 
     /// Points that each weigh 1, under limits on their number.
-    pub fn of_points<'a>(
-        rule: CentreRule,
-        dims: usize,
-        points: impl Iterator<Item = &'a [f64]>,
-        limits: Limits,
-    ) -> Self {
-        let mut units = Units::new(dims, 1);
-        points.for_each(|point| units.push_plain(point));
-        Self::new(Arc::new(units), Costs::plain(rule, limits.k()), vec![limits])
+    pub fn of_points(rule: CentreRule, dims: usize, points: Vec<f64>, limits: Limits) -> Self {
+        Self::new(Arc::new(Units::plain(dims, points)), Costs::plain(rule, limits.k()), vec![limits])
     }
 
     /// The total of one load, with the base.

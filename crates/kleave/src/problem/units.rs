@@ -114,11 +114,13 @@ impl Units {
         self.push_sites(rows.iter().map(site), copies, shared(Code::Pin), shared(Code::Within));
     }
 
-    /// Adds a row that has a weight of 1, a single load of 1 and no codes.
-    pub fn push_plain(&mut self, position: &[f64]) {
-        self.loads.extend((0..self.width).map(|_| 1));
-        let site = Site { weight: 1.0, amount: 1, earlier: NONE, apart: NONE, row: self.len() as u32 };
-        self.push_sites([(site, position)].into_iter(), 1, NONE, NONE);
+    /// Rows that have a weight of 1, a single load of 1 and no codes.
+    pub fn plain(dims: usize, site_positions: Vec<f64>) -> Self {
+        let rows = 0..(site_positions.len() / dims) as u32;
+        let site = |row| Site { weight: 1.0, amount: 1, earlier: NONE, apart: NONE, row };
+        let unit = |row| Unit { weight: 1.0, copies: 1, pin: NONE, class: NONE, sites: [row, row + 1] };
+        let (sites, all) = (rows.clone().map(site).collect(), rows.clone().map(unit).collect());
+        Self { all, sites, site_positions, loads: vec![1; rows.len()], ..Self::new(dims, 1) }
     }
 
     fn push_sites<'a>(

@@ -52,7 +52,7 @@ impl Pass {
             if goal == Goal::Gap { half_octaves(cells.typical_distance()) - TYPICAL_BIN } else { 0 };
         let Self { scanner, fixed_point, labels, bins, totals, .. } = self;
         let mut point = vec![0.0; rows.dims];
-        scanner.rescan(cx, rows.values(), &Scan::new(cells, goal), &mut |scanner, ranked| {
+        scanner.rescan(cx, rows.values(), &Scan::in_series(cells, goal), &mut |scanner, ranked| {
             let mut mover = Mover { rows, scanner, fixed_point, totals, point: &mut point };
             let labels = &mut labels[ranked.start..][..ranked.len];
             if labels != ranked.groups(0) {

@@ -42,8 +42,7 @@ pub(super) fn swap_rows<'a>(
         rows.flat_map(|(row, group, copies)| std::iter::repeat_n((row, group as u32), copies as usize));
     let (rows, labels): (Vec<_>, Vec<_>) = copies.unzip();
     let open = || Limits::alike(cells.k(), 0, rows.len() as i64);
-    let problem =
-        Problem::of_points(rule, cells.dims, rows.iter().copied(), limits.cloned().unwrap_or_else(open));
+    let problem = Problem::of_points(rule, cells.dims, rows.concat(), limits.cloned().unwrap_or_else(open));
     let mut swaps = Swaps {
         partition: Partition::new(&problem, labels),
         cells: cells.clone(),
@@ -73,7 +72,13 @@ impl Swaps<'_> {
             for (&(a, b), checked_at) in pairs.iter().zip(&mut checked_at) {
                 cx.proceed()?;
                 if changed_at[a].max(changed_at[b]) > *checked_at {
-                    while clock < limit && vectorised!(cx.level, self.improve_pair([a, b], &mut standings)) {
+                    while clock < limit
+                        && match self.cells.dims {
+                            2 => self.improve_pair([a, b], 2, &mut standings),
+                            3 => self.improve_pair([a, b], 3, &mut standings),
+                            dims => vectorised!(cx.level, self.improve_pair([a, b], dims, &mut standings)),
+                        }
+                    {
                         clock += 1;
                         (changed_at[a], changed_at[b]) = (clock, clock);
                     }
@@ -88,8 +93,9 @@ impl Swaps<'_> {
 
     /// Makes the best move or swap between two groups, if one gains.
     #[inline(always)]
-    fn improve_pair(&mut self, pair: [usize; 2], standings: &mut [Vec<Standing>; 2]) -> bool {
-        let units = &*self.partition.problem.units;
+    fn improve_pair(&mut self, pair: [usize; 2], dims: usize, standings: &mut [Vec<Standing>; 2]) -> bool {
+        let positions = self.partition.problem.units.positions();
+        let position = |unit: u32| &positions[unit as usize * dims..][..dims];
         let sizes = pair.map(|group| self.partition.members(group).len() as f64);
         let apart = squared(self.cells.centre(pair[0]), self.cells.centre(pair[1]));
         let mut best = (0.0, [None, None]);
@@ -100,15 +106,15 @@ impl Swaps<'_> {
                 size > 1.0 && self.partition.excess(from, 0, -1) + self.partition.excess(to, 0, 1) == 0;
             let (leaving, joining) = (size / (size - 1.0), other_size / (other_size + 1.0));
             standings[side].clear();
+            let (home, away) = (&self.cells.centre(from)[..dims], &self.cells.centre(to)[..dims]);
             let mut last = &[][..];
             for &unit in self.partition.members(from) {
-                let row = units.position(unit as usize);
+                let row = position(unit);
                 // Copies of a row would only multiply the pairs to try.
-                if std::mem::replace(&mut last, row) == row {
+                if self.has_limits && std::mem::replace(&mut last, row) == row {
                     continue;
                 }
-                let (own, other) =
-                    (squared(row, self.cells.centre(from)), squared(row, self.cells.centre(to)));
+                let (own, other) = (squared(row, home), squared(row, away));
                 let change = joining * other - leaving * own + LEAST_GAIN * (own + other);
                 if may_move && change < best.0 {
                     best = (change, if side == 0 { [Some(unit), None] } else { [None, Some(unit)] });
@@ -131,7 +137,7 @@ impl Swaps<'_> {
         for a in &standings[0] {
             for b in &standings[1] {
                 if at_best(a, (b.other - b.own, b.radius)) < best.0 {
-                    let between = squared(units.position(a.unit as usize), units.position(b.unit as usize));
+                    let between = squared(position(a.unit), position(b.unit));
                     let change = (a.other + b.other) * (1.0 + LEAST_GAIN)
                         - (a.own + b.own) * (1.0 - LEAST_GAIN)
                         - pull * between;

@@ -16,7 +16,7 @@ pub(super) fn pair_off(
     let problem = Problem::of_points(
         costs.centre_rule,
         centres.dims,
-        points.chunks_exact(centres.dims),
+        points.to_vec(),
         Limits::alike(centres.k(), 0, 1),
     );
     let mut problem = Problem { is_fixed: true, may_be_empty: true, ..problem };

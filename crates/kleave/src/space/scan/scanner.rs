@@ -13,6 +13,10 @@ use crate::numeric::Values;
 use crate::runtime::{Context, Error};
 use crate::space::{PowerDiagram, WIDE};
 
+/// Only the `f32` filter skips centres in a series of scans, which gains more than 8-bit codes do until
+/// the centres hold this many values.
+const SERIES_VALUES: usize = 1 << 16;
+
 /// Cells made ready for one kind of scan.
 pub(crate) struct Scan<'a> {
     cells: &'a PowerDiagram,
@@ -28,16 +32,23 @@ enum Method {
 
 impl<'a> Scan<'a> {
     pub fn new(cells: &'a PowerDiagram, goal: Goal) -> Self {
-        Self::at_level(Level::new(), cells, goal)
+        Self::with_bytes_from(0, cells, goal)
     }
 
-    /// The vector width changes only how soon it is ready.
-    pub fn at_level(level: Level, cells: &'a PowerDiagram, goal: Goal) -> Self {
+    /// For [`Scanner::rescan`].
+    pub fn in_series(cells: &'a PowerDiagram, goal: Goal) -> Self {
+        Self::with_bytes_from(if goal == Goal::Best { SERIES_VALUES } else { 0 }, cells, goal)
+    }
+
+    /// Uses 8-bit codes only if the centres hold this many `values`.
+    fn with_bytes_from(values: usize, cells: &'a PowerDiagram, goal: Goal) -> Self {
         if cells.dims < WIDE {
             return Self { cells, goal, method: Method::Boxes };
         }
+        let level = Level::new();
         let frame = Frame::around(level, cells);
-        let bytes = ByteFilter::if_suitable(level, cells, &frame).map(Method::Bytes);
+        let bytes = (cells.centres.len() >= values).then(|| ByteFilter::if_suitable(level, cells, &frame));
+        let bytes = bytes.flatten().map(Method::Bytes);
         Self { cells, goal, method: bytes.unwrap_or_else(|| Method::Floats(Filter::new(cells, frame))) }
     }
 }
