@@ -11,9 +11,9 @@ use crate::runtime::{Context, vectorised};
 use crate::space::{principal_axis, squared, sum_over};
 
 const LANES: usize = 16;
-/// The principal axis is only a start, so a few steps on a few points will do.
+/// The principal axis is only a start, so a few steps will do, on this many points or this many a column.
 const POWER_STEPS: usize = 3;
-const POWER_POINTS: usize = 128;
+const POWER_POINTS: [usize; 2] = [128, 8];
 const MAX_STEPS: usize = 24;
 /// A start is compared with the others once a step adds less than this share to its gain. The best then
 /// goes on to the second figure.
@@ -111,9 +111,10 @@ impl Cloud {
                 block[dims][lane] = (weight * share) as f32;
             }
         }
-        let mut few = vec![0.0; count.min(POWER_POINTS) * (dims + 1)];
+        let chosen = count.min(POWER_POINTS[0].max(POWER_POINTS[1] * dims));
+        let mut few = vec![0.0; chosen * (dims + 1)];
         for (index, centred) in few.chunks_exact_mut(dims + 1).enumerate() {
-            let (row, weight) = point(index * count / count.min(POWER_POINTS));
+            let (row, weight) = point(index * count / chosen);
             centred
                 .iter_mut()
                 .zip(&row[..dims])
