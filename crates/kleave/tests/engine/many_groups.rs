@@ -62,6 +62,16 @@ fn whole_weights_meet_a_tolerance_that_is_no_whole_number_on_every_island() {
     }
 }
 
+#[test]
+fn many_rows_at_few_places_meet_a_tolerance() {
+    let (places, weights) = islands(4000, 1, 12);
+    let points = places[..2 * 80].repeat(50);
+    let data = Data::new(&points, 2).unwrap().with_weights(&weights).unwrap();
+    let fit = Options::new(Balance::default().tolerance(0.05)).k(310).fit(&data).unwrap();
+    let share = weights.iter().sum::<f64>() / 310.0;
+    assert!(sizes(&fit, &weights).iter().all(|size| (size / share - 1.0).abs() <= 0.05));
+}
+
 /// Equal sizes with every row in its cheapest cell prove an assignment optimal, by duality.
 #[test]
 fn prices_prove_the_assignment_to_depots_across_seas() {

@@ -15,7 +15,7 @@ pub(super) struct Grain {
 impl Grain {
     /// Small against what rounding the units to whole ones will upset.
     pub fn of(problem: &Problem, load: usize) -> Option<Self> {
-        let (k, units) = (problem.k() as f64, problem.units.len() as f64);
+        let (k, units) = (problem.k() as f64, problem.units.count() as f64);
         let mean = problem.units.total(load) as f64 / units;
         let size = (mean * (k / units).sqrt().min(0.5)) as i64;
         let has_several = (0..problem.units.len()).any(|unit| problem.units.loads(unit)[load] > 1);

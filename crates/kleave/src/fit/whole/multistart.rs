@@ -43,7 +43,7 @@ impl Descent<'_> {
         if self.effort == Effort::Divided {
             return Ok(best);
         }
-        if !best.score.is_feasible() && !self.is_far_off(&best.parts) {
+        if !best.score.is_feasible() && (self.effort == Effort::Full || !self.is_far_off(&best.parts)) {
             best = self.with_margin(cx, best, random)?;
         }
         if !best.score.is_feasible() {
