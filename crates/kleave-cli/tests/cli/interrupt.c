@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <sys/types.h>
 
+// A shell starts its background jobs with Ctrl-C ignored, and the tests may be one.
+__attribute__((constructor)) static void heed_interrupts(void) { signal(SIGINT, SIG_DFL); }
+
 static void step(void) {
     static int steps;
     int signal, wanted;
