@@ -118,10 +118,13 @@ def depots(planner: Planner) -> Iterator[Check]:
         sizes = 1 + rng.multinomial(n - k, rng.dirichlet(np.full(k, 3)))
         low, high = np.maximum(sizes - rng.integers(0, 20, k), 1), sizes + rng.integers(0, 20, k)
         groups = pd.DataFrame(sites, columns=["x", "y"]).assign(min_size=low, max_size=high)
-        labels = planner.fit(pd.DataFrame(points, columns=["x", "y"]), "--fixed", groups)[1]
-        costs, counts = cdist(points, sites, "sqeuclidean"), np.bincount(labels, minlength=k)
-        holds &= bool(np.all((low <= counts) & (counts <= high)))
-        gaps.append(abs(costs[np.arange(n), labels].sum() / optimum(costs, np.ones(n), (low, high))[0] - 1))
+        for objective, metric in [("squared", "sqeuclidean"), ("distance", "euclidean")]:
+            rows = pd.DataFrame(points, columns=["x", "y"])
+            labels = planner.fit(rows, f"--fixed --objective {objective}", groups)[1]
+            costs, counts = cdist(points, sites, metric), np.bincount(labels, minlength=k)
+            holds &= bool(np.all((low <= counts) & (counts <= high)))
+            best = optimum(costs, np.ones(n), (low, high))[0]
+            gaps.append(abs(costs[np.arange(n), labels].sum() / best - 1))
     yield (
         holds and max(gaps) < 1e-9,
         f"fixed centres, 30 instances: at most {max(gaps):.1e} from the linear program",
@@ -140,7 +143,9 @@ def capacitated(planner: Planner, seconds: float) -> Iterator[Check]:
         )
         fits = {
             "own": planner.fit(rows, f"-k {k} --weight demand --max-size {capacity}"),
-            "fixed": planner.fit(rows, "--weight demand --fixed", free.assign(capacity=capacity)),
+            "fixed": planner.fit(
+                rows, "--weight demand --fixed --objective squared", free.assign(capacity=capacity)
+            ),
         }
         for kind, (summary, labels) in fits.items():
             costs = cdist(points, centres(summary), "sqeuclidean") * demand[:, None]
