@@ -67,10 +67,11 @@ def containment(kleave: Path, folder: Path, data: Path) -> Iterator[Check]:
             files = ["-o", folder / "rows.csv", "--regions", folder / "regions.geojson"]
             run(kleave, *fit.split(), data / file, "--lat", position[0], "--lon", position[1], *files)
             rows = pd.read_csv(folder / "rows.csv", header=header)
+            rows = rows[rows.iloc[:, -1].notna()]  # An airport at 0, 0 has no position, and so no group.
             features = json.loads((folder / "regions.geojson").read_bytes())["features"]
             regions = shapely.from_geojson([json.dumps(feature) for feature in features])
             latitude, longitude = (rows.iloc[:, column - 1] for column in position)
-            inside = shapely.intersects_xy(regions[rows.iloc[:, -1] - 1], longitude, latitude)
+            inside = shapely.intersects_xy(regions[rows.iloc[:, -1].astype(int) - 1], longitude, latitude)
             valid = shapely.is_valid(regions)
             found = f"{inside.sum()} of {len(rows)} inside, {valid.sum()} of {len(valid)} valid"
             yield bool(valid.all() and inside.mean() >= LEAST_INSIDE), f"{fit} {file}: {found}"
