@@ -10,7 +10,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
@@ -24,7 +23,7 @@ from scipy.sparse import coo_array
 from scipy.spatial import Delaunay
 from sklearn.cluster import AgglomerativeClustering
 
-from bench.checks import Check, report
+from bench.checks import Check, report, timed
 from bench.workloads import EARTH_RADIUS
 
 BACKBONES = ["Kdl", "Cogentco", "Chinanet"]
@@ -112,12 +111,7 @@ def backbones(folder: Path, command: str) -> Iterator[Check]:
 
 def seconds(job: Callable[[], object], runs: int) -> float:
     """The median time."""
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+    return statistics.median(timed(job)[1] for _ in range(runs))
 
 
 def triangulation(nodes: int) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -21,7 +21,7 @@ pub(crate) const OTHER_GROUP: u32 = NONE - 3;
 const LEAST_WEIGHT: f64 = 0.2;
 
 /// A row beyond the radius costs this many times as much as at the radius, more than any chain of moves that avoids it.
-const BEYOND_RADIUS: f64 = 100.0;
+pub(crate) const BEYOND_RADIUS: f64 = 100.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Costs {

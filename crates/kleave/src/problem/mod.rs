@@ -29,7 +29,7 @@ pub(crate) use clashes::Clashes;
 pub use cohesion::Cohesion;
 pub use combinations::Feature;
 pub(crate) use combinations::Features;
-pub(crate) use costs::{CLASSLESS, CLOSED, Costs, Depots, MovePenalty, OTHER_GROUP};
+pub(crate) use costs::{BEYOND_RADIUS, CLASSLESS, CLOSED, Costs, Depots, MovePenalty, OTHER_GROUP};
 pub(crate) use data::Code;
 pub use data::{Data, Load, NO_GROUP};
 pub(crate) use gauge::Gauge;

@@ -23,6 +23,13 @@ fn sizes(fit: &Fit, weights: &[f64]) -> Vec<f64> {
     sizes
 }
 
+fn assert_within_five_percent(points: &[f64], weights: &[f64], k: usize) {
+    let data = Data::new(points, 2).unwrap().with_weights(weights).unwrap();
+    let fit = Options::new(Balance::default().tolerance(0.05)).k(k).fit(&data).unwrap();
+    let share = weights.iter().sum::<f64>() / k as f64;
+    assert!(sizes(&fit, weights).iter().all(|size| (size / share - 1.0).abs() <= 0.05));
+}
+
 #[test]
 fn heavy_rows_are_packed_in_few_more_groups_than_their_total_needs() {
     let (points, weights) = islands(600, 5, 0);
@@ -55,10 +62,7 @@ fn small_weighted_groups_are_within_a_row_of_their_share() {
 fn whole_weights_meet_a_tolerance_that_is_no_whole_number_on_every_island() {
     for seed in 8..12 {
         let (points, weights) = islands(6000, 1, seed);
-        let data = Data::new(&points, 2).unwrap().with_weights(&weights).unwrap();
-        let fit = Options::new(Balance::default().tolerance(0.05)).k(230).fit(&data).unwrap();
-        let share = weights.iter().sum::<f64>() / 230.0;
-        assert!(sizes(&fit, &weights).iter().all(|size| (size / share - 1.0).abs() <= 0.05));
+        assert_within_five_percent(&points, &weights, 230);
     }
 }
 
@@ -66,10 +70,7 @@ fn whole_weights_meet_a_tolerance_that_is_no_whole_number_on_every_island() {
 fn many_rows_at_few_places_meet_a_tolerance() {
     let (places, weights) = islands(4000, 1, 12);
     let points = places[..2 * 80].repeat(50);
-    let data = Data::new(&points, 2).unwrap().with_weights(&weights).unwrap();
-    let fit = Options::new(Balance::default().tolerance(0.05)).k(310).fit(&data).unwrap();
-    let share = weights.iter().sum::<f64>() / 310.0;
-    assert!(sizes(&fit, &weights).iter().all(|size| (size / share - 1.0).abs() <= 0.05));
+    assert_within_five_percent(&points, &weights, 310);
 }
 
 /// Equal sizes with every row in its cheapest cell prove an assignment optimal, by duality.

@@ -5,7 +5,7 @@
 //! be broken at a penalty, which rises for a group while it is outside them.
 
 use crate::numeric::Random;
-use crate::problem::{Centres, Partition, Problem};
+use crate::problem::{BEYOND_RADIUS, Centres, Partition, Problem};
 use crate::runtime::{Context, Error};
 
 /// How often each unit is offered a move. Many short runs gain more than a few long ones.
@@ -16,8 +16,6 @@ const COOLING: f64 = 0.3;
 /// The factors on a group's penalty after a sweep that leaves it outside its limits, or inside.
 const RISE: f64 = 1.1;
 const FALL: f64 = 0.97;
-/// A pair beyond the radius costs this many times as much.
-const BEYOND_RADIUS: f64 = 100.0;
 
 /// A unit that leaves a group, and one that joins it.
 type Trade = [Option<u32>; 2];

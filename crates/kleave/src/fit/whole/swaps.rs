@@ -3,7 +3,7 @@
 //! takes time or memory for all pairs.
 
 use crate::numeric::Random;
-use crate::problem::{Centres, Gauge, Problem};
+use crate::problem::{BEYOND_RADIUS, Centres, Gauge, Problem};
 use crate::runtime::{Context, Error};
 use crate::space::NONE;
 
@@ -13,8 +13,6 @@ const WORK: [usize; 2] = [40_000_000, 400];
 const ALONG_LINKS: usize = 16;
 /// Finding a row's two nearest centres takes as long as this many distances.
 const RANKING: usize = 4;
-/// A row beyond the radius counts this many times.
-const BEYOND_RADIUS: f64 = 100.0;
 
 /// Some of a problem's units, as weighted points.
 pub(super) struct Swaps<'a> {
