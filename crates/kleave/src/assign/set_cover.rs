@@ -1,7 +1,8 @@
-//! Unweighted set cover, by local search with row weighting (Gao, Yao, Weise and Li, 2015).
+//! Unweighted set cover, by tabu search with weights on the elements (Zhang, Lü, Su, Li, Fang and Ma,
+//! Vertex Weighting-Based Tabu Search for p-Center Problem, 2020).
 //!
 //! The search holds one set fewer than the best cover so far, and swaps sets until all elements are
-//! covered again. Elements that stay uncovered gain weight, which draws it out of local optima.
+//! covered again. Where no swap gains, the uncovered elements gain weight, which draws it on.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -25,6 +26,8 @@ struct Search<'a> {
     /// For each set, the weight that adding it would cover or, if it is chosen, that dropping it would bare.
     scores: Vec<i64>,
     changed_at: Vec<usize>,
+    /// Sets that changed at this step or later stay as they are, so that no swap is undone at once.
+    tabu_from: usize,
     chosen: Vec<u32>,
     /// It may still list elements that have been covered since.
     uncovered: Vec<u32>,
@@ -58,24 +61,29 @@ pub(crate) fn set_cover(
         weights: vec![1; elements],
         scores: sets.iter().map(|held| held.len() as i64).collect(),
         changed_at: vec![0; sets.len()],
+        tabu_from: 1,
         chosen: Vec::new(),
         work: 0,
     };
     search.cover_greedily();
-    let (mut best, mut last_added) = (Vec::new(), u32::MAX);
+    let (mut best, mut is_stuck) = (Vec::new(), false);
     for step in 1.. {
         search.uncovered.retain(|&element| search.counts[element as usize] == 0);
         if search.uncovered.is_empty() {
             best.clone_from(&search.chosen);
         }
-        if (search.work > work && !best.is_empty()) || best.len() <= 1 {
+        if search.work > work || best.len() <= 1 {
             break;
         }
         cx.proceed()?;
-        let is_covered = search.uncovered.is_empty();
-        search.drop_one(last_added, step, random);
-        if !is_covered {
-            last_added = search.add_one(step, random);
+        if search.uncovered.is_empty() {
+            let set = search.least_needed(random);
+            search.flip(set, false, step);
+        } else {
+            if is_stuck {
+                search.weigh_uncovered();
+            }
+            is_stuck = search.swap(step, random) <= 0;
         }
     }
     best.sort_unstable();
@@ -121,57 +129,75 @@ impl Search<'_> {
         while let Some((score, Reverse(set))) = queue.pop().filter(|&(score, _)| score > 0) {
             match self.scores[set as usize] {
                 fresh if fresh < score => queue.push((fresh, Reverse(set))),
-                _ => self.flip(set, true),
+                _ => self.flip(set, true, 0),
             }
         }
     }
 
-    /// Drops the set that would be missed least, but not the one just added.
-    fn drop_one(&mut self, last_added: u32, step: usize, random: &mut Random) {
+    /// The set that would be missed least, of those that may change if there are any.
+    fn least_needed(&mut self, random: &mut Random) -> u32 {
         let count = self.chosen.len();
-        let places = (0..count.min(DRAWS)).map(|draw| if count > DRAWS { random.below(count) } else { draw });
-        let rank = |&place: &usize| {
-            let set = self.chosen[place];
-            (set == last_added, self.scores[set as usize], self.changed_at[set as usize])
-        };
-        let Some(place) = places.min_by_key(rank) else { return };
-        let set = self.chosen.swap_remove(place);
-        self.flip(set, false);
-        self.changed_at[set as usize] = step;
         self.work += count.min(DRAWS);
+        let places = (0..count.min(DRAWS)).map(|draw| if count > DRAWS { random.below(count) } else { draw });
+        let rank = |&set: &u32| (self.is_tabu(set), self.scores[set as usize], self.changed_at[set as usize]);
+        places.map(|place| self.chosen[place]).min_by_key(rank).expect("a cover of two sets lost only one")
     }
 
-    /// Adds the best set for a random uncovered element, but not the one just dropped, and weighs the
-    /// elements that are still uncovered.
-    fn add_one(&mut self, step: usize, random: &mut Random) -> u32 {
-        let holders = &self.holders[self.uncovered[random.below(self.uncovered.len())] as usize];
-        let rank = |&&set: &&u32| {
-            (
-                self.changed_at[set as usize] < step,
-                self.scores[set as usize],
-                Reverse(self.changed_at[set as usize]),
-            )
-        };
-        let set = *holders.iter().max_by_key(rank).expect("an uncovered element has holders");
-        self.flip(set, true);
-        self.changed_at[set as usize] = step;
-        for element in self
-            .uncovered
-            .iter()
-            .map(|&element| element as usize)
-            .filter(|&element| self.counts[element] == 0)
-        {
-            self.weights[element] += 1;
-            self.holders[element].iter().for_each(|&holder| self.scores[holder as usize] += 1);
-            self.work += self.holders[element].len();
+    fn is_tabu(&self, set: u32) -> bool {
+        self.changed_at[set as usize] >= self.tabu_from
+    }
+
+    /// Makes the best swap that covers a random uncovered element. Returns the weight that it gains.
+    fn swap(&mut self, step: usize, random: &mut Random) -> i64 {
+        self.tabu_from = step.saturating_sub(1 + random.below(2)).max(1);
+        let least_needed = self.least_needed(random);
+        let element = self.uncovered[random.below(self.uncovered.len())];
+        // The chosen sets that an entrant overlaps, with the weight that it would take over from each.
+        let (mut relieved, mut best) = (Vec::new(), None);
+        for &entrant in &self.holders[element as usize] {
+            relieved.clear();
+            relieved.push((least_needed, 0));
+            for element in self.sets[entrant as usize].iter().map(|&element| element as usize) {
+                if self.counts[element] == 1 {
+                    match relieved.iter_mut().find(|(set, _)| *set == self.owners[element]) {
+                        Some((_, weight)) => *weight += self.weights[element],
+                        None => relieved.push((self.owners[element], self.weights[element])),
+                    }
+                }
+            }
+            self.work += 3 * self.sets[entrant as usize].len() + 2;
+            for &(leaver, weight) in &relieved {
+                let loss = self.scores[leaver as usize] - weight - self.scores[entrant as usize];
+                let ages = [entrant, leaver].map(|set| self.changed_at[set as usize]);
+                let swap = (self.is_tabu(entrant) || self.is_tabu(leaver), loss, ages, entrant, leaver);
+                best = Some(best.map_or(swap, |best| swap.min(best)));
+            }
         }
-        set
+        let (_, loss, _, entrant, leaver) = best.expect("an uncovered element has holders");
+        self.flip(entrant, true, step);
+        self.flip(leaver, false, step);
+        -loss
+    }
+
+    fn weigh_uncovered(&mut self) {
+        for &element in &self.uncovered {
+            let holders = &self.holders[element as usize];
+            self.weights[element as usize] += 1;
+            holders.iter().for_each(|&holder| self.scores[holder as usize] += 1);
+            self.work += holders.len();
+        }
     }
 
     /// A set's own score is the same in size before and after.
-    fn flip(&mut self, set: u32, is_added: bool) {
+    fn flip(&mut self, set: u32, is_added: bool, step: usize) {
         let (own, sign) = (self.scores[set as usize], if is_added { -1 } else { 1 });
-        self.chosen.extend(is_added.then_some(set));
+        self.changed_at[set as usize] = step;
+        if is_added {
+            self.chosen.push(set);
+        } else {
+            self.work += self.chosen.len() / 4;
+            self.chosen.retain(|&other| other != set);
+        }
         for &element in &self.sets[set as usize] {
             let (index, weight) = (element as usize, self.weights[element as usize]);
             let others = self.counts[index] - u32::from(!is_added);
@@ -188,5 +214,28 @@ impl Search<'_> {
         }
         self.scores[set as usize] = own;
         self.work += 2 * self.sets[set as usize].len() + 16;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cover_is_as_small_as_the_best_of_all_subsets() {
+        let random = &mut Random::new(0, 0);
+        for _ in 0..200 {
+            let mut draw = || Vec::from_iter((0..20).filter(|_| random.below(4) == 0));
+            let sets: Vec<Vec<u32>> = (0..12).map(|_| draw()).collect();
+            let held = |choice: u32| {
+                let chosen = sets.iter().zip(0..).filter(|(_, set)| choice >> set & 1 == 1);
+                chosen.flat_map(|(held, _)| held).fold(0u32, |all, element| all | 1 << element)
+            };
+            let all = held(u32::MAX);
+            let fewest = (0..1 << 12).filter(|&choice| held(choice) == all).map(u32::count_ones).min();
+            let found = Context::run(Some(1), 0, &(), |cx| set_cover(cx, sets.clone(), 20, 50_000, random));
+            let choice = found.unwrap().iter().fold(0u32, |choice, set| choice | 1 << set);
+            assert_eq!((held(choice), Some(choice.count_ones())), (all, fewest), "{sets:?}");
+        }
     }
 }

@@ -14,7 +14,7 @@ use crate::space::{NONE, squared};
 const PAIRS: usize = 4_000_000;
 const DISTANCES: usize = 200_000_000;
 /// The arithmetic that the search gets for each unit, and in all.
-const WORK: [usize; 2] = [40_000, 120_000_000];
+const WORK: [usize; 2] = [90_000, 270_000_000];
 /// Where there would be more pairs, units within these shares of the radius stand for each other.
 const SPACINGS: [f64; 5] = [0.0, 0.04, 0.08, 0.16, 0.32];
 
