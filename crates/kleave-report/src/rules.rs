@@ -228,6 +228,9 @@ impl Outcome<'_> {
             (Constraint::Apart, _) => format!("rows with the same {column} never share a group"),
             (Constraint::Within, _) => format!("each group is within one {column}"),
             (Constraint::Reachable, _) => "every row can reach its centre".into(),
+            (Constraint::Connected, _) if self.found.rules.contains(&Constraint::Pin) => {
+                "each group is in one piece, but for pinned rows".into()
+            }
             (Constraint::Connected, _) => "each group is in one piece".into(),
             (Constraint::Moves, Some(moves)) => format!("at most {} may change group", most_moved(moves)),
             _ => rule.to_string(),

@@ -1,7 +1,7 @@
 //! Natural neighbours: the places whose Voronoi cells share a stretch of border.
 //!
-//! These are the edges of the Delaunay triangulation, less those across slivers at its rim, which
-//! would join places at opposite ends of a coast. An edge is dropped only if it is the longest of a
+//! These are the edges of the Delaunay triangulation, less those across slivers at its rim and across
+//! bays, which would join places at opposite ends of a coast. An edge is dropped only if it is the longest of a
 //! triangle, so a minimum spanning tree remains and the network is in one piece.
 
 use spade::{DelaunayTriangulation, HasPosition, Point2, Triangulation, mitigate_underflow};
@@ -13,6 +13,8 @@ use crate::numeric::sum_over;
 /// An edge goes if a third place sees it under an angle with a lower cosine than this (135°). It then
 /// runs close past that place, and the way through it is at most 8% longer.
 const SLIVER: f64 = -std::f64::consts::FRAC_1_SQRT_2;
+/// For an edge this many times as long as the median one, any obtuse angle is enough: it crosses a bay.
+const LONG: f64 = 12.0;
 /// Four places count as lying on one circle, as a grid's do, within about this many radians.
 const ON_ONE_CIRCLE: f64 = 1e-6;
 
@@ -65,19 +67,24 @@ pub(crate) fn natural_neighbours(
     let sites = places.iter().enumerate().map(|(place, copies)| Site { position: copies[0].0, place });
     let triangulation = DelaunayTriangulation::<Site>::bulk_load(sites.collect())
         .expect("flattened coordinates are within the range that spade accepts");
+    let at = |site: &Site| point(places[site.place][0].1);
+    let ends = triangulation.undirected_edges().map(|edge| edge.vertices().map(|end| at(end.data())));
+    let mut lengths: Vec<_> = ends.map(|[a, b]| squared(a, b)).collect();
+    let middle = lengths.len() / 2;
+    let long = LONG * LONG * *lengths.select_nth_unstable_by(middle, f64::total_cmp).1;
     for edge in triangulation.undirected_edges().map(|edge| edge.as_directed()) {
-        let at = |site: &Site| point(places[site.place][0].1);
         let [a, b] = [edge.from(), edge.to()];
         let corners = [edge, edge.rev()].map(|side| side.opposite_vertex().map(|corner| at(corner.data())));
-        if shares_a_border(at(a.data()), at(b.data()), corners) {
+        if shares_a_border(at(a.data()), at(b.data()), corners, long) {
             link_places(a.data().place, b.data().place);
         }
     }
     links
 }
 
-/// Whether to keep a Delaunay edge, given the far corners of the triangles beside it.
-fn shares_a_border(a: &[f64], b: &[f64], corners: [Option<&[f64]>; 2]) -> bool {
+/// Whether to keep a Delaunay edge, given the far corners of the triangles beside it and the squared
+/// length that counts as `long`.
+fn shares_a_border(a: &[f64], b: &[f64], corners: [Option<&[f64]>; 2], long: f64) -> bool {
     let length = squared(a, b);
     let mut is_longest = false;
     let cosines = corners.map(|corner| {
@@ -87,7 +94,8 @@ fn shares_a_border(a: &[f64], b: &[f64], corners: [Option<&[f64]>; 2]) -> bool {
     });
     // Opposite angles add up to 180° on a circle, and the cells then meet only at its centre.
     let meets_at_a_point = matches!(cosines, [Some(left), Some(right)] if left + right < ON_ONE_CIRCLE);
-    !(is_longest && (meets_at_a_point || cosines.into_iter().flatten().any(|cosine| cosine < SLIVER)))
+    let widest = if length > long { 0.0 } else { SLIVER };
+    !(is_longest && (meets_at_a_point || cosines.into_iter().flatten().any(|cosine| cosine < widest)))
 }
 
 /// Maps points to a plane so that circles stay circles, at a scale that the triangulation accepts.

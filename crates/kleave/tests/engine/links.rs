@@ -78,3 +78,16 @@ fn joining_links_are_as_short_as_kruskals() {
         assert_eq!(added.iter().map(|&[a, b]| length(a, b)).collect::<Vec<_>>(), expected, "seed {seed}");
     }
 }
+
+#[test]
+fn natural_links_do_not_cross_a_bay() {
+    // Two shores meet at 110°, so the way between their far ends is over water.
+    let shore = |step: i32| [f64::from(step) * 0.82, -f64::from(step.abs()) * 0.57];
+    let rows = (-60..=60).flat_map(|step| (0..4).map(move |inland| (shore(step), f64::from(inland))));
+    let values = Vec::from_iter(rows.flat_map(|([x, y], inland)| [x, y + inland]));
+    let data = Data::new(&values, 2).unwrap();
+    let (links, length) =
+        (natural_links(&data, Metric::Euclidean).unwrap(), squared_lengths(&data, Metric::Euclidean));
+    assert!(links.iter().all(|&[a, b]| length(a, b) < 15.0 * 15.0));
+    assert_eq!(pieces(&data, &links), 1);
+}
