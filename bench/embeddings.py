@@ -48,7 +48,7 @@ def _tuned() -> Iterator[tuple[str, Case]]:
 
 def _held_out() -> Iterator[tuple[str, Case]]:
     """The same ratios, within a factor of 1.5."""
-    for workload, k in [("BERT:30522:768", 256), ("T5:32128:512", 256), ("sentences:15k:384", 128)]:
+    for workload, k in [("RoBERTa:50265:768", 256), ("mBERT:119547:768", 512), ("sentences:12k:384", 128)]:
         yield from ((f"embeddings-{name}", case) for name, case in _races(workload, k, 2 / 1.5))
 
 

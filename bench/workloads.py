@@ -178,9 +178,9 @@ def _tokens(model: str, n: int, _: int) -> Matrix:
 
 
 def _sentences(n: int, _: int) -> Matrix:
-    """Sentences from the docstrings of SciPy, scikit-learn and pandas, as all-MiniLM-L6-v2 embeds them."""
+    """Sentences from the docstrings of six Python packages, as all-MiniLM-L6-v2 embeds them."""
     found: set[str] = set()
-    for package in ("scipy", "sklearn", "pandas"):
+    for package in ("numpy", "dask", "distributed", "polars", "networkx", "pyarrow"):
         for path in Path(import_module(package).__path__[0]).rglob("*.py"):
             for text in path.read_text(errors="replace").split('"' * 3)[1::2]:
                 found.update(re.findall(r"[A-Z][a-z]*(?: [\w,'-]+){3,25}\.", " ".join(text.split())))
@@ -215,8 +215,8 @@ _KINDS: dict[str, Callable[[int, int], Matrix]] = {
     "populations": lambda n, _: _cities(_rng())[:n, 2:],
     "MiniLM": partial(_tokens, "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"),
     "GPT-2": partial(_tokens, "distilbert/distilgpt2"),
-    "BERT": partial(_tokens, "google-bert/bert-base-uncased"),
-    "T5": partial(_tokens, "google-t5/t5-small"),
+    "RoBERTa": partial(_tokens, "FacebookAI/roberta-base"),
+    "mBERT": partial(_tokens, "google-bert/bert-base-multilingual-cased"),
     "sentences": _sentences,
 }
 

@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use serde::{Deserialize, Serialize};
 
 use super::power_diagram::lexicographic;
-use crate::numeric::Scalar;
+use crate::numeric::{Scalar, select_rows};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Multiplicity {
@@ -43,6 +43,13 @@ impl UniqueRows {
         &self.values[point * self.dims..][..self.dims]
     }
 
+    /// Some of the points, in the order given.
+    pub fn select(&self, points: &[usize]) -> Self {
+        let (values, copies) =
+            (select_rows(&self.values, self.dims, points), select_rows(&self.copies, 1, points));
+        Self { dims: self.dims, values, copies }
+    }
+
     pub fn push(&mut self, row: &[f64], copies: Multiplicity) {
         self.values.extend_from_slice(row);
         self.copies.push(copies);
@@ -70,7 +77,8 @@ impl UniqueRows {
         *self = self.gather(order, count);
     }
 
-    fn compare(&self, a: usize, b: usize) -> Ordering {
+    /// The order in which points travel.
+    pub fn compare(&self, a: usize, b: usize) -> Ordering {
         let (first, second) = (self.copies[a], self.copies[b]);
         (first.hash.cmp(&second.hash))
             .then_with(|| lexicographic(self.row(a), self.row(b)).then(first.each.cmp(&second.each)))
@@ -92,7 +100,8 @@ impl UniqueRows {
         sorted
     }
 
-    fn sorted(&self) -> Self {
+    /// The points in that order, each once.
+    pub fn sorted(&self) -> Self {
         // Sorting words, with the index in their low bits, is several times faster than comparing.
         let index_mask = (self.len() as u64).next_power_of_two() - 1;
         let mut keys: Vec<_> =

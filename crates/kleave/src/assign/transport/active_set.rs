@@ -10,7 +10,7 @@ use crate::numeric::{ClusterSums, FixedPoint, Values};
 use crate::problem::Limits;
 use crate::runtime::{Context, Error, vectorised};
 use crate::space::scan::{SHORTLIST, Scanner, owners};
-use crate::space::{Multiplicity, PowerDiagram, UniqueRows, ranks};
+use crate::space::{Multiplicity, PowerDiagram, UniqueRows, WIDE, ranks};
 
 /// A point that fills several groups gets this many edges for each. Its neighbours may fill as many,
 /// and without edges past theirs the prices overshoot.
@@ -21,7 +21,7 @@ const LONG_PATH: f64 = 16.0;
 const OVERSHOT: f64 = 0.1;
 
 pub(crate) struct ActiveSet {
-    /// The rows themselves in their own order, then the coreset.
+    /// The rows themselves, then the coreset.
     pub points: UniqueRows,
     /// Where the coreset begins.
     pub real: usize,
@@ -56,6 +56,14 @@ impl ActiveSet {
         }
         points.values.append(&mut coreset.values);
         points.copies.append(&mut coreset.copies);
+        if cells.k() > MANY_GROUPS && cells.dims < WIDE {
+            // The flow reads a group's edges together, and among many points each would miss the cache.
+            let (homes, mut order) = (owners(cx, &points.values, cells)?, Vec::from_iter(0..points.len()));
+            order[..real].sort_by_key(|&point| homes[point]);
+            order[real..].sort_by_key(|&point| homes[point]);
+            wanted = order[real..].iter().map(|&point| wanted[point - real]).collect();
+            points = points.select(&order);
+        }
         let scanner = Scanner::new(cx.level, Values::F64(&points.values), points.dims, cells.k());
         let mut active = Self {
             points,
@@ -99,7 +107,7 @@ impl ActiveSet {
     pub fn into_rows(mut self) -> UniqueRows {
         self.points.values.truncate(self.real * self.points.dims);
         self.points.copies.truncate(self.real);
-        self.points
+        self.points.sorted()
     }
 
     /// Whether every coreset point is wholly in its best cell, as the rows that it stands for are.

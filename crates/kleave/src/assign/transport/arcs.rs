@@ -17,6 +17,8 @@ pub(super) const NO_EDGE: u32 = u32::MAX;
 /// A point with more edges than this is a hub, if it is heavy: it outweighs a mean group, so there are
 /// fewer hubs than groups.
 const HUB_EDGES: usize = 16;
+/// The most moves that a queue keeps room for between two flows.
+const LONG_QUEUE: usize = 128;
 
 /// Flow leaves one edge of a point for another.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -82,6 +84,12 @@ impl Arcs {
         self.hub_nodes = self.hubs.iter().copied().zip(k as u32 + 1..).collect();
         self.nodes.resize_with(k + 1 + self.hubs.len(), Node::default);
         self.places.resize(self.nodes.len(), 0);
+        // A queue serves another arc each time, so all would come to keep the memory of the longest.
+        let is_long = |queue: &&mut Queue| queue.unsorted.capacity() + queue.heap.capacity() > LONG_QUEUE;
+        self.queues[..self.queues_in_use]
+            .iter_mut()
+            .filter(is_long)
+            .for_each(|queue| *queue = Queue::default());
         self.queues_in_use = 0;
         for node in &mut self.nodes {
             node.leaving.clear();

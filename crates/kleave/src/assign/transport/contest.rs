@@ -24,6 +24,10 @@ const MAX_EXCESS: f64 = 0.1;
 const WINDOW: f64 = 0.2;
 /// Lists are short, so they are complete only for about this share of the window.
 const TRUST: f64 = 0.4;
+/// The most families that one run adds, and the largest share of the groups in one. More mean that the
+/// rows lie along few directions, where mass has far to go.
+const NEW_FAMILIES: usize = 3;
+const MAX_FAMILY: f64 = 1.0 / 16.0;
 
 pub(super) struct Contest {
     window: f64,
@@ -59,7 +63,7 @@ impl Contest {
         cells: &mut PowerDiagram,
         limits: &Limits,
     ) -> Result<Verdict, Error> {
-        let first = cells.prices.clone();
+        let (first, mut new_families) = (cells.prices.clone(), 0);
         for attempt in 0..ATTEMPTS {
             let offers = self.offers(cx, shards, fixed_point.weighing, cells)?;
             if attempt == 0 && offers.excess(limits, &cells.prices) > MAX_EXCESS {
@@ -76,6 +80,12 @@ impl Contest {
             let mut family: Vec<u32> = fallen.map(|(_, group)| group).collect();
             family.extend(placement.cut_off);
             if !family.is_empty() {
+                new_families += 1;
+                if new_families > NEW_FAMILIES
+                    || family.len() as f64 > (MAX_FAMILY * limits.k() as f64).max(4.0)
+                {
+                    break;
+                }
                 let number = self.families.iter().max().map_or(1, |last| last + 1);
                 family.iter().for_each(|&group| self.families[group as usize] = number);
                 continue;

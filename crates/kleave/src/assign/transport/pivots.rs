@@ -53,6 +53,17 @@ impl Pivots {
         self.centres.clone_from(&cells.centres);
     }
 
+    /// Without an active set to tell: the groups whose centres move most lie apart from the others, and
+    /// their boundaries run through the bulk of the rows.
+    pub fn assume(&mut self, cells: &PowerDiagram) {
+        let mut mean = vec![0.0; cells.dims];
+        for centre in cells.centres.chunks_exact(cells.dims) {
+            mean.iter_mut().zip(centre).for_each(|(sum, x)| *sum += x / cells.k() as f64);
+        }
+        self.middles = mean.repeat(cells.k());
+        self.centres.clone_from(&cells.centres);
+    }
+
     /// Keeps each group's score at its middle as it was, unless no limit binds it.
     pub fn follow(&mut self, cells: &mut PowerDiagram) {
         let pivots = self.middles.chunks_exact(cells.dims).zip(self.centres.chunks_exact(cells.dims));

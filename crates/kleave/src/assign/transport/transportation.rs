@@ -134,10 +134,14 @@ impl Transportation {
         self.pivots.follow(cells);
         if let Some(contest) = &mut self.contest {
             (self.active, self.is_worn) = (None, false);
+            self.pivots.assume(cells);
             match contest.run(cx, shards, fixed_point, cells, &self.limits)? {
                 Verdict::Proven(totals) => return Ok(totals),
                 Verdict::Tied => self.active = self.gather_ties(cx, shards, fixed_point, cells)?,
-                Verdict::Failed => self.contest = None,
+                Verdict::Failed => {
+                    self.contest = None;
+                    self.pivots.forget();
+                }
             }
         }
         let is_new = self.is_worn || self.pivots.are_unknown();
@@ -173,7 +177,10 @@ impl Transportation {
             if accuracy != Accuracy::Exact {
                 break;
             }
-            self.flow.move_inside(&self.limits, active.edges.typical_cost(), &mut cells.prices);
+            // A contest has done so already, and its ties alone know nothing of the other rows' leads.
+            if self.contest.is_none() || attempt > 0 {
+                self.flow.move_inside(&self.limits, active.edges.typical_cost(), &mut cells.prices);
+            }
             if active.extend(cx, cells, &self.limits, 0.0)? {
                 continue;
             } else if is_whole {
@@ -284,11 +291,13 @@ impl Transportation {
     ) -> Result<Option<Exceptions>, Error> {
         let Some(active) = &self.active else { return Ok(None) };
         let (mut points, mut shares) = (UniqueRows::new(fixed_point.dims()), Vec::new());
-        for (point, copies) in active.points.copies.iter().enumerate() {
-            let edges = active.edges.of(point);
-            if edges.iter().all(|edge| edge.flow == 0 || edge.group == active.homes[point]) {
-                continue;
-            }
+        let is_away = |&point: &usize| {
+            active.edges.of(point).iter().any(|edge| edge.flow > 0 && edge.group != active.homes[point])
+        };
+        let mut away: Vec<_> = (0..active.points.len()).filter(is_away).collect();
+        away.sort_by(|&a, &b| active.points.compare(a, b));
+        for point in away {
+            let (edges, copies) = (active.edges.of(point), &active.points.copies[point]);
             let (mut mass, mut rows) = (0, 0);
             let whole_rows = edges.iter().map(|edge| {
                 mass += edge.flow;

@@ -1,6 +1,7 @@
 //! How much searching a fit gets. Effort is counted in trials, never in seconds, so that the
 //! result does not depend on the machine.
 
+use super::sample::Sample;
 use crate::space::WIDE;
 
 /// Up to this many rows, the search runs on all of them and the defaults spend time on quality.
@@ -14,6 +15,8 @@ const MAX_FREE_TRIALS: usize = 24;
 const SMALL_WORK: f64 = 300_000.0;
 /// Unequal weights leave slivers of points on the boundaries, and so take this many times the paths.
 const WEIGHTED_COST: f64 = 4.0;
+/// So, to a lesser degree, do points that stand for several copies of a row.
+const COPIES_COST: f64 = 2.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct SearchSize {
@@ -57,8 +60,8 @@ impl SearchSize {
     }
 
     /// `level` counts the samples from the smallest.
-    pub fn schedule(&self, level: usize, points: usize, is_everything: bool) -> Schedule {
-        let is_small = self.rows <= SMALL && is_everything;
+    pub fn schedule(&self, level: usize, sample: &Sample) -> Schedule {
+        let (points, is_small) = (sample.len(), self.rows <= SMALL && sample.is_everything);
         if self.is_fixed {
             return Schedule { starts: 1, perturbations: 0 };
         } else if let Some(tries) = self.tries {
@@ -80,12 +83,15 @@ impl SearchSize {
         let cost =
             points.max(12 * self.k) as f64 * (1.0 + self.dims as f64 / 32.0) * (1.0 + self.k as f64 / 400.0);
         if self.has_limits {
-            self.with_limits(
-                level,
-                points,
-                cost * if self.is_weighted { WEIGHTED_COST } else { 1.0 },
-                is_small,
-            )
+            let has_copies = self.rows > SMALL && sample.total() > (points + points / 10) as i64;
+            let factor = if self.is_weighted {
+                WEIGHTED_COST
+            } else if has_copies {
+                COPIES_COST
+            } else {
+                1.0
+            };
+            self.with_limits(level, points, cost * factor, is_small)
         } else {
             self.without_limits(level, cost, is_small)
         }

@@ -64,7 +64,7 @@ impl Search<'_> {
         let is_thorough = !is_fixed && (tries != Some(1) || self.limits.is_some());
         let mut pool = Vec::new();
         for (index, sample) in largest.levels(cx, &effort)?.iter().enumerate() {
-            let schedule = effort.schedule(index, sample.len(), sample.is_everything);
+            let schedule = effort.schedule(index, sample);
             pool = Multistart::new(cx, self, sample, is_thorough).run(cx, index, &schedule, pool)?;
         }
         Ok(pool.swap_remove(0))

@@ -76,6 +76,9 @@ impl<'a> Hartigan<'a> {
         let mut placed: i64 = self.centres.masses.iter().sum();
         for (multiplier, &mass) in self.multipliers.iter_mut().zip(&self.centres.masses) {
             multiplier.stiffen(self.lead, mass as f32, placed as f32);
+            if is_full {
+                multiplier.relist(self.lead);
+            }
         }
         // Centres must follow often, but each time costs about as much as a few points for each.
         let batch = (count / BATCHES).max(4 * self.centres.k()).next_multiple_of(2 * BATCH);

@@ -10,6 +10,8 @@ use crate::problem::Limits;
 
 /// A group that stays this share of its size beyond a limit lies behind a gap, and needs longer steps.
 const STUCK: f32 = 0.02;
+/// The most that a price falls between two listings of candidates, in usual leads. Less leaves such groups short.
+const MAX_FALL: f32 = 8.0;
 
 /// The limits of one group, which may still stand for several of the final ones.
 #[derive(Clone)]
@@ -24,6 +26,8 @@ pub(super) struct Multiplier {
     /// Raises the stiffness while the excess stays on one side.
     boost: f32,
     last_excess: f32,
+    /// The least charge until the points list their candidates again.
+    floor: f32,
 }
 
 impl Multiplier {
@@ -34,14 +38,15 @@ impl Multiplier {
                 as f32
         };
         let (min, max) = (share(&limits.min), share(&limits.max));
-        Self { groups, min, max, price, stiffness: 0.0, boost: 1.0, last_excess: 0.0 }
+        Self { groups, min, max, price, stiffness: 0.0, boost: 1.0, last_excess: 0.0, floor: f32::MIN }
     }
 
     /// The charge when the group has `mass` of the `total` that is placed.
     #[inline(always)]
     pub fn charge(&self, mass: f32, total: f32) -> f32 {
-        (self.price + self.stiffness * (mass - self.max * total)).max(0.0)
-            + (self.price + self.stiffness * (mass - self.min * total)).min(0.0)
+        let charge = (self.price + self.stiffness * (mass - self.max * total)).max(0.0)
+            + (self.price + self.stiffness * (mass - self.min * total)).min(0.0);
+        if charge < self.floor { self.floor } else { charge }
     }
 
     /// Ends a sweep, and returns by how much the group misses its limits.
@@ -54,6 +59,12 @@ impl Multiplier {
         self.boost = if is_stuck { self.boost * 2.0 } else { (self.boost * 0.7).max(1.0) };
         self.last_excess = excess;
         excess.abs()
+    }
+
+    /// Notes that the points are about to list their candidates. A group behind a gap is on no list, so its
+    /// price would fall unanswered until it drew every point at the next listing.
+    pub fn relist(&mut self, lead: f32) {
+        self.floor = self.price - MAX_FALL * lead;
     }
 
     /// A change in price of `lead`, the usual lead of a point's group over its next, would about
