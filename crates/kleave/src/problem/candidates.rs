@@ -50,6 +50,18 @@ struct Guide {
     members: Vec<usize>,
 }
 
+impl Guide {
+    /// Adds the groups of some cells to a list.
+    #[inline(always)]
+    fn add(&self, cells: &[u32], list: &mut Vec<u32>) {
+        for &cell in cells {
+            if let Some(&group) = self.groups.get(cell as usize) {
+                list.push(group as u32);
+            }
+        }
+    }
+}
+
 impl Candidates {
     #[inline(always)]
     pub fn span(&self, unit: usize) -> Range<usize> {
@@ -198,6 +210,7 @@ impl Costs {
             }
         }
         let (mut listed, mut seen) = (Candidates::default(), vec![usize::MAX; self.k() + 1]);
+        listed.all.reserve(batch.len() * listing.width.min(self.k()));
         let (mut groups, mut found, mut beyond) = (Vec::new(), Vec::new(), Vec::new());
         for (unit, scanned) in batch.zip(&scanned) {
             let (guide, pin) = (&guides[&units.all[unit].class], units.all[unit].pin);
@@ -205,8 +218,13 @@ impl Costs {
             kept(unit, &mut groups);
             let firm = groups.len();
             let earlier = units.sites(unit).map(|(site, _)| site.earlier);
-            groups.extend(earlier.chain([pin]).filter(|&group| (group as usize) < self.k()));
-            groups.extend(self.leave_out.map(|_| self.k() as u32));
+            earlier
+                .chain([pin])
+                .filter(|&group| (group as usize) < self.k())
+                .for_each(|group| groups.push(group));
+            if self.leave_out.is_some() {
+                groups.push(self.k() as u32);
+            }
             let always = groups.len();
             if let Some(place) =
                 guide.members.binary_search(&unit).ok().filter(|_| pin == NONE && rivals <= 2)
@@ -221,15 +239,12 @@ impl Costs {
             } else if pin == NONE && (guide.cells.is_empty() || rivals > 2) {
                 groups.extend(guide.groups.iter().map(|&group| group as u32));
             } else if pin == NONE {
-                let cells = scanned.as_flattened().iter().filter(|&&cell| cell != NONE);
-                let around = cells
-                    .clone()
-                    .filter(|_| guide.is_guess || rivals > 0)
-                    .filter_map(|&cell| guide.neighbours.get(cell as usize))
-                    .flatten();
-                groups.extend(
-                    cells.chain(around).filter_map(|&cell| Some(*guide.groups.get(cell as usize)? as u32)),
-                );
+                let cells = scanned[..guide.cells.len()].as_flattened();
+                guide.add(cells, &mut groups);
+                // Each rival may take one group, for which the neighbours of one more cell make up.
+                for &cell in &cells[..if guide.is_guess { cells.len() } else { rivals }] {
+                    guide.add(guide.neighbours.get(cell as usize).map_or(&[], |near| near), &mut groups);
+                }
             }
             for (index, group) in groups.drain(..).map(|group| group as usize).enumerate() {
                 if std::mem::replace(&mut seen[group], unit) != unit && self.admits(units, unit, group) {
@@ -250,12 +265,15 @@ impl Costs {
             beyond.clear();
             found.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.2.group.cmp(&b.2.group)));
             let mut room = listing.width + rivals;
-            let is_taken = |&(_, is_kept, candidate): &(f64, bool, Candidate)| {
+            for &(_, is_kept, candidate) in &found {
                 let counts = room > 0 && listing.shunned.get(candidate.group as usize) != Some(&true);
                 room -= usize::from(counts);
-                counts || is_kept
-            };
-            listed.push(found.drain(..).filter(is_taken).map(|(.., candidate)| candidate));
+                if counts || is_kept {
+                    listed.all.push(candidate);
+                }
+            }
+            listed.ends.push(listed.all.len() as u32);
+            found.clear();
         }
         Ok(listed)
     }

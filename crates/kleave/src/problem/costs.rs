@@ -109,6 +109,11 @@ impl Costs {
         self.classes.len()
     }
 
+    /// Those, and the group of rows left out if there may be any.
+    pub fn groups(&self) -> usize {
+        self.k() + usize::from(self.leave_out.is_some())
+    }
+
     /// Whether a unit's pin and class let it join a group.
     #[inline(always)]
     pub fn admits(&self, units: &Units, unit: usize, group: usize) -> bool {
@@ -185,8 +190,9 @@ impl Costs {
         movers.map(|(site, _)| (per_amount * site.amount as f64).max(per_weight * site.weight)).sum()
     }
 
+    /// What the rows of a group are labelled.
     #[inline(always)]
-    fn label(&self, group: usize) -> u32 {
+    pub fn label(&self, group: usize) -> u32 {
         if group < self.k() { group as u32 } else { NO_GROUP }
     }
 

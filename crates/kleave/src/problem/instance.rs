@@ -76,16 +76,23 @@ impl Score {
 
 impl Base {
     pub fn empty(groups: usize, units: &Units) -> Self {
-        let (loads, sums) = (vec![0; groups * units.width], vec![0.0; groups * units.dims]);
-        let (is_occupied, weights) = (vec![false; groups], vec![0.0; groups]);
-        Self {
-            loads,
-            is_occupied,
-            weights,
-            moments: sums.clone(),
-            origins: sums,
-            apart: FxHashMap::default(),
-        }
+        let mut base = Self::default();
+        base.resize(groups, units);
+        base
+    }
+
+    /// Whether the units are all there is.
+    pub fn is_empty(&self) -> bool {
+        !self.is_occupied.contains(&true)
+    }
+
+    /// Makes room for this many groups. The new ones are empty.
+    pub fn resize(&mut self, groups: usize, units: &Units) {
+        self.loads.resize(groups * units.width, 0);
+        self.is_occupied.resize(groups, false);
+        self.weights.resize(groups, 0.0);
+        self.moments.resize(groups * units.dims, 0.0);
+        self.origins.resize(groups * units.dims, 0.0);
     }
 
     /// Takes the part out if its copies are negative. Returns the change in the rows too many that must
@@ -144,7 +151,7 @@ impl Problem {
 
     /// Those, and the group of rows left out if there may be any.
     pub fn groups(&self) -> usize {
-        self.k() + usize::from(self.costs.leave_out.is_some())
+        self.costs.groups()
     }
 
     /// The problem of placing some `loose` parts, each as one unit, in some `groups`, which also hold

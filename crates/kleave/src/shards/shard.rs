@@ -8,7 +8,7 @@ use super::pass::{Pass, UNPLACED};
 use super::rows::Rows;
 use super::selection::{Homes, Pricing, Selection};
 use crate::numeric::{ClusterSums, FixedPoint};
-use crate::problem::{Attributes, Data};
+use crate::problem::{Attributes, Data, NO_GROUP};
 use crate::runtime::{Context, Error};
 use crate::space::scan::{Goal, Scanner};
 use crate::space::{Metric, PowerDiagram};
@@ -155,7 +155,8 @@ impl<'a> Shard<'a> {
             Labelling::Selected { selection, labels, numbers } => {
                 let (chosen, _) = self.select(cx, selection)?;
                 let homes = self.homes.iter().flat_map(|homes| &homes.groups);
-                let mut all: Vec<_> = homes.map(|&home| numbers[home as usize]).collect();
+                let mut all: Vec<_> =
+                    homes.map(|&home| numbers.get(home as usize).copied().unwrap_or(NO_GROUP)).collect();
                 chosen
                     .iter()
                     .zip(self.own(labels, chosen.len())?)

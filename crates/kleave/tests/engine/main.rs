@@ -10,5 +10,6 @@ mod inputs;
 mod kmeans;
 mod links;
 mod many_groups;
+mod many_rows;
 mod pitfalls;
 mod territories;

@@ -38,3 +38,24 @@ impl Grain {
         Limits { min, max }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numeric::Random;
+
+    #[test]
+    fn every_run_of_rounded_masses_is_within_a_grain_of_its_true_total() {
+        let random = &mut Random::new(0, 0);
+        for size in [2, 7, 64] {
+            let (mut grain, mut errors) = (Grain { size, carry: 0 }, Vec::new());
+            for mass in (0..200).map(|_| [1, 1, 3, 100][random.below(4)]) {
+                let rounded = grain.round(mass);
+                assert!(rounded >= 0 && rounded % size == 0);
+                errors.push(rounded - mass);
+            }
+            let mut runs = (1..200).flat_map(|length| errors.windows(length));
+            assert!(runs.all(|run| run.iter().sum::<i64>().abs() < size));
+        }
+    }
+}

@@ -193,3 +193,28 @@ impl<'a> Annealing<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::problem::{CentreRule, Limits};
+    use crate::space::Metric;
+
+    #[test]
+    fn running_sums_equal_those_made_afresh() {
+        let random = &mut Random::new(0, 0);
+        let points = (0..28).map(|_| random.below(4) as f64).collect();
+        let problem =
+            Problem::of_points(CentreRule::exact(Metric::Euclidean), 2, points, Limits::alike(6, 2, 3));
+        let mut state = Annealing::new(&problem, (0..14).map(|unit| unit % 6).collect());
+        for step in 0..2000 {
+            let [unit, other] = [0; 2].map(|_| random.below(14) as u32);
+            state.attempt(unit, other, step % 3 == 0, 5.0, random);
+            let fresh = Annealing::new(&problem, state.partition.labels.clone());
+            assert_eq!(
+                (&state.sums, &state.least, &state.breaches),
+                (&fresh.sums, &fresh.least, &fresh.breaches)
+            );
+        }
+    }
+}

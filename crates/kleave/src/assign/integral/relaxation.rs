@@ -21,7 +21,8 @@ const SWEEPS: [usize; 2] = [18, 400];
 const LARGE_GROUP: usize = 100;
 /// The most times that bans are added for rows that must be apart.
 const SEPARATIONS: usize = 4;
-/// With this many units, the last few moves of a limit are not worth the solutions that they take.
+/// With this many units, the last few moves of a limit are not worth the solutions that they take, nor
+/// spare candidates their memory.
 const MANY_UNITS: usize = 50_000;
 /// The penalty for moves is sought within this factor of where it starts, either way.
 const PENALTY_RANGE: f64 = 1e6;
@@ -235,6 +236,13 @@ impl Relaxation {
         let width = match units.width {
             // Each further candidate takes a wider search, and few units of a large group lie at a corner.
             0 | 1 if problem.costs.gauge.paths().is_some() && units.len() > LARGE_GROUP * problem.k() => 2,
+            // Without limits or rivals, a unit has no use for its second best.
+            _ if units.len() >= MANY_UNITS
+                && limited_loads(problem).is_empty()
+                && Self::is_integral(problem) =>
+            {
+                1
+            }
             0 | 1 => SHORTLIST,
             _ => SHORTLIST + 2,
         };

@@ -1,10 +1,12 @@
 //! Which of the listed groups to use: capacitated facility location, by dropping and swapping on the
 //! relaxation. A group is worth what its units would lose at their next best, plus its room at its prices.
 
+use std::sync::Arc;
+
 use super::descent::Relaxed;
 use crate::assign::integral::Relaxation;
 use crate::assign::transport::Accuracy;
-use crate::problem::{Centres, Part, Problem};
+use crate::problem::{Centres, Costs, Limits, LoadLimit, LoadRule, Part, Problem, Rules, Units};
 use crate::runtime::{Context, Error};
 use crate::space::NONE;
 
@@ -24,17 +26,54 @@ struct Choice {
     value: (bool, f64),
 }
 
+/// The best `k` of the `listed` groups for these units. Without centres, those are the largest.
+pub(super) fn choose_groups(
+    cx: Context,
+    rules: &Rules,
+    units: Arc<Units>,
+    listed: usize,
+    k: usize,
+) -> Result<Vec<usize>, Error> {
+    let upper = |(load, LoadRule { limit, masses, .. }): (usize, &LoadRule)| {
+        let tolerance = limit.tolerance.or(rules.is_even.then_some(0.0));
+        let about_mean = Limits::asked(&LoadLimit { tolerance, ..LoadLimit::default() }, k, masses).max[0];
+        let stated = Limits::asked(&LoadLimit { tolerance: None, ..limit.clone() }, listed, masses).max;
+        let scale = units.total(load) as f64 / masses.total.max(1) as f64;
+        Limits {
+            min: vec![0; listed],
+            max: stated.into_iter().map(|max| (max.min(about_mean) as f64 * scale).ceil() as i64).collect(),
+        }
+    };
+    let costs = Costs { is_reach_soft: false, ..Costs::new(rules, listed) };
+    let limits = rules.loads.iter().enumerate().map(upper).collect();
+    let problem = Problem { is_fixed: true, may_be_empty: true, ..Problem::new(units, costs, limits) };
+    if let Some(centres) = &rules.given {
+        return Listed { problem: &problem, centres, k }.choose(cx);
+    }
+    let share = |group: usize| {
+        (0..problem.units.width)
+            .map(|load| problem.limits[load].max[group] as f64 / problem.total(load).max(1) as f64)
+            .fold(f64::MAX, f64::min)
+    };
+    let is_pinned = |group: usize| problem.units.all.iter().any(|unit| unit.pin as usize == group);
+    let mut groups = Vec::from_iter(0..listed);
+    groups.sort_by_cached_key(|&group| (!is_pinned(group), !share(group).to_bits()));
+    groups.truncate(k);
+    groups.sort_unstable();
+    Ok(groups)
+}
+
 /// All groups, at their `centres`, with limits from above only.
-pub(super) struct Listed<'a> {
-    pub problem: &'a Problem,
-    pub centres: &'a Centres,
+struct Listed<'a> {
+    problem: &'a Problem,
+    centres: &'a Centres,
     /// How many to choose.
-    pub k: usize,
+    k: usize,
 }
 
 impl Listed<'_> {
     /// The best `k` groups found, in the order of the list.
-    pub fn choose(&self, cx: Context) -> Result<Vec<usize>, Error> {
+    fn choose(&self, cx: Context) -> Result<Vec<usize>, Error> {
         let mut best = self.solve(cx, (0..self.problem.k()).collect(), None)?;
         while best.open.len() > self.k {
             best = self.drop_some(cx, &best, (best.open.len() - self.k).div_ceil(8), usize::MAX)?;

@@ -96,9 +96,8 @@ impl Descent<'_> {
             if value < record.0 * (1.0 - self.options.tol) {
                 record = (value, iteration);
             }
-            state.converged |= iteration >= record.1 + PATIENCE
-                && self.options.tol > 0.0
-                && !problem.base.is_occupied.contains(&true);
+            state.converged |=
+                iteration >= record.1 + PATIENCE && self.options.tol > 0.0 && problem.base.is_empty();
             if state.converged {
                 break;
             }

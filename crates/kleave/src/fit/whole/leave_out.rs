@@ -7,7 +7,7 @@ use super::descent::{Descent, Placement, Relaxed};
 use super::multistart::Starts;
 use super::previous::greatest_cost;
 use crate::assign::integral::Relaxation;
-use crate::problem::{Base, Limits, Part, Problem};
+use crate::problem::{Limits, Part, Problem};
 use crate::runtime::{Context, Error};
 
 /// The share of the most that was served which may be given up for a cheaper plan. The promise is 0.5%
@@ -83,7 +83,8 @@ fn with_extra_group(problem: &Problem, budget: i64, costs: [f64; 2]) -> Problem 
         limits.max.push(if load == 0 { budget } else { problem.total(load) });
     }
     extended.costs.leave_out = Some(costs);
-    Problem { base: Base::empty(k + 1, &problem.units), ..extended }
+    extended.base.resize(k + 1, &problem.units);
+    extended
 }
 
 /// The problem without the units that lie farthest from any centre of a plan, up to `budget` of the first

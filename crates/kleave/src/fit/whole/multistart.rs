@@ -60,7 +60,7 @@ impl Descent<'_> {
                 false => self.restart(cx, best, random)?,
             };
         }
-        let is_tiny = problem.units.count() <= EXACT_UNITS && !problem.base.is_occupied.contains(&true);
+        let is_tiny = problem.units.count() <= EXACT_UNITS && problem.base.is_empty();
         // Which class each group takes is only a guess.
         let has_classes = problem.units.all.iter().any(|unit| unit.class != NONE);
         let is_optimal =
@@ -87,10 +87,7 @@ impl Descent<'_> {
         }
         let quick = Descent { problem: &inner, effort: Effort::Quick, ..*self };
         let Placement { relaxed, parts, .. } = quick.whole(cx, broken.relaxed.clone(), None, random)?;
-        match self.problem.score(&relaxed.centres, &parts).is_feasible() {
-            true => self.whole(cx, relaxed, Some(parts), random),
-            false => Ok(broken),
-        }
+        Ok(self.polished(cx, relaxed, parts, random)?.unwrap_or(broken))
     }
 
     /// The plan, mended by moves to far groups if those are enough.
@@ -98,10 +95,19 @@ impl Descent<'_> {
         let mut state = broken.relaxed.clone();
         let Some(parts) = repack(cx, self.problem, &state.centres, &broken.parts)? else { return Ok(broken) };
         self.problem.recentre(&Vec::from_iter(parts.iter().map(Part::share)), &mut state.centres);
-        match self.problem.score(&state.centres, &parts).is_feasible() {
-            true => self.whole(cx, state, Some(parts), random),
-            false => Ok(broken),
-        }
+        Ok(self.polished(cx, state, parts, random)?.unwrap_or(broken))
+    }
+
+    /// The end of a descent from `parts`, if they are within the rules.
+    fn polished(
+        &self,
+        cx: Context,
+        state: Relaxed,
+        parts: Vec<Part>,
+        random: &mut Random,
+    ) -> Result<Option<Placement>, Error> {
+        let is_feasible = self.problem.score(&state.centres, &parts).is_feasible();
+        is_feasible.then(|| self.whole(cx, state, Some(parts), random)).transpose()
     }
 
     fn rough_iterations(&self, work: usize) -> usize {

@@ -77,9 +77,18 @@ impl Descent<'_> {
             fewest = descent.connected(cx, network, fewest, None)?;
         }
         let (least, weighing) = (problem.moved(&fewest.parts), rules.moved.masses.weighing);
-        if !fewest.score.is_feasible() {
+        // Divided units are only rounded, so their plan may break a limit that their prices keep.
+        let is_rough = self.effort == Effort::Divided;
+        if !fewest.score.is_feasible() && !is_rough {
             return Ok(fewest);
-        } else if least > allowed && self.effort > Effort::Divided {
+        } else if least > allowed && is_rough {
+            // A sample's noise needs moves of its own.
+            let free = Problem { max_moved: None, ..problem.clone() };
+            return Descent { problem: &free, ..*self }.best_of(cx, starts);
+        } else if least > allowed && !problem.base.is_empty() {
+            // The rows outside the active set may know a way.
+            return Ok(Placement { score: problem.score(&fewest.relaxed.centres, &fewest.parts), ..fewest });
+        } else if least > allowed {
             let is_proven = (is_tiny || Relaxation::is_integral(&frugal)) && problem.costs.reach.is_none();
             return Err(match rules.moved.limit.name.as_str() {
                 LoadLimit::ROWS => {
@@ -100,11 +109,11 @@ impl Descent<'_> {
             rules.given.is_none() && allowed > least && problem.k() > 1 && self.options.tries != Some(1);
         // Of many rows, it takes a good share to get there.
         let is_in_reach = self.size() <= FEW_UNITS || allowed >= rules.moved.masses.total / 10;
-        if is_fresh && is_in_reach && problem.base.weights.iter().all(|&weight| weight == 0.0) {
+        if is_fresh && is_in_reach && problem.base.is_empty() {
             starts.states.push(Relaxed::new(&problem, descent.fresh(cx, 0)?, Vec::new()));
         }
         let found = descent.best_of(cx, starts)?;
-        Ok(if found.score.is_feasible() { found } else { fewest })
+        Ok(if found.score.is_feasible() || is_rough { found } else { fewest })
     }
 
     /// The earlier plan, if it has every row and breaks no hard rule.

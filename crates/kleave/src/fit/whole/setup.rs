@@ -9,8 +9,8 @@ use super::previous::usual_penalty;
 use crate::assign::contiguous::Network;
 use crate::assign::integral::{EXACT_UNITS, Relaxation};
 use crate::problem::{
-    Base, Centres, Clashes, Code, Costs, Depots, Evenness, Limits, Membership, Options, Problem, Rules,
-    Units, count_oversized,
+    Base, Centres, Clashes, Code, Costs, Depots, Evenness, Limits, LoadRule, Membership, Options, Problem,
+    Rules, Units, count_oversized,
 };
 use crate::runtime::{Clash, Context, Error};
 use crate::shards::Shards;
@@ -42,6 +42,8 @@ pub(super) struct Handover {
     pub costs: Costs,
     pub centres: Centres,
     pub prices: Vec<f64>,
+    /// The centres are final, and only the prices are still sought.
+    pub is_settled: bool,
 }
 
 impl<'a> Setup<'a> {
@@ -98,16 +100,28 @@ impl<'a> Setup<'a> {
         Ok(setup)
     }
 
+    /// Whether a sample left rows out because all groups are full, and not because some have nowhere to go.
+    /// Prices then tell which rows those are, as they do for any group.
+    pub fn lacks_only_room(&self, sample: &Handover) -> bool {
+        let Rules { loads, totals, is_count_open, .. } = self.rules;
+        let is_short = |(rule, limits): (&LoadRule, &Limits)| !limits.suit(rule.masses.total);
+        sample.costs.leave_out.is_some_and(|[cost, _]| cost == 0.0)
+            && loads.iter().zip(&self.limits).any(is_short)
+            && !totals.has(Code::Within)
+            && !is_count_open
+    }
+
     pub fn clashes<'b>(&'b self, units: &'b Units, members: &'b Membership) -> Clashes<'b> {
         Clashes { rules: self.rules, units, members, limits: &self.limits, k: self.k }
     }
 
     /// The problem of some units. Without a `base` they stand for all rows, and limits follow their totals.
+    /// `moved` is what the rows of the base take of a limit on moves.
     pub fn problem(
         &self,
         cx: Context,
         units: Arc<Units>,
-        base: Option<Base>,
+        (base, moved): (Option<Base>, i64),
         earlier: Option<&Handover>,
         cover: &[usize],
     ) -> Result<Problem, Error> {
@@ -122,12 +136,15 @@ impl<'a> Setup<'a> {
             }
         };
         let mut problem = Problem {
-            costs: earlier.map_or_else(|| Costs::new(rules, self.k), |earlier| earlier.costs.clone()),
+            costs: earlier.map_or_else(
+                || Costs::new(rules, self.k),
+                |earlier| Costs { leave_out: None, ..earlier.costs.clone() },
+            ),
             limits: self.limits.iter().enumerate().map(rescale).collect(),
             evenness: self.evenness,
             base: base.unwrap_or_else(|| Base::empty(self.k, &units)),
-            max_moved: rules.max_moved.filter(|_| rules.totals.has(Code::Previous)),
-            is_fixed: rules.is_fixed,
+            max_moved: rules.max_moved.filter(|_| rules.totals.has(Code::Previous)).map(|max| max - moved),
+            is_fixed: rules.is_fixed || earlier.is_some_and(|earlier| earlier.is_settled),
             may_be_empty: rules.may_be_empty,
             units,
         };

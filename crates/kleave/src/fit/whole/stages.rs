@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::boundaries::{PricedBy, solution};
-use super::choice::Listed;
+use super::choice::choose_groups;
 use super::cover::cover;
 use super::descent::{Descent, Effort, Placement};
 use super::doorsteps::with_doorsteps;
@@ -17,8 +17,8 @@ use crate::fit::divided::converge;
 use crate::fit::search::{Initialisation, Search};
 use crate::fit::solution::Found;
 use crate::problem::{
-    Base, CLOSED, Centres, Code, Costs, Count, Limits, LoadLimit, LoadRule, Membership, Options, Problem,
-    Quantities, RowTable, Rules, Units, at_most, presolve,
+    Base, CLOSED, Centres, Code, Costs, Count, Limits, LoadRule, Membership, Options, Problem, Quantities,
+    RowTable, Rules, Units, at_most, presolve,
 };
 use crate::runtime::{Context, Error};
 use crate::shards::queries::{Gather, Gathered, LeadCounts, Leads, Statistics, Unsettled};
@@ -53,6 +53,8 @@ struct Stage {
     members: Membership,
     counts: Vec<[u64; 2]>,
     base: Option<Base>,
+    /// What counts as moved in the base.
+    moved: i64,
     /// Present if groups must be connected and these are all the rows.
     network: Option<Network>,
 }
@@ -83,7 +85,7 @@ impl<'a> WholeFit<'a> {
         Ok(self.cover.len())
     }
 
-    /// The best `k` of the `listed` groups. Without centres, those are the largest.
+    /// The best `k` of the `listed` groups, as judged on a sample.
     pub fn choose(
         &mut self,
         cx: Context,
@@ -98,37 +100,7 @@ impl<'a> WholeFit<'a> {
             (rules.totals.rows / SAMPLE_ROWS[0] as u64).max(1).ilog2() as u8
         };
         let units = self.gather(cx, shards, self.selection(i64::MAX, None, thinning))?.units;
-        let upper = |(load, LoadRule { limit, masses, .. }): (usize, &LoadRule)| {
-            let tolerance = limit.tolerance.or(rules.is_even.then_some(0.0));
-            let about_mean =
-                Limits::asked(&LoadLimit { tolerance, ..LoadLimit::default() }, k, masses).max[0];
-            let stated = Limits::asked(&LoadLimit { tolerance: None, ..limit.clone() }, listed, masses).max;
-            let scale = units.total(load) as f64 / masses.total.max(1) as f64;
-            Limits {
-                min: vec![0; listed],
-                max: stated
-                    .into_iter()
-                    .map(|max| (max.min(about_mean) as f64 * scale).ceil() as i64)
-                    .collect(),
-            }
-        };
-        let costs = Costs { is_reach_soft: false, ..Costs::new(rules, listed) };
-        let limits = rules.loads.iter().enumerate().map(upper).collect();
-        let problem = Problem { is_fixed: true, may_be_empty: true, ..Problem::new(units, costs, limits) };
-        if let Some(centres) = &rules.given {
-            return Listed { problem: &problem, centres, k }.choose(cx);
-        }
-        let share = |group: usize| {
-            (0..problem.units.width)
-                .map(|load| problem.limits[load].max[group] as f64 / problem.total(load).max(1) as f64)
-                .fold(f64::MAX, f64::min)
-        };
-        let is_pinned = |group: usize| problem.units.all.iter().any(|unit| unit.pin as usize == group);
-        let mut groups = Vec::from_iter(0..listed);
-        groups.sort_by_cached_key(|&group| (!is_pinned(group), !share(group).to_bits()));
-        groups.truncate(k);
-        groups.sort_unstable();
-        Ok(groups)
+        choose_groups(cx, rules, units, listed, k)
     }
 
     /// All the rows of a connected fit, as units with links.
@@ -172,11 +144,13 @@ impl<'a> WholeFit<'a> {
             && rules.gauge.is_plain()
             && rules.max_radius.is_none();
         let first = is_large.then(|| self.first_stage(cx, shards, &setup, sample)).transpose()?;
-        // A budget is spent wherever that pays, groups that share a depot meet everywhere, and a group
-        // is held together by all its rows.
-        let has_frontier =
-            rules.max_moved.is_none() && !rules.leave_out && !rules.shares_depots() && !rules.is_connected;
-        if let Some((handover, share)) = first.clone().filter(|_| has_frontier) {
+        // Groups that share a depot meet everywhere, and a group is held together by all its rows.
+        let has_frontier = |(handover, _): &(Handover, f64)| {
+            !rules.shares_depots()
+                && !rules.is_connected
+                && (!rules.leave_out || setup.lacks_only_room(handover))
+        };
+        if let Some((handover, share)) = first.clone().filter(has_frontier) {
             return self.refine(cx, shards, &setup, handover, share, effort);
         }
         let stage = match self.everything.take() {
@@ -199,8 +173,13 @@ impl<'a> WholeFit<'a> {
         effort: Effort,
     ) -> Result<(Problem, Placement), Error> {
         setup.clashes(&stage.units, &stage.members).check(stage.is_everything())?;
-        let problem =
-            setup.problem(cx, Arc::clone(&stage.units), stage.base.clone(), earlier, &self.cover)?;
+        let problem = setup.problem(
+            cx,
+            Arc::clone(&stage.units),
+            (stage.base.clone(), stage.moved),
+            earlier,
+            &self.cover,
+        )?;
         let network = stage.network.as_ref().filter(|_| effort > Effort::Divided);
         let solve =
             |problem| setup.solve(cx, problem, (&stage.members, network), earlier, &self.cover, effort);
@@ -270,6 +249,7 @@ impl<'a> WholeFit<'a> {
             costs: Costs::new(rules, setup.k),
             prices: prices.collect(),
             centres: Centres::from(cells),
+            is_settled: false,
         };
         handover.costs.classes[open..].fill(CLOSED);
         handover.centres.points.extend(setup.oversized.iter().flat_map(|row| &row.1));
@@ -297,6 +277,8 @@ impl<'a> WholeFit<'a> {
             let thinning = libm::log2(share.min(1.0) * rows as f64 / most_units).ceil().max(0.0) as u8;
             is_last |= thinning == 0 || share <= narrowest;
             share = share.max(narrowest);
+            // Most of the rows would cost as much as all, and might need renewing.
+            share = if is_last && share > 0.5 { 1.0 } else { share };
             let pricing = self.pricing(&last);
             let ends = ends(&shards.ask(cx, &Leads(Cow::Borrowed(&pricing)))?, setup, share);
             let selection =
@@ -311,7 +293,10 @@ impl<'a> WholeFit<'a> {
                 if is_narrowing { Effort::Divided } else { effort },
             )?;
             let descent = Descent { problem: &problem, options: self.options, effort };
-            let is_met = placement.score.is_feasible() && !descent.is_lopsided(&placement.parts);
+            // While some of the active set are left out, no more room is to be had for the others.
+            let is_full =
+                !self.rules.leave_out || placement.parts.iter().any(|part| part.group as usize == k);
+            let is_met = placement.score.is_feasible() && !descent.is_lopsided(&placement.parts) && is_full;
             if is_narrowing {
                 (last, share) = (handover(&problem, &placement), share / 3.0);
             } else if !is_met && !stage.is_everything() {
@@ -325,16 +310,20 @@ impl<'a> WholeFit<'a> {
                     false => rows / if problem.units.width > 1 { 25 } else { 200 },
                 };
                 let unsettled = Unsettled(Cow::Borrowed(&stage.selection), Cow::Owned(self.pricing(&last)));
-                if stage.is_everything() || renewals == RENEWALS || shards.ask(cx, &unsettled)? <= allowed {
+                let is_final = stage.is_everything() || renewals == RENEWALS;
+                let unsettled = if is_final { 0 } else { shards.ask(cx, &unsettled)? };
+                if unsettled <= allowed {
                     return self.finish(cx, shards, &stage, &problem, placement);
                 }
+                // Steps within the tolerance would unsettle a few more rows each time.
+                last.is_settled = allowed == 0 && placement.relaxed.converged && unsettled <= rows / 1000;
                 (renewals, share) = (renewals + 1, share * 1.5);
             }
         }
     }
 
     fn pricing(&self, handover: &Handover) -> Pricing {
-        let Handover { costs, centres, prices } = handover.clone();
+        let Handover { costs, centres, prices, .. } = handover.clone();
         Pricing {
             quantities: self.quantities.clone(),
             typical: centres.cells().typical_distance(),
@@ -353,7 +342,7 @@ impl<'a> WholeFit<'a> {
     fn gather(&self, cx: Context, shards: &mut Shards, selection: Selection) -> Result<Stage, Error> {
         let fixed_point = &self.stats.fixed_point;
         let query = Gather { selection: Cow::Borrowed(&selection), fixed_point: Cow::Borrowed(fixed_point) };
-        let Gathered { table, counts, sums, loads } = shards.ask(cx, &query)?;
+        let Gathered { table, counts, sums, loads, moved } = shards.ask(cx, &query)?;
         // Each node has links of its own, and each oversized row a group.
         let is_oversized = |table: &RowTable, row| {
             self.quantities.loads.first().is_some_and(|load| table.mass(load, row) > selection.cutoff)
@@ -377,7 +366,7 @@ impl<'a> WholeFit<'a> {
         });
         let links = self.rules.links.as_ref().filter(|_| counts.iter().all(|[rows, taken]| rows == taken));
         let network = links.map(|links| Network::new(&units, &members, links));
-        Ok(Stage { selection, units: Arc::new(units), members, counts, base, network })
+        Ok(Stage { selection, units: Arc::new(units), members, counts, base, moved, network })
     }
 
     fn finish(
@@ -415,8 +404,12 @@ impl<'a> WholeFit<'a> {
 
 fn handover(problem: &Problem, placement: &Placement) -> Handover {
     let (relaxation, centres) = (&placement.relaxed.relaxation, placement.relaxed.centres.clone());
-    let costs = Costs { leave_out: None, ..problem.costs.clone() };
-    Handover { costs, centres, prices: relaxation.division.prices.clone() }
+    Handover {
+        costs: relaxation.costs(problem),
+        centres,
+        prices: relaxation.division.prices.clone(),
+        is_settled: false,
+    }
 }
 
 /// For each group, how many classes of lead hold `share` of its rows, and enough mass to meet its limit
@@ -426,7 +419,8 @@ fn ends(counts: &[LeadCounts], setup: &Setup, share: f64) -> Vec<u8> {
     let usual = counts.iter().map(heaviest).sum::<f64>() / counts.len() as f64;
     let end = |(group, counts): (usize, &LeadCounts)| {
         let [rows, held] = [&counts.rows, &counts.masses].map(|classes| classes.iter().sum::<i64>() as f64);
-        let overload = setup.limits.first().map_or(0.0, |limits| (held - limits.max[group] as f64).max(0.0));
+        let max = setup.limits.first().and_then(|limits| limits.max.get(group));
+        let overload = max.map_or(0.0, |&max| (held - max as f64).max(0.0));
         let mut wanted = [share * rows, share * held + 1.5 * overload + 0.25 * (heaviest(counts) + usual)];
         let is_enough = |(&rows, &mass): (&i64, &i64)| {
             wanted = [wanted[0] - rows as f64, wanted[1] - mass as f64];

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use crate::numeric::{ClusterSums, FixedPoint};
-use crate::problem::RowTable;
+use crate::problem::{Code, RowTable};
 use crate::runtime::{Context, Error};
 use crate::shards::{LEADS, Pricing, Query, Selection, Shard, table_of};
 use crate::space::scan::owners;
@@ -29,7 +29,7 @@ impl Query for Leads<'_> {
     fn answer(&self, shard: &mut Shard, cx: Context) -> Result<Self::Answer, Error> {
         let (rows, attributes, homes) = shard.homes(cx, &self.0)?;
         let none = LeadCounts { rows: vec![0; LEADS], masses: vec![0; LEADS], heaviest: 0 };
-        let (mut counts, load) = (vec![none; self.0.costs.k()], self.0.quantities.loads.first());
+        let (mut counts, load) = (vec![none; self.0.costs.groups()], self.0.quantities.loads.first());
         for (row, (&group, &lead)) in homes.groups.iter().zip(&homes.leads).enumerate() {
             let mass = load.map_or(1, |load| attributes.mass(load, row, rows.weight(row)));
             let counts = &mut counts[group as usize];
@@ -66,6 +66,8 @@ pub(crate) struct Gathered {
     /// By home, the total of each load and then the number of rows. They are those of all rows less what
     /// the table stands for, so that a sample errs only in what it moves.
     pub loads: Vec<i64>,
+    /// What counts as moved among the same rows, since their homes are not their earlier groups.
+    pub moved: i64,
 }
 
 impl Query for Gather<'_> {
@@ -82,10 +84,12 @@ impl Query for Gather<'_> {
                 counts,
                 sums: ClusterSums::new(&self.fixed_point, 0),
                 loads: Vec::new(),
+                moved: 0,
             });
         };
         let (rows, attributes, homes) = shard.homes(cx, pricing)?;
-        let (k, quantities) = (pricing.costs.k(), &pricing.quantities.loads);
+        let (k, quantities) = (pricing.costs.groups(), &pricing.quantities.loads);
+        let mut moved = 0;
         let (mut sums, mut loads) =
             (ClusterSums::new(&self.fixed_point, k), vec![0; k * (quantities.len() + 1)]);
         let (mut point, mut taken) = (vec![0.0; rows.dims], chosen.iter().enumerate().peekable());
@@ -99,13 +103,20 @@ impl Query for Gather<'_> {
             let masses = quantities.iter().map(|load| attributes.mass(load, row, weight)).chain([1]);
             let totals = loads[home as usize * (quantities.len() + 1)..].iter_mut();
             totals.zip(masses).for_each(|(total, mass)| *total += times * mass);
+            if attributes
+                .code(Code::Previous, row)
+                .is_some_and(|earlier| earlier != pricing.costs.label(home as usize))
+            {
+                moved += times * attributes.mass(&pricing.quantities.moved, row, weight);
+            }
         }
-        Ok(Gathered { table, counts, sums, loads })
+        Ok(Gathered { table, counts, sums, loads, moved })
     }
 
     fn merge(all: &mut Gathered, next: Gathered) {
         all.table.append(next.table, all.counts.iter().map(|count| count[0]).sum());
         all.counts.extend(next.counts);
+        all.moved += next.moved;
         all.sums.merge(&next.sums);
         all.loads.iter_mut().zip(next.loads).for_each(|(total, more)| *total += more);
     }
