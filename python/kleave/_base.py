@@ -335,6 +335,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             if names := headers(X):
                 self.feature_names_in_ = np.array(names, dtype=object)
         self._adopt(model, dtype)
+        self.n_features_in_ = self._centers.shape[1]
         self.n_off_boundary_ = off_boundary
         if self.verbose:
             ending = "converged" if self.converged_ else "not converged"
@@ -344,7 +345,6 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         self._model: Model = model
         self._columns, self._numbers, self._stays_within = model.columns, model.numbers, model.within
         self._centers: Rows = model.centers.astype(dtype, copy=False)
-        self.n_features_in_ = self._centers.shape[1]
         self.inertia_ = model.sse
         self.n_iter_ = model.iterations
         self.converged_ = model.converged

@@ -347,6 +347,7 @@ def load(path: str | PathLike[str]) -> KMeans | BisectingKMeans | BalancedKMeans
     kind = next(kind for kind in (KMeans, BisectingKMeans, BalancedKMeans) if kind._verb == model.verb)
     estimator = kind(**model.params)
     estimator._adopt(model, np.dtype(np.float64))
+    estimator.n_features_in_ = model.centers.shape[1]
     if model.columns and all(named for _, named in model.columns):
         estimator.feature_names_in_ = np.array([name for name, _ in model.columns], dtype=object)
     return estimator

@@ -29,6 +29,10 @@ def as_table(name: str, frame: Frame) -> Table:
     """The frame's columns. ``name`` stands for it in messages."""
     if _is_from("pandas", frame):
         return _from_pandas(name, frame)
+    if _is_from("polars", frame):
+        # Arrow has no type for these.
+        wide = [header for header, kind in frame.schema.items() if str(kind) in ("Int128", "UInt128")]
+        frame = frame.cast(dict.fromkeys(wide, sys.modules["polars"].String)) if wide else frame
     if not hasattr(frame, "__arrow_c_stream__"):
         raise TypeError(f"{name} must be a pandas, Polars or Arrow table, not {type(frame).__name__}")
     return Table.from_arrow(name, frame)
@@ -67,7 +71,8 @@ def _column(series: Series) -> object:
         return series.to_numpy(bool if kind == "b" else np.int64)
     if series.dtype.name == "geometry":
         return list(import_module("shapely").to_wkb(np.asarray(series)))
-    if kind != "O":
+    # Arrow would store a period as a bare count of months or days.
+    if kind != "O" and not series.dtype.name.startswith("period"):
         # Only faster than the way below, which also serves the types that Arrow lacks.
         with suppress(ImportError, NotImplementedError, TypeError, ValueError):
             array = import_module("pyarrow").array(series)

@@ -196,6 +196,8 @@ def test_a_partitioned_folder(points, twin, through):
     found = points.assign(twin=twin).merge(found)
     assert found.cluster.tolist() == twin
     assert found.city.fillna("none").tolist() == ["São Paulo/SP" if a < 30 else "none" for a in points.a]
+    with pytest.raises(AssertionError, match="not a workbook"):
+        through("in", "parquet", "--sheet", "first")
 
 
 def test_dask(points, twin, through):

@@ -26,6 +26,12 @@ def test_precomputed_costs_find_the_best_centres(columns):
     assert model.score(costs) == pytest.approx(-best)
 
 
+def test_placing_rows_keeps_the_number_of_cost_columns():
+    model = BalancedKMeans(3, metric="precomputed", size_max=6).fit(COSTS)
+    model.place(COSTS[:2])
+    assert model.n_features_in_ == 12
+
+
 def test_costs_are_the_same_as_a_file_a_frame_and_an_array(command, tmp_path):
     names = list("abcdefghijkl")
     rows, matrix = pd.DataFrame({"id": names}), pd.DataFrame(COSTS, names, names)

@@ -206,3 +206,21 @@ def test_a_workbook_gains_a_sheet_of_the_groups(stores, command, tmp_path):
 def test_errors_speak_of_keywords(stores, keywords, error, message):
     with pytest.raises(error, match=message):
         kleave.balance(stores, **{"k": 3, **keywords})
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame], ids=["pandas", "polars"])
+def test_a_frame_whose_columns_are_only_numbered_is_a_matrix(make, command, tmp_path):
+    rows = np.random.default_rng(0).random((60, 3)) * [1, 10, 100]
+    np.save(tmp_path / "rows.npy", rows)
+    command("balance", "rows.npy", "-k", 3, "-o", "labels.npy")
+    assert_array_equal(kleave.balance(make(rows), 3).labels.to_list(), np.load(tmp_path / "labels.npy"))
+
+
+def test_periods_and_the_widest_integers_are_no_features():
+    plain = {"a": [0.5, 9.5, 1.5, 8.5], "b": [1.5, 7.5, 0.5, 9.5]}
+    months = pd.DataFrame(plain).assign(month=pd.period_range("2024-01", periods=4, freq="M")[[0, 0, 3, 3]])
+    keys = pl.DataFrame(plain).with_columns(id=pl.Series([2**100, 2**101, 5, 6], dtype=pl.Int128))
+    for frame in (months, keys):
+        assert (
+            kleave.balance(frame, 2).summary["sse"] == kleave.balance(pd.DataFrame(plain), 2).summary["sse"]
+        )

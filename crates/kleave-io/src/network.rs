@@ -1,6 +1,7 @@
 //! Links between the rows of a table, read from a second table that names their ends.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 
 use crate::table::Network;
 use crate::{Error, Result, Table};
@@ -43,19 +44,10 @@ impl Table {
             return Err(Error::file(&self.file, "it has links of its own, so it takes no others"));
         }
         let ids = self.texts(id)?;
-        let mut rows = HashMap::with_capacity(ids.len());
-        for (row, name) in ids.iter().enumerate() {
-            if name.is_empty() {
-                return Err(self.cell_error(row, id, "is empty, but every node needs an id"));
-            }
-            if let Some(first) = rows.insert(name.as_str(), row as u32) {
-                return Err(self.cell_error(
-                    row,
-                    id,
-                    format_args!("is already the id of {}", self.place(first as usize)),
-                ));
-            }
+        if let Some(row) = ids.iter().position(String::is_empty) {
+            return Err(self.cell_error(row, id, "is empty, but every node needs an id"));
         }
+        let rows = self.rows_by_id(id, ids.iter().map(String::as_str))?;
         if list.width() < 2 {
             return Err(Error::file(list.file(), "a list of links needs two columns, one for each end"));
         }
@@ -98,6 +90,22 @@ impl Table {
         let links = (0..list.len()).map(|link| Ok([end(link, 0)?, end(link, 1)?])).collect::<Result<_>>()?;
         self.network = Some(Network { id, links, list: Some(Box::new(list)), ends, position: None });
         Ok(())
+    }
+
+    /// The row of each of the `ids`, which are the cells of `column` and must all differ.
+    pub(crate) fn rows_by_id<Id: Hash + Eq>(
+        &self,
+        column: usize,
+        ids: impl Iterator<Item = Id>,
+    ) -> Result<HashMap<Id, u32>> {
+        let mut rows = HashMap::with_capacity(self.len());
+        for (row, id) in ids.enumerate() {
+            if let Some(first) = rows.insert(id, row as u32) {
+                let problem = format_args!("is already the id of {}", self.place(first as usize));
+                return Err(self.cell_error(row, column, problem));
+            }
+        }
+        Ok(rows)
     }
 
     fn with_first_row_as_header(self) -> Result<Self> {

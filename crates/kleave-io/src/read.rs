@@ -65,11 +65,8 @@ impl Input {
         let container = Container::of(&bytes);
         let is_workbook = container.is_none()
             && (bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0"));
-        if let Some(sheet) = options.sheet.as_ref().filter(|_| !is_workbook) {
-            return Err(Error::file(
-                &file,
-                format!("it is not a workbook, so it has no sheet {}", quoted(sheet)),
-            ));
+        if !is_workbook {
+            refuse_sheet(&file, options)?;
         }
         let mut table = if let Some(container) = container {
             contain(&file, || container.read(&file, bytes, options))
@@ -88,6 +85,12 @@ impl Input {
         table.set_decimal(options.decimal);
         Ok(table)
     }
+}
+
+fn refuse_sheet(file: &str, options: &ReadOptions) -> Result<()> {
+    options.sheet.as_ref().map_or(Ok(()), |sheet| {
+        Err(Error::file(file, format!("it is not a workbook, so it has no sheet {}", quoted(sheet))))
+    })
 }
 
 /// Decoders of binary formats may panic on a damaged file. That is the file's fault, not a crash.
@@ -156,7 +159,10 @@ impl Table {
     /// Reads a table from a file, from a folder of Parquet files, or from standard input for `-`.
     pub fn read(path: &Path, options: &ReadOptions) -> Result<Self> {
         if path.is_dir() {
-            let mut table = contain(&path.display().to_string(), || parquet::read_folder(path))?;
+            let folder = path.display().to_string();
+            refuse_sheet(&folder, options)?;
+            let mut table = contain(&folder, || parquet::read_folder(path))?;
+            table.check_layer(options)?;
             table.set_decimal(options.decimal);
             return Ok(table);
         }

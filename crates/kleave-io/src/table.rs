@@ -192,6 +192,13 @@ impl Table {
         self.headers.is_some()
     }
 
+    /// Whether its headers do more than number the columns, as pandas and Polars do for a bare matrix.
+    pub fn has_names(&self) -> bool {
+        let numbers = (0..self.width()).filter_map(|column| self.header(column));
+        let numbers = numbers.map(|header| header.trim_start_matches("column_").parse::<usize>().ok());
+        !(0..2).any(|first| numbers.clone().zip(first..).all(|(number, place)| number == Some(place)))
+    }
+
     /// A column's header without its padding, unless it has none.
     pub fn header(&self, column: usize) -> Option<&str> {
         self.headers.as_ref().map(|headers| headers[column].trim()).filter(|header| !header.is_empty())

@@ -69,9 +69,7 @@ impl<'py> Param<'py> {
 
     fn size(&self) -> PyResult<Option<Size>> {
         if let Ok(text) = self.value.extract::<&str>() {
-            let percent =
-                text.strip_suffix('%').and_then(|percent| format!("{}e-2", percent.trim()).parse().ok());
-            return percent
+            return kleave_table::percentage(text)
                 .map(|share| Some(Size::Share(share)))
                 .ok_or_else(|| self.refuse("a number, or a share such as '10%'"));
         } else if self.value.len().is_err() {

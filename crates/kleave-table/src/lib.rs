@@ -59,5 +59,5 @@ pub use page::Page;
 pub use pool::on_threads;
 pub use problem::Problem;
 pub use regions::Regions;
-pub use request::{Missing, Request, Scale, Selection, Source, Ties};
+pub use request::{Missing, Request, Scale, Selection, Source, Ties, percentage};
 pub use sheet::groups_sheet;

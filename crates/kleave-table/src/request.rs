@@ -218,3 +218,9 @@ pub(crate) fn without_repeats(table: &Table, mut columns: Vec<usize>) -> Vec<usi
     columns.retain(|&column| std::mem::take(&mut is_new[column]));
     columns
 }
+
+/// The share that a text such as `7%` stands for.
+pub fn percentage(text: &str) -> Option<f64> {
+    // Moving the exponent rounds once, so that 7% is exactly 0.07.
+    format!("{}e-2", text.trim().strip_suffix('%')?.trim()).parse().ok()
+}

@@ -50,14 +50,10 @@ pub fn words<T: Copy + Send + Sync>(words: &'static [(&'static str, T)]) -> impl
 
 /// A share written as `5%` or as `0.05`.
 pub fn share(text: &str) -> Result<f64, String> {
-    let unreadable = |_| "give a percentage such as 5%, or a fraction such as 0.05".to_owned();
-    match text.trim().strip_suffix('%') {
-        // Moving the exponent rounds once, so that 7% is exactly 0.07.
-        Some(percent) => format!("{}e-2", percent.trim()).parse().map_err(unreadable),
-        None => match text.parse().map_err(unreadable)? {
-            1.0.. => Err(format!("write {text}% if that is a percentage")),
-            fraction => Ok(fraction),
-        },
+    match (kleave_table::percentage(text), text.parse()) {
+        (None, Ok(1.0..)) => Err(format!("write {text}% if that is a percentage")),
+        (Some(share), _) | (None, Ok(share)) => Ok(share),
+        (None, Err(_)) => Err("give a percentage such as 5%, or a fraction such as 0.05".to_owned()),
     }
 }
 

@@ -1,7 +1,5 @@
 //! What the graph formats share: nodes and links with attributes, and the tables that they become.
 
-use std::collections::HashMap;
-
 use indexmap::IndexSet;
 
 use crate::cell::{Grid, Sparse};
@@ -71,18 +69,12 @@ pub(super) const ENDS: [&str; 2] = ["source", "target"];
 pub(super) fn link(mut nodes: Table, edges: Attributes, crs: Option<&str>) -> Result<Table> {
     let file = nodes.file().to_owned();
     let id = |cell: Option<&Cell>| cell.map(|cell| cell.utf8().into_owned()).unwrap_or_default();
-    let mut rows = HashMap::with_capacity(nodes.len());
     let mut cells = Vec::new();
-    for row in 0..nodes.len() {
+    let ids = (0..nodes.len()).map(|row| {
         nodes.records().read(row, 1, &|_| true, &mut cells);
-        if let Some(first) = rows.insert(id(cells.first()), row as u32) {
-            return Err(nodes.cell_error(
-                row,
-                0,
-                format_args!("is already the id of {}", nodes.place(first as usize)),
-            ));
-        }
-    }
+        id(cells.first())
+    });
+    let rows = nodes.rows_by_id(0, ids)?;
     let end = |link: usize, side: &str| {
         let name = id(edges.get(link, side));
         rows.get(&name).copied().ok_or_else(|| {

@@ -150,8 +150,7 @@ impl Choice {
 
     /// Whether the columns share one unit, so that scaling would only distort them.
     pub fn shares_a_unit(&self, table: &Table) -> bool {
-        let is_matrix =
-            !table.has_header() && !self.skipped.iter().any(|(_, reason)| *reason == Reason::Text);
+        let is_matrix = !table.has_names() && !self.skipped.iter().any(|(_, reason)| *reason == Reason::Text);
         is_matrix || self.block.is_some() || self.is_position(table)
     }
 

@@ -49,7 +49,7 @@ pub fn choose(table: &Table, request: &Request, taken: &[usize]) -> Result<Choic
                     .for_each(|column| reasons[column] = Some(Reason::NotCoordinate));
             }
             let keeps_constants = request.metric == Some(Metric::Cosine);
-            let by_default = request.scale == Scale::Auto && (keeps_constants || !table.has_header());
+            let by_default = request.scale == Scale::Auto && (keeps_constants || !table.has_names());
             let is_unscaled = kinds.is_empty() && (by_default || request.scale == Scale::None);
             Sieve { label: selection.label_column.as_deref(), is_unscaled, keeps_constants }
                 .choose(table, &open)?
