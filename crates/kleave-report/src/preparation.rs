@@ -24,6 +24,9 @@ pub struct Preparation {
     /// The nodes that took a position from their linked neighbours.
     #[serde(skip_serializing_if = "is_zero")]
     pub positioned: u64,
+    /// The links only join natural neighbours, and would clutter a map.
+    #[serde(skip)]
+    pub has_natural_links: bool,
     /// The names of earlier groups that no longer exist, which are numbered from k on.
     #[serde(skip)]
     pub dissolved: Vec<String>,

@@ -57,6 +57,7 @@ pub fn link(table: &Table, request: &mut Request, features: &mut Features) -> Re
             );
         }
         features.links = Some(kleave::natural_links(&features.places()?, features.metric)?);
+        features.preparation.has_natural_links = true;
     }
     if request.join_pieces && features.links.is_none() {
         bail_usage!("--join-pieces needs links: give --links FILE --id COLUMN, or a GraphML file");

@@ -190,3 +190,9 @@ def test_tiles_lie_under_the_rows_that_they_cover(run, show, device):
     assert 180 < box["width"] < 364
     place = box["x"] + x % 1 * box["width"], box["y"] + y % 1 * box["height"]
     assert middle(page.locator("#chosen .halo")) == pytest.approx(place, abs=1.5)
+
+
+def test_links_that_only_join_natural_neighbours_are_not_drawn(run, show):
+    expect(show(run(*PLAN, "--connected")).locator("figcaption")).not_to_contain_text("links")
+    network = run("balance", STORES.with_name("backbone.graphml"), "-k", 3, "--connected")
+    expect(show(network).locator("figcaption")).to_contain_text("Dashed links")

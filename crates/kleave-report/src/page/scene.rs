@@ -57,7 +57,8 @@ impl Scene {
             .map(|all| all.iter().map(|rings| rings.iter().map(draw).collect()).collect::<Vec<Vec<_>>>());
         let mut links = Vec::new();
         if shapes.is_empty() {
-            let all_links = data.links().unwrap_or_default();
+            let all_links =
+                data.links().filter(|_| !outcome.preparation.has_natural_links).unwrap_or_default();
             for ends in sample(all_links.len()).into_iter().map(|link| all_links[link]) {
                 let groups = ends.map(|end| outcome.group(end as usize));
                 let lines = projection.lines(ends.map(|end| locate(end as usize)));

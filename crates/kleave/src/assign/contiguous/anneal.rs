@@ -9,7 +9,6 @@ use super::border::{Border, MAX_VISITS};
 use super::regions::{Change, Layout, LinkedProblem, Regions, STRAIN_UNIT};
 use super::tree_cut::{Cutter, Terms};
 use crate::numeric::Random;
-use crate::problem::Objective;
 use crate::runtime::{Context, Error};
 
 /// Trees are cut only in groups of up to this many units. In larger ones their cuts are too ragged to
@@ -44,15 +43,7 @@ pub(super) fn anneal(
     random: &mut Random,
 ) -> Result<(Layout, usize), Error> {
     let (problem, count) = (instance.problem, start.labels.len());
-    let weight: f64 = problem.units.all.iter().map(|unit| unit.weight).sum();
-    let error = problem.mean_squared_error(&start.shares(), &start.centres);
-    let error = if problem.costs.gauge.objective == Objective::Distance { error.sqrt() } else { error }
-        * weight
-        / count as f64;
-    let unit_cost = schedule.boost * if error > 0.0 { error } else { 1.0 };
-    // In the plane, a unit next to a border is nearly as close to the other centre, the more so the more
-    // units a group has.
-    let flip_cost = unit_cost / (count as f64 / problem.k() as f64).sqrt();
+    let [unit_cost, flip_cost] = start.usual_costs(problem).map(|cost| schedule.boost * cost);
     let mut walk = Walk {
         best_labels: start.labels.clone(),
         regions: Regions::new(instance, start),

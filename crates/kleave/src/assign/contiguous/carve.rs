@@ -9,7 +9,7 @@ use crate::problem::Units;
 use crate::space::{Links, NONE};
 
 /// Labels for a start. Units that are left over, or in groups beyond the problem's, have [`NONE`].
-pub(super) fn carve(LinkedProblem { problem, links }: LinkedProblem) -> Vec<u32> {
+pub(super) fn carve(LinkedProblem { problem, links, .. }: LinkedProblem) -> Vec<u32> {
     let (units, k) = (&*problem.units, problem.k());
     let loosest = |load: usize| {
         let limits = &problem.limits[load];

@@ -18,7 +18,7 @@ pub(super) struct Coarse {
 
 /// Grows clusters of up to `size` units breadth first, from random seeds.
 pub(super) fn coarsen(
-    LinkedProblem { problem, links }: LinkedProblem,
+    LinkedProblem { problem, links, .. }: LinkedProblem,
     layout: &Layout,
     size: usize,
     random: &mut Random,

@@ -26,7 +26,10 @@ pub(super) fn local_search(cx: Context, instance: LinkedProblem, layout: Layout)
 }
 
 fn neighbours(regions: &Regions) -> Vec<Vec<u32>> {
-    adjacency(LinkedProblem { problem: regions.problem, links: regions.links }, &regions.partition.labels)
+    adjacency(
+        LinkedProblem { problem: regions.problem, links: regions.links, per_cut: 0.0 },
+        &regions.partition.labels,
+    )
 }
 
 fn polish(cx: Context, regions: &mut Regions, border: &mut Border) -> Result<(), Error> {

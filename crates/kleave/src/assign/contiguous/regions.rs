@@ -1,18 +1,52 @@
 //! Connected groups under search, and what moving one unit changes.
 
-use crate::problem::{Centres, OTHER_GROUP, Part, Partition, Problem, Score};
+use crate::problem::{Centres, OTHER_GROUP, Objective, Part, Partition, Problem, Score};
 use crate::space::{Links, NONE};
 
 /// Strain is counted in whole parts of this, so that its changes add up exactly.
 pub(super) const STRAIN_UNIT: f64 = 65536.0;
 /// A unit in a group that it may not join strains as much as two units too many.
 const FAULT: f64 = 6.0;
+/// The cost of a cut link, in typical flips. It shortens the borders by about a quarter, at much the same cost.
+const CUT_COST: f64 = 8.0;
+/// With a smaller share of the units on the move, the borders are the planner's own and stay as they are.
+const MANY_MOVES: f64 = 0.1;
+/// Groups of fewer units have no room for tendrils.
+const MAP_UNITS: usize = 16;
 
 /// A problem, and the links between its units.
 #[derive(Clone, Copy)]
 pub(crate) struct LinkedProblem<'a> {
     pub problem: &'a Problem,
     pub links: &'a Links,
+    /// What each link between two groups adds to the cost.
+    pub per_cut: f64,
+}
+
+impl<'a> LinkedProblem<'a> {
+    /// A replan that must move many rows saves penalties by leaving tendrils to rows that stay, which no
+    /// planner wants. On a map, this gives cut links a cost against that, in proportion to a row of the `start`.
+    pub fn with_short_borders(self, start: &Layout) -> Self {
+        let Self { problem, links, .. } = self;
+        let (units, costs) = (&*problem.units, &problem.costs);
+        // Neighbours on a map have nearly three links each. The links of a network are not its borders.
+        let is_map = costs.gauge.ground.is_none()
+            && links.count() > 2 * units.len()
+            && units.len() >= MAP_UNITS * problem.k();
+        let movers = (0..units.len()).filter(|&unit| units.moved(unit, start.labels[unit]) > 0).count();
+        let is_redrawn = is_map && movers as f64 > MANY_MOVES * units.len() as f64;
+        Self { per_cut: if is_redrawn { CUT_COST * start.usual_costs(problem)[1] } else { 0.0 }, ..self }
+    }
+
+    /// The problem's score, with the links that are cut.
+    pub fn score(&self, layout: &Layout) -> Score {
+        let score = layout.score(self.problem);
+        let cut = |(unit, own): (u32, &u32)| {
+            self.links.of(unit).iter().filter(|&&end| layout.labels[end as usize] > *own).count()
+        };
+        let cut: usize = if self.per_cut > 0.0 { (0..).zip(&layout.labels).map(cut).sum() } else { 0 };
+        Score { cost: score.cost + self.per_cut * cut as f64, ..score }
+    }
 }
 
 /// A group for each unit, and a centre for each group.
@@ -33,6 +67,20 @@ impl Layout {
 
     pub fn recentre(&mut self, problem: &Problem) {
         problem.recentre(&self.shares(), &mut self.centres);
+    }
+
+    /// What an average unit costs, and a typical flip of one across a border.
+    pub(super) fn usual_costs(&self, problem: &Problem) -> [f64; 2] {
+        let (weight, count) =
+            (problem.units.all.iter().map(|unit| unit.weight).sum::<f64>(), self.labels.len() as f64);
+        let error = problem.mean_squared_error(&self.shares(), &self.centres);
+        let error = if problem.costs.gauge.objective == Objective::Distance { error.sqrt() } else { error }
+            * weight
+            / count;
+        let unit_cost = if error > 0.0 { error } else { 1.0 };
+        // In the plane, a unit next to a border is nearly as close to the other centre, the more so the more
+        // units a group has.
+        [unit_cost, unit_cost / (count / problem.k() as f64).sqrt()]
     }
 
     pub fn score(&self, problem: &Problem) -> Score {
@@ -75,7 +123,8 @@ pub(super) struct Regions<'a> {
     pub centres: Centres,
     /// The cost is the squared distance to each group's mean, whose change is known exactly.
     pub follows_means: bool,
-    /// That is the only cost, and loads are the only rule.
+    per_cut: f64,
+    /// The squared distance is the only cost of a unit, and loads are the only rule.
     is_plain: bool,
     /// For each load, and for what counts as moved: one over an average unit's amount.
     pub per_unit: Vec<f64>,
@@ -95,7 +144,7 @@ pub(super) fn whole_strain(units: f64) -> i64 {
 }
 
 impl<'a> Regions<'a> {
-    pub fn new(LinkedProblem { problem, links }: LinkedProblem<'a>, layout: Layout) -> Self {
+    pub fn new(LinkedProblem { problem, links, per_cut }: LinkedProblem<'a>, layout: Layout) -> Self {
         let (units, costs) = (&*problem.units, &problem.costs);
         let per_unit = |total: i64| units.len() as f64 / total.max(1) as f64;
         let follows_means = !problem.is_fixed && costs.depots.is_none() && costs.gauge.is_plain();
@@ -114,6 +163,7 @@ impl<'a> Regions<'a> {
             partition: Partition::new(problem, layout.labels),
             centres: layout.centres,
             follows_means,
+            per_cut,
             is_plain: follows_means
                 && is_free
                 && !has_terms
@@ -197,6 +247,11 @@ impl<'a> Regions<'a> {
                 change.cost += self.error_change(unit as usize, group, sign as f64);
             }
         }
+        if self.per_cut > 0.0 {
+            let ends =
+                |group| self.links.of(unit).iter().filter(|&&end| self.label(end) == group).count() as f64;
+            change.cost += self.per_cut * (ends(from) - ends(to));
+        }
         if self.is_plain {
             return change;
         }
@@ -259,7 +314,10 @@ impl<'a> Regions<'a> {
 }
 
 /// For each group, the others that it has links to. Units can be left out from any group.
-pub(super) fn adjacency(LinkedProblem { problem, links }: LinkedProblem, labels: &[u32]) -> Vec<Vec<u32>> {
+pub(super) fn adjacency(
+    LinkedProblem { problem, links, .. }: LinkedProblem,
+    labels: &[u32],
+) -> Vec<Vec<u32>> {
     let mut adjacent = vec![Vec::new(); problem.groups()];
     for (unit, &group) in (0..).zip(labels) {
         for other in
@@ -277,4 +335,31 @@ pub(super) fn adjacency(LinkedProblem { problem, links }: LinkedProblem, labels:
         others.dedup();
     }
     adjacent
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numeric::Random;
+    use crate::problem::{CentreRule, Limits};
+    use crate::space::Metric;
+
+    #[test]
+    fn a_move_changes_the_cost_as_much_as_scoring_afresh_says() {
+        let random = &mut Random::new(0, 0);
+        let points = (0..60).map(|_| random.below(4) as f64).collect();
+        let problem =
+            Problem::of_points(CentreRule::exact(Metric::Euclidean), 2, points, Limits::alike(3, 0, 30));
+        let pairs = Vec::from_iter((0..30).flat_map(|unit| [1, 5].map(|step| [unit, (unit + step) % 30])));
+        let instance = LinkedProblem { problem: &problem, links: &Links::new(30, &pairs), per_cut: 0.7 };
+        let centres = Centres { dims: 2, points: vec![0.0; 6] };
+        let mut layout = Layout { labels: (0..30).map(|unit| unit % 3).collect(), centres };
+        layout.recentre(&problem);
+        for _ in 0..300 {
+            let (before, mut regions) = (instance.score(&layout).cost, Regions::new(instance, layout));
+            let change = regions.shift(&[random.below(30) as u32], random.below(3) as u32);
+            layout = regions.into_layout();
+            assert!((instance.score(&layout).cost - before - change.cost).abs() < 1e-9);
+        }
+    }
 }

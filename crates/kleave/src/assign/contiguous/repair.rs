@@ -19,7 +19,7 @@ struct Bulk {
 
 /// Labels may be [`NONE`], and groups empty. `None` if some component can have no group.
 pub(super) fn repair(instance: LinkedProblem, mut layout: Layout) -> Option<Layout> {
-    let (LinkedProblem { problem, links }, k) = (instance, instance.problem.k());
+    let (LinkedProblem { problem, links, .. }, k) = (instance, instance.problem.k());
     let (units, pieces) = (&*problem.units, links.pieces(&layout.labels));
     let group_of = |piece: usize| layout.labels[pieces.first_nodes[piece] as usize] as usize;
     let mut groups = Vec::from_iter((0..pieces.count()).map(group_of));
@@ -123,7 +123,7 @@ fn apportion(
 
 /// Gives each `homeless` group one unit of a large group, in a component that has a vacancy.
 fn seed(
-    LinkedProblem { problem, links }: LinkedProblem,
+    LinkedProblem { problem, links, .. }: LinkedProblem,
     labels: &mut [u32],
     components: &Pieces,
     vacancies: &mut [usize],
@@ -150,7 +150,10 @@ fn seed(
 }
 
 /// Grows the groups along links over the units labelled [`NONE`].
-fn adopt_strays(LinkedProblem { problem, links }: LinkedProblem, Layout { labels, centres }: &mut Layout) {
+fn adopt_strays(
+    LinkedProblem { problem, links, .. }: LinkedProblem,
+    Layout { labels, centres }: &mut Layout,
+) {
     let (units, k) = (&*problem.units, problem.k() as u32);
     // Squared distances are not negative, so their bits are in the same order as their values.
     let offer = |unit: u32, group: u32| {

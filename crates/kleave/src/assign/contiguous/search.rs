@@ -61,7 +61,7 @@ pub(crate) struct Outcome {
 
 impl Outcome {
     fn new(instance: LinkedProblem, layout: Layout) -> Self {
-        Self { score: layout.score(instance.problem), layout }
+        Self { score: instance.score(&layout), layout }
     }
 
     fn is_met(&self) -> bool {
@@ -237,7 +237,7 @@ fn rework(
         *max -= whole.problem.moved(&plan.layout.parts()) - whole.problem.moved(&parts);
     }
     let links = whole.links.among(&units);
-    let instance = LinkedProblem { problem: &problem, links: &links };
+    let instance = LinkedProblem { problem: &problem, links: &links, ..whole };
     let before = Outcome::new(instance, start);
 
     // Until the limits are met, cost may count for little. It is won back later.
@@ -256,7 +256,9 @@ fn rework(
         if random.below(4) > 0 {
             let coarse = coarsen(instance, &layout, size + random.below(size), random);
             let schedule = Schedule { pressure: 1.0, keeps_best: false, ..hot };
-            let instance = LinkedProblem { problem: &coarse.problem, links: &coarse.links };
+            // A coarse link stands for a stretch of border.
+            let per_cut = whole.per_cut * (size as f64).sqrt();
+            let instance = LinkedProblem { problem: &coarse.problem, links: &coarse.links, per_cut };
             let (found, done) = anneal(cx, instance, coarse.layout, schedule, random)?;
             let labels = coarse.clusters.iter().map(|&cluster| found.labels[cluster as usize]).collect();
             (layout, work) = (Layout { labels, centres: found.centres }, work + done);

@@ -53,7 +53,12 @@ pub(crate) fn fit_connected_bisect(
         }
         let unlinked = starts.get(1).map_or(0.0, |start| start.score(&problem).cost);
         let budget = Budget::new(options, units.len(), unlinked);
-        let found = search(cx, LinkedProblem { problem: &problem, links: graph.links }, starts, budget)?;
+        let found = search(
+            cx,
+            LinkedProblem { problem: &problem, links: graph.links, per_cut: 0.0 },
+            starts,
+            budget,
+        )?;
         layout = found.filter(|found| found.score.is_feasible()).map_or(layout, |found| found.layout);
         let order = layout.centres.cells().sorted_order(options.metric);
         let numbers = ranks(&order);

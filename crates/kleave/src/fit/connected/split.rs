@@ -69,7 +69,7 @@ impl<'a> Divider<'a> {
             Budget { work, patience: self.tries.min(1 << 20), enough: 0.0, seed: self.seed ^ stream(nodes) };
         let found = search(
             cx,
-            LinkedProblem { problem: &problem, links: &links },
+            LinkedProblem { problem: &problem, links: &links, per_cut: 0.0 },
             vec![start(free), start(swapped)],
             budget,
         )?;

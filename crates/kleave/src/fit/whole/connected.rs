@@ -82,11 +82,10 @@ impl Descent<'_> {
             budget = Budget { work: budget.work / 8, enough: f64::INFINITY, ..budget };
         }
         let tied = network.tied(&mut problem, &starts[0], &homes, strictness);
-        search(
-            cx,
-            LinkedProblem { problem: &problem, links: tied.as_ref().unwrap_or(&network.links) },
-            starts,
-            budget,
-        )
+        let links = tied.as_ref().unwrap_or(&network.links);
+        let instance = LinkedProblem { problem: &problem, links, per_cut: 0.0 };
+        let instance =
+            if strictness == Strictness::Strict { instance.with_short_borders(&starts[0]) } else { instance };
+        search(cx, instance, starts, budget)
     }
 }
