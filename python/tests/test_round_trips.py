@@ -46,6 +46,13 @@ def twin(points, groups, tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def twin_with(points, twin, groups):
+    """The groups under some column labels. Mere numbers are no names, so their twin has no header."""
+    points.to_csv("bare.csv", index=False, header=False)
+    return lambda labels: groups("bare.csv") if list(labels) == [0, 1] else twin
+
+
+@pytest.fixture
 def through(command, twin):
     """Writes `out.EXTENSION` from a file, and returns that name."""
 
@@ -95,21 +102,21 @@ def test_pandas_parquet(kind, points, twin, through):
         (pd.MultiIndex.from_tuples([("p", "a"), ("p", "b")]), [("p", "a"), ("p", "b"), ("cluster", "")]),
     ],
 )
-def test_pandas_column_labels_that_are_not_text(labels, expected, points, twin, through):
+def test_pandas_column_labels_that_are_not_text(labels, expected, points, twin_with, through):
     points.set_axis(labels, axis=1).to_parquet("in.parquet")
     found = pd.read_parquet(through("in.parquet", "parquet"))
-    assert (found.columns.tolist(), found.iloc[:, 2].tolist()) == (expected, twin)
+    assert (found.columns.tolist(), found.iloc[:, 2].tolist()) == (expected, twin_with(labels))
     np.testing.assert_array_equal(found.iloc[:, :2], points)
 
 
 @pytest.mark.parametrize("index", [True, False])
 @pytest.mark.parametrize("labels", [["a", "b"], [0, 1]])
 @pytest.mark.parametrize("extension", ["csv", "xlsx"])
-def test_pandas_text_and_workbooks(extension, labels, index, points, twin, through):
+def test_pandas_text_and_workbooks(extension, labels, index, points, twin_with, through):
     write, read = {"csv": ("to_csv", pd.read_csv), "xlsx": ("to_excel", pd.read_excel)}[extension]
     getattr(points.set_axis(labels, axis=1), write)(f"in.{extension}", index=index)
     found = read(through(f"in.{extension}", extension))
-    assert found.pop("cluster").tolist() == twin
+    assert found.pop("cluster").tolist() == twin_with(labels)
     pd.testing.assert_frame_equal(found, read(f"in.{extension}"), check_column_type=False)
 
 
