@@ -81,7 +81,7 @@ def groups(data: Path) -> Iterator[Check]:
     command, same, different, unread = Path(sys.executable).with_name("kleave"), 0, [], []
     for path in sorted(path for path in data.rglob("*") if any(_readers(path))):
         with TemporaryDirectory() as folder:
-            line = [command, "balance", path, "-k", "3", "-q", "-o", f"{folder}/labels.npy"]
+            line = [str(command), "balance", str(path), "-k", "3", "-q", "-o", f"{folder}/labels.npy"]
             if subprocess.run(line, capture_output=True, check=False).returncode:
                 continue
             expected = np.load(f"{folder}/labels.npy")
