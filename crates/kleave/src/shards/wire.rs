@@ -18,8 +18,9 @@ const RELEASE: &[u8] = concat!(env!("CARGO_PKG_VERSION"), "\n").as_bytes();
 pub(crate) const LABELLING: u8 = u8::MAX;
 
 pub(crate) fn encode(tag: u8, content: &impl Serialize) -> Result<Vec<u8>, Error> {
-    postcard::to_extend(content, [&[tag], RELEASE].concat())
-        .map_err(|error| Error::Transport(error.to_string()))
+    let mut message = [&[tag], RELEASE].concat();
+    postcard::to_extend(content, &mut message).map_err(|error| Error::Transport(error.to_string()))?;
+    Ok(message)
 }
 
 pub(crate) fn decode<T: DeserializeOwned>(tag: u8, message: &[u8]) -> Result<T, Error> {
@@ -29,5 +30,5 @@ pub(crate) fn decode<T: DeserializeOwned>(tag: u8, message: &[u8]) -> Result<T, 
     let content = content
         .strip_prefix(RELEASE)
         .ok_or_else(|| Error::Transport("the driver and a worker run different releases of Kleave".into()))?;
-    postcard::from_bytes(content).map_err(|error| Error::Transport(error.to_string()))
+    postcard::from_bytes_exact(content).map_err(|error| Error::Transport(error.to_string()))
 }
