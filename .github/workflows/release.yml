@@ -38,6 +38,9 @@ jobs:
         with:
           python-version: "3.10"
 
+      # A runner's own Rust may be older than Cargo.toml requires.
+      - run: rustup update stable && rustup default stable
+
       - name: Build the command
         run: |
           cargo build --release --locked --package kleave-cli
@@ -69,6 +72,7 @@ jobs:
         with:
           command: sdist
           args: --out dist
+      - run: rustup update stable && rustup default stable
       - run: .ci/smoke package dist/*.tar.gz
       - uses: actions/upload-artifact@v4
         with:

@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::io::Cursor;
 use std::sync::Arc;
 
@@ -75,7 +76,7 @@ fn the_sheet_with_data_is_read() {
     let expected = ",Shops in May\n\n,opened,sales,,,g\n,2024-01-03,1.5,,,1\n,2024-01-04,2,,a note,2\n,2024-01-05,3,,,1\n";
     assert_eq!(as_text(&table), expected);
     let mut again = Xlsx::new(Cursor::new(written(&table, Format::Xlsx))).unwrap();
-    assert!(matches!(again.worksheet_range("Shops").unwrap().get_value((3, 1)), Some(Data::DateTime(_))));
+    assert_matches!(again.worksheet_range("Shops").unwrap().get_value((3, 1)), Some(Data::DateTime(_)));
 
     let sheet =
         |name: &str| open_with(&bytes, &ReadOptions { sheet: Some(name.into()), ..ReadOptions::default() });

@@ -1,6 +1,6 @@
 //! Each group before and after, and who came and went.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::groups::{MOST_GROUPS, cell, heading};
 use super::{Page, cut_short};
@@ -11,7 +11,7 @@ const MOST_ROWS: usize = 1000;
 const MOST_OPEN: usize = 20;
 
 impl Page<'_> {
-    pub(super) fn changes(&self) -> Markup {
+    pub(super) fn changes(&self) -> Html {
         let summary = &self.summary;
         let Some(fields) = summary.changes(MOST_GROUPS) else { return html! {} };
         let [own, _] = self.levels.listed(MOST_GROUPS);
@@ -36,7 +36,7 @@ impl Page<'_> {
         }
     }
 
-    fn moves(&self) -> Markup {
+    fn moves(&self) -> Html {
         let (outcome, summary) = (self.outcome, &self.summary);
         let rows = || 0..outcome.data.rows();
         let now = |row: usize| {
@@ -62,7 +62,7 @@ impl Page<'_> {
         }
     }
 
-    pub(super) fn left_out(&self) -> Markup {
+    pub(super) fn left_out(&self) -> Html {
         let (outcome, all) = (self.outcome, self.summary.left_out);
         let rows = (0..outcome.data.rows()).filter(|&row| outcome.group(row).is_none());
         html! {
@@ -82,7 +82,7 @@ fn list<const N: usize>(
     all: u64,
     headings: [&str; N],
     rows: impl Iterator<Item = [String; N]>,
-) -> Markup {
+) -> Html {
     html! {
         @if all > 0 {
             details id=(id) open[all as usize <= MOST_OPEN] {

@@ -1,6 +1,6 @@
 //! How things change with k: the tree of a bisecting fit, and the curves of a survey.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::Page;
 use super::frame::{self, Axis, Frame, WIDTH};
@@ -13,7 +13,7 @@ const MOST_POINTS: usize = 500;
 const MOST_DOTS: usize = 60;
 
 /// Lines of (k, value), from zero up. `marked` is a k to point out.
-pub(super) fn curves(title: &str, series: &[Vec<[f64; 2]>], marked: Option<usize>) -> Markup {
+pub(super) fn curves(title: &str, series: &[Vec<[f64; 2]>], marked: Option<usize>) -> Html {
     let mut points = series.concat();
     points.extend(points.first().map(|&[k, _]| [k, 0.0]));
     if points.is_empty() {
@@ -40,7 +40,7 @@ fn groups_axis(frame: &Frame) -> Axis {
 }
 
 /// An upright line at one k, which the slider moves.
-fn level_line(frame: &Frame, k: Option<usize>) -> Markup {
+fn level_line(frame: &Frame, k: Option<usize>) -> Html {
     let step = WIDTH as f64 / frame.extent(0);
     html! {
         @if let Some(k) = k {
@@ -51,7 +51,7 @@ fn level_line(frame: &Frame, k: Option<usize>) -> Markup {
 }
 
 impl Page<'_> {
-    pub(super) fn tree(&self) -> Markup {
+    pub(super) fn tree(&self) -> Html {
         let model = self.outcome.model;
         if self.nodes.splits.is_empty() {
             return html! {};
@@ -78,7 +78,7 @@ impl Page<'_> {
     }
 
     /// The tree down to `k` leaves. A branch runs over the levels at which its group exists.
-    fn branches(&self, k: usize) -> Markup {
+    fn branches(&self, k: usize) -> Html {
         let (nodes, splits) = (&self.nodes, &self.nodes.splits[..k - 1]);
         let mut tips: Vec<_> = (0..2 * k - 1).filter(|node| !splits.contains(node)).collect();
         tips.sort_by_key(|&node| nodes.position(node));

@@ -1,6 +1,6 @@
 //! What every page has around its sections: the head, the styles, the script and the footer.
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 use super::{capitalised, colours};
 use crate::Tiles;
@@ -46,7 +46,7 @@ pub(super) struct Document<'a> {
 }
 
 impl Document<'_> {
-    pub fn around(&self, body: Markup) -> String {
+    pub fn around(&self, body: Html) -> String {
         let page = html! {
             (DOCTYPE)
             html lang="en" {
@@ -58,7 +58,7 @@ impl Document<'_> {
                     link rel="icon" href="data:,";
                     title { @if let Some(source) = self.source { (source) ": " } (self.title) }
                     style {
-                        (PreEscaped(STYLE))
+                        (Html::from_already_escaped_const(STYLE))
                         @for (index, colour) in colours::PALETTE.iter().enumerate() {
                             (format!("[data-colour='{index}']{{--colour:#{colour:06x}}}"))
                         }
@@ -82,9 +82,9 @@ impl Document<'_> {
 }
 
 /// The script, and the facts that it reads. Their JSON has no `<`, so that no name can end the element.
-pub(super) fn script(facts: &serde_json::Value) -> Markup {
+pub(super) fn script(facts: &serde_json::Value) -> Html {
     html! {
-        script #facts type="application/json" { (PreEscaped(facts.to_string().replace('<', "\\u003c"))) }
-        script type="module" { (PreEscaped(LIBRARY)) (PreEscaped(SCRIPT)) }
+        script #facts type="application/json" { (Html::from_already_escaped(facts.to_string().replace('<', "\\u003c"))) }
+        script type="module" { (Html::from_already_escaped_const(LIBRARY)) (Html::from_already_escaped_const(SCRIPT)) }
     }
 }

@@ -1,6 +1,6 @@
 //! The few figures that sum up a grouping, under the picture.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::Page;
 use crate::numbers::{count, figure, percent, rounded, span};
@@ -10,7 +10,7 @@ use crate::summary::Grouping;
 type KeyFigure = (String, String, bool);
 
 impl Page<'_> {
-    pub(super) fn figures(&self) -> Markup {
+    pub(super) fn figures(&self) -> Html {
         html! {
             ul.figures {
                 @for (value, meaning, is_bad) in self.key_figures(&self.summary.grouping()) {

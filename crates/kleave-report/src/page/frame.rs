@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use kleave::Column;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::areas::polygons::Point;
 use crate::numbers::{aligned, ends, rounded, times_ten_to};
@@ -92,7 +92,7 @@ impl Frame {
     }
 
     /// A drawing between two axes. Its text is HTML, so that it stays legible at any width.
-    pub fn with_axes(&self, [x, y]: &[Axis; 2], drawing: Markup) -> Markup {
+    pub fn with_axes(&self, [x, y]: &[Axis; 2], drawing: Html) -> Html {
         let widest = y.ticks.iter().map(|(_, label)| label.len()).max().unwrap_or(0);
         let at = |axis: usize, value: f64| format!("--at:{:.4}%", 100.0 * self.share(axis, value));
         html! {
@@ -109,7 +109,7 @@ impl Frame {
     }
 
     /// An SVG element that covers the frame.
-    pub fn svg(&self, description: &str, shapes: Markup) -> Markup {
+    pub fn svg(&self, description: &str, shapes: Html) -> Html {
         html! {
             svg viewBox={ "0 0 " (WIDTH) " " (self.height) } role="img" aria-label=(description) { (shapes) }
         }

@@ -1,6 +1,6 @@
 //! The table of groups.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::{Page, capitalised, cut_short};
 use crate::fields::Field;
@@ -12,7 +12,7 @@ use crate::{Cluster, GroupSummary};
 pub(super) const MOST_GROUPS: usize = 1000;
 
 impl Page<'_> {
-    pub(super) fn groups(&self) -> Markup {
+    pub(super) fn groups(&self) -> Html {
         let summary = &self.summary;
         let [own, others] = self.levels.listed(MOST_GROUPS);
         let [sizes, measures] = self.fields(&own);
@@ -52,7 +52,7 @@ impl Page<'_> {
     }
 
     /// The lines of the fit's own groups, or those that wait for the slider.
-    fn lines(&self, nodes: &[usize], are_own: bool) -> Markup {
+    fn lines(&self, nodes: &[usize], are_own: bool) -> Html {
         let ([sizes, measures], length) = (self.fields(nodes), self.gauge_length());
         html! {
             @for (index, (&node, group)) in nodes.iter().zip(self.levels.of(nodes)).enumerate() {
@@ -72,7 +72,7 @@ impl Page<'_> {
     }
 
     /// A group's colour and name, with the number that stands for a name in a crowded picture.
-    pub(super) fn name_cell(&self, group: Option<usize>) -> Markup {
+    pub(super) fn name_cell(&self, group: Option<usize>) -> Html {
         let cluster = group.map(|group| (group + 1, &self.summary.groups[group].cluster));
         html! {
             th.words scope="row" {
@@ -84,7 +84,7 @@ impl Page<'_> {
     }
 
     /// The totals and averages of all rows.
-    fn last_line(&self, measures: &[Field]) -> Markup {
+    fn last_line(&self, measures: &[Field]) -> Html {
         let summary = &self.summary;
         let sum = |value: &dyn Fn(&GroupSummary) -> f64| figure(summary.groups.iter().map(value).sum());
         let centres = summary.centre_headings().len();
@@ -131,7 +131,7 @@ impl Page<'_> {
         1.02 * limits.fold(heaviest, f64::max)
     }
 
-    fn gauge(&self, group: &GroupSummary, length: f64) -> Markup {
+    fn gauge(&self, group: &GroupSummary, length: f64) -> Html {
         let (value, limits) = self.gauged(group);
         let share = |value: f64| format!("--at:{:.1}%", 100.0 * value / length);
         html! {
@@ -145,11 +145,11 @@ impl Page<'_> {
     }
 }
 
-pub(super) fn heading(field: &Field) -> Markup {
+pub(super) fn heading(field: &Field) -> Html {
     html! { th.words[!field.numeric] { @if field.is_ours { (capitalised(&field.heading)) } @else { (field.heading) } } }
 }
 
-pub(super) fn cell(field: &Field, index: usize, is_broken: bool) -> Markup {
+pub(super) fn cell(field: &Field, index: usize, is_broken: bool) -> Html {
     let class = if is_broken { Some("broken") } else { (!field.numeric).then_some("words") };
     html! { td class=[class] { (field.cells[index]) } }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::Page;
 use super::frame;
@@ -52,7 +52,7 @@ impl Page<'_> {
         node.map_or((-1, "none".into()), |node| (node as i64, self.colours[node].to_string()))
     }
 
-    pub(super) fn dots(&self) -> Markup {
+    pub(super) fn dots(&self) -> Html {
         html! {
             @for (layer, dots) in self.layers() {
                 @let (node, colour) = self.tags(layer.group);
@@ -68,7 +68,7 @@ impl Page<'_> {
         }
     }
 
-    pub(super) fn shapes(&self) -> Markup {
+    pub(super) fn shapes(&self) -> Html {
         let mut members: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (index, dot) in
             self.layers().into_values().flatten().enumerate().filter(|(_, dot)| !dot.shape.is_empty())
@@ -85,7 +85,7 @@ impl Page<'_> {
         }
     }
 
-    pub(super) fn areas(&self) -> Markup {
+    pub(super) fn areas(&self) -> Html {
         let areas = self.scene.areas.iter().zip(self.nodes.own_groups()).enumerate();
         html! {
             @for (node, (rings, group)) in areas {
@@ -97,7 +97,7 @@ impl Page<'_> {
         }
     }
 
-    pub(super) fn links(&self) -> Markup {
+    pub(super) fn links(&self) -> Html {
         let mut between: BTreeMap<_, Vec<&[Point]>> = BTreeMap::new();
         for ([a, b], line) in &self.scene.links {
             between.entry([*a.min(b), *a.max(b)]).or_default().push(line);

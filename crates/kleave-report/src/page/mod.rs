@@ -27,7 +27,7 @@ mod shapes;
 mod survey;
 
 use kleave::Route;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use self::document::Document;
 use self::levels::Levels;
@@ -119,7 +119,7 @@ impl Page<'_> {
 }
 
 /// Says so if a list shows fewer than there are.
-fn cut_short(most: usize, all: usize, things: &str) -> Markup {
+fn cut_short(most: usize, all: usize, things: &str) -> Html {
     let [shown, total] = [most, all].map(|number| count(number as u64));
     html! { @if all > most { p.lead.final { "These are the first " (shown) " of " (total) " " (things) "." } } }
 }

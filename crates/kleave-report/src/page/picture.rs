@@ -1,6 +1,6 @@
 //! The map or plot at the top of the page, its controls and its caption.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::Page;
 use super::frame::{self, WIDTH, round_step};
@@ -10,7 +10,7 @@ use super::scene::MOST_OUTLINED;
 use crate::numbers::{count, figure, percent, times_ten_to};
 
 impl Page<'_> {
-    pub(super) fn picture(&self) -> Markup {
+    pub(super) fn picture(&self) -> Html {
         let scene = &self.scene;
         let boldness = if scene.links.is_empty() { 48.0 } else { 38.0 };
         let dot = (boldness / libm::pow(scene.dots.len() as f64, 0.3)).clamp(2.4, 9.0);
@@ -62,7 +62,7 @@ impl Page<'_> {
         }
     }
 
-    fn drawing(&self) -> Markup {
+    fn drawing(&self) -> Html {
         let atlas = &self.scene.atlas;
         let [countries, provinces] =
             atlas.borders.each_ref().map(|lines| frame::lines(lines.iter().map(Vec::as_slice)));
@@ -80,13 +80,13 @@ impl Page<'_> {
         }
     }
 
-    fn centres(&self) -> Markup {
+    fn centres(&self) -> Html {
         let [own, others] = self.levels.listed(MOST_OUTLINED);
         let names = self
             .summary
             .groups
             .iter()
-            .map(|group| Some(&group.cluster).filter(|_| self.summary.k <= MOST_OUTLINED));
+            .map(|group| (self.summary.k <= MOST_OUTLINED).then_some(&group.cluster));
         let labels = own.into_iter().zip(names).chain(others.into_iter().map(|node| (node, None)));
         html! {
             @for (node, name) in labels.filter(|&(node, name)| name.is_some() || self.levels.is_early(node, MOST_OUTLINED)) {
@@ -99,7 +99,7 @@ impl Page<'_> {
     }
 
     /// The script keeps it right as the view moves.
-    fn scale_bar(&self) -> Markup {
+    fn scale_bar(&self) -> Html {
         let Some(map) = self.scene.projection.map() else { return html! {} };
         let across = map.km_across(&self.scene.frame);
         let (digit, power) = round_step(across / 5.0);
@@ -112,7 +112,7 @@ impl Page<'_> {
         }
     }
 
-    fn slider(&self) -> Markup {
+    fn slider(&self) -> Html {
         let (stops, k) = (self.levels.stops().count(), count(self.summary.k as u64));
         html! {
             @if stops > 0 {

@@ -1,6 +1,6 @@
 //! What sets each group apart, in the input's units.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::{Page, cut_short};
 use crate::GroupSummary;
@@ -14,7 +14,7 @@ const TRAITS_ON_A_CARD: usize = 5;
 const LARGEST_TABLE: [usize; 2] = [20, 200];
 
 impl Page<'_> {
-    pub(super) fn profiles(&self) -> Markup {
+    pub(super) fn profiles(&self) -> Html {
         let summary = &self.summary;
         let wide = summary.columns.len() > MOST_CENTRE_COLUMNS;
         // A few unscaled columns are a position, which the picture and the centres already give.
@@ -56,7 +56,7 @@ impl Page<'_> {
     }
 
     /// `own` is the node's place among the fit's groups. Other cards wait for the slider.
-    fn card(&self, traits: &Traits, node: usize, own: Option<usize>, widest: f64) -> Markup {
+    fn card(&self, traits: &Traits, node: usize, own: Option<usize>, widest: f64) -> Html {
         let Some(group) = self.levels.figures(node) else { return html! {} };
         html! {
             article.card.away[own.is_none()] data-node=(node) data-colour=(self.colours[node]) {
@@ -83,7 +83,7 @@ impl Page<'_> {
         }
     }
 
-    fn centre_table(&self, traits: &Traits, widest: f64) -> Markup {
+    fn centre_table(&self, traits: &Traits, widest: f64) -> Html {
         let nodes = self.levels.listed(LARGEST_TABLE[0]).concat();
         let (groups, k) = (self.levels.of(&nodes), self.summary.k);
         html! {

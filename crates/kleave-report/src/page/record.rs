@@ -1,7 +1,7 @@
 //! The record of what was done, from which the fit can be made again.
 
 use kleave::{Balance, Bisect, Bound, Init, LoadLimit, Method, Options, SplitBy};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::numbers::{figure, percent};
 use crate::outcome::Origin;
@@ -12,7 +12,7 @@ use crate::rules::most_moved;
 pub(super) const MOST_NAMES: usize = 500;
 
 /// `findings` change with the level of a tree.
-pub(super) fn record(facts: &[Fact], findings: &[Fact]) -> Markup {
+pub(super) fn record(facts: &[Fact], findings: &[Fact]) -> Html {
     let list = |facts: &[Fact]| html! { @for (heading, text) in facts { dt { (heading) } dd { (text) } } };
     html! {
         section #record {

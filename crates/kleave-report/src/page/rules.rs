@@ -1,6 +1,6 @@
 //! Every rule, and whether it holds.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::Page;
 use crate::numbers::count;
@@ -9,7 +9,7 @@ use crate::outcome::Origin;
 const MOST_BREACHES: usize = 100;
 
 impl Page<'_> {
-    pub(super) fn rules(&self) -> Markup {
+    pub(super) fn rules(&self) -> Html {
         let summary = &self.summary;
         html! {
             @if !summary.rules.is_empty() {

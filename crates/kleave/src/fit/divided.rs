@@ -27,7 +27,7 @@ pub(crate) fn converge(
         {
             (cells.clone(), None)
         }
-        _ => search.run(cx, shards).map(|best| (best.cells, Some(best.mse).filter(|_| !is_given)))?,
+        _ => search.run(cx, shards).map(|best| (best.cells, (!is_given).then_some(best.mse)))?,
     };
     let sorted = !is_given && limits.is_none_or(Limits::are_alike);
     let mut rule = limits.map_or(Assignment::Nearest, |limits| {

@@ -121,7 +121,7 @@ fn measure<S: Simd>(simd: S, block: &[[f64; BLOCK]], centres: &[f64], open: &[u3
     for &group in open {
         let mut distance = [zero; VECTORS];
         for (column, &centre) in block.iter().zip(&centres[group as usize * block.len()..]) {
-            for (distance, lanes) in distance.iter_mut().zip(column.chunks_exact(LANES)) {
+            for (distance, lanes) in distance.iter_mut().zip(column.as_chunks::<LANES>().0) {
                 let difference = f64x8::from_slice(simd, lanes) - centre;
                 *distance += difference * difference;
             }

@@ -126,7 +126,7 @@ fn judge_bisect(mut words: Words) -> Result<Verdict, JudgeError> {
     let mut tally = BTreeMap::from([(points, 1)]);
     let mut last_line = 0;
     write_sizes(&mut output, &tally);
-    for (&(parent, _), children) in tree.splits.iter().zip(tree.nodes[1..].chunks_exact(2)) {
+    for (&(parent, _), children) in tree.splits.iter().zip(tree.nodes[1..].as_chunks::<2>().0) {
         tally.entry(size(tree.nodes[parent])).and_modify(|count| *count -= 1);
         children.iter().for_each(|&child| *tally.entry(size(child)).or_default() += 1);
         tally.retain(|_, count| *count > 0);

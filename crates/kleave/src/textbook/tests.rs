@@ -162,7 +162,7 @@ fn bad_problems_name_their_fault() {
         judge(Rule::Balance, "4294967295 4294967295 1 0"),
         Err(JudgeError::WrongCount { found: 1, .. })
     ));
-    assert!(matches!(judge(Rule::Bisect, "4000000000 1 0 0"), Err(JudgeError::AnswerTooLong { .. })));
+    std::assert_matches!(judge(Rule::Bisect, "4000000000 1 0 0"), Err(JudgeError::AnswerTooLong { .. }));
 }
 
 fn fit_bisect(values: &[f64], dims: usize, k: usize) -> Fit {

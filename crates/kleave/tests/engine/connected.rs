@@ -1,5 +1,7 @@
 //! Connected fits, held to a plain flood fill and to exhaustive search.
 
+use std::assert_matches;
+
 use kleave::{
     Balance, Bisect, Bound, Cohesion, Data, Error, Fit, Init, Method, Metric, Model, NO_GROUP, Options,
     position_by_links,
@@ -200,7 +202,7 @@ fn bisect_keeps_its_limits_through_refining() {
         let limited = Bisect { max_size: Some(25.0), max_radius: Some(220.0), ..plain };
         let fit = net.fit(options(limited.clone(), None)).unwrap();
         assert!(fit.model.groups().iter().all(|group| group.size <= 25 && group.radius <= Some(220.0)));
-        assert!(matches!(net.fit(options(limited, 2)), Err(Error::LimitsNeedMore { k: 2, .. })));
+        assert_matches!(net.fit(options(limited, 2)), Err(Error::LimitsNeedMore { k: 2, .. }));
     }
 }
 

@@ -1,5 +1,7 @@
 //! Sums of distances, centres that are rows, distances along links and tables of costs.
 
+use std::assert_matches;
+
 use kleave::{
     Balance, Clash, Constraint, Data, Error, Fit, Init, Load, LoadLimit, Metric, Model, Moves, Objective,
     Options, Route, Rule,
@@ -307,8 +309,8 @@ fn bad_costs_are_refused() {
         fixed(Balance::default(), vec![0.0; 2]).route(Route::Costs).fit(&data).map(|_| ())
     };
     assert_eq!(fit(&[1.0, 2.0, -1.0, 2.0]), Err(Error::BadCost { row: 1, column: 0, value: -1.0 }));
-    assert!(matches!(fit(&[1.0, f64::NAN, 1.0, 2.0]), Err(Error::BadCost { row: 0, column: 1, .. })));
-    assert!(matches!(fit(&[1.0; 6]), Err(Error::Length { found: 3, expected: 2, .. })));
+    assert_matches!(fit(&[1.0, f64::NAN, 1.0, 2.0]), Err(Error::BadCost { row: 0, column: 1, .. }));
+    assert_matches!(fit(&[1.0; 6]), Err(Error::Length { found: 3, expected: 2, .. }));
     let lost = Error::Clash { cause: Clash::Unreachable, rows: vec![1], group: None };
     assert_eq!(fit(&[1.0, 2.0, f64::INFINITY, f64::INFINITY]), Err(lost));
     let linked = Data::new(&[0.0; 2], 1).unwrap().with_links(&[[0, 1]]).unwrap();

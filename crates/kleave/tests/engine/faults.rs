@@ -1,5 +1,7 @@
 //! Inputs on which rules once met in the wrong way, with their right results.
 
+use std::assert_matches;
+
 use kleave::remote::{Transport, Worker, merge};
 use kleave::{
     Balance, Bisect, Bound, Clash, Data, Error, Init, Load, LoadLimit, Metric, Model, Monitor, Options, Rule,
@@ -65,7 +67,7 @@ fn options_are_checked_alike_for_every_caller() {
 #[test]
 fn newcomers_with_weights_cannot_join_a_plan_that_counts_rows() {
     let mut model = Options::balance(2).fit(&line(&[0.0, 1.0])).unwrap().model;
-    assert!(matches!(model.place(&line(&[0.5]).with_weights(&[7.0]).unwrap()), Err(Error::Conflict { .. })));
+    assert_matches!(model.place(&line(&[0.5]).with_weights(&[7.0]).unwrap()), Err(Error::Conflict { .. }));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The loop without limits, against plain Lloyd iterations.
 
+use std::assert_matches;
+
 use kleave::{Data, Error, Init, Metric, Model, Options, Rule};
 
 use crate::inputs::{Dice, means, squared};
@@ -135,7 +137,7 @@ fn the_cosine_metric_refuses_a_row_without_a_direction() {
         Options { metric: Metric::Cosine, ..Options::kmeans(2) }.fit(&Data::new(values, 2).unwrap())
     };
     assert_eq!(fit(&[1.0, 2.0, 0.0, -0.0, 3.0, 1.0]), Err(Error::NoDirection { row: 1 }));
-    assert!(matches!(fit(&[1.0, 2.0, 3.0, f32::NAN]), Err(Error::BadValue { row: 1, column: 1, .. })));
+    assert_matches!(fit(&[1.0, 2.0, 3.0, f32::NAN]), Err(Error::BadValue { row: 1, column: 1, .. }));
     assert_eq!(fit(&[0.0, 1e-44, 3e38, 0.0]).unwrap().model.centres(), [0.0, 1.0, 1.0, 0.0]);
 }
 

@@ -1,5 +1,7 @@
 //! Hundreds of groups, and many rows, where the engine takes its short cuts.
 
+use std::assert_matches;
+
 use kleave::{Balance, Data, Error, Fit, Init, Options};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
@@ -115,7 +117,7 @@ fn a_sample_keeps_the_rows_that_outweigh_a_share_apart() {
 fn a_range_of_k_refuses_to_leave_rows_out() {
     let plan = Options::new(Balance::default().max_size(2.0).leave_out(true)).k(3).check().unwrap();
     let found = plan.compare(&Data::new(&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0], 1).unwrap(), 2..=3, &());
-    assert!(matches!(found, Err(Error::Conflict { second: "leaving rows out", .. })));
+    assert_matches!(found, Err(Error::Conflict { second: "leaving rows out", .. }));
 }
 
 #[test]

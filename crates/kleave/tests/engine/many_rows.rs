@@ -1,5 +1,7 @@
 //! Rules that span a whole plan, on enough rows that most of them stay outside the active set.
 
+use std::assert_matches;
+
 use kleave::{Balance, Data, Error, Fit, Init, Moves, NO_GROUP, Options};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
@@ -73,7 +75,7 @@ fn a_limit_on_moves_is_spent_and_the_least_that_would_do_is_named() {
     let least: usize = (0..6).map(surplus).sum();
     let data = Data::new(&points, 2).unwrap().with_previous(&earlier).unwrap();
     let fit = |moves| at_depots(Balance::default().max_moves(Moves::Rows(moves))).fit(&data);
-    assert!(matches!(fit(least - 1), Err(Error::TooFewMoves { least: named, .. }) if named == least));
+    assert_matches!(fit(least - 1), Err(Error::TooFewMoves { least: named, .. }) if named == least);
     let mut sse = f64::INFINITY;
     for allowed in [least, 2 * least, 4 * least] {
         let fit = fit(allowed).unwrap();

@@ -1,5 +1,7 @@
 //! Small inputs of the kinds that break other k-means tools.
 
+use std::assert_matches;
+
 use kleave::{Balance, Bisect, Data, Error, Fit, Init, Metric, Options, Rule, Scalar, SplitBy};
 
 fn line<T: Scalar>(values: &[T]) -> Data<'_> {
@@ -25,7 +27,7 @@ fn costs_neither_overflow_nor_vanish() {
             assert_sse(&fit, 4.0 * scale * scale);
         }
     }
-    assert!(matches!(Options::kmeans(2).fit(&line(&[0.0, 1e-200])), Err(Error::TooSmall { .. })));
+    assert_matches!(Options::kmeans(2).fit(&line(&[0.0, 1e-200])), Err(Error::TooSmall { .. }));
 }
 
 #[test]
@@ -204,8 +206,8 @@ fn bad_input_names_its_cause() {
         let error = |values: &[f64]| options.clone().fit(&line(values)).unwrap_err();
         assert_eq!(error(&[]), Error::NoRows);
         assert_eq!(error(&[1.0, 2.0]), Error::TooFewRows { rows: 2, k: 3 });
-        assert!(matches!(error(&[1.0, 2.0, f64::NAN]), Error::BadValue { row: 2, column: 0, .. }));
-        assert!(matches!(error(&[1.0, f64::NEG_INFINITY, 2.0]), Error::BadValue { row: 1, .. }));
+        assert_matches!(error(&[1.0, 2.0, f64::NAN]), Error::BadValue { row: 2, column: 0, .. });
+        assert_matches!(error(&[1.0, f64::NEG_INFINITY, 2.0]), Error::BadValue { row: 1, .. });
         assert!(Options { k: Some(0), ..options }.check().unwrap_err().is_usage());
     }
 }

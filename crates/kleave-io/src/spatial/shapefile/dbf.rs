@@ -54,7 +54,7 @@ impl Dbf {
             |span: Range<usize>| header[span].iter().rev().fold(0, |sum, &byte| sum << 8 | usize::from(byte));
         let (count, start, record_length) = (number(4..8), number(8..10), number(10..12));
         let (mut names, mut fields, mut end) = (Vec::new(), Vec::new(), 1);
-        let descriptions = bytes.get(BLOCK..start).ok_or_else(damaged)?.chunks_exact(BLOCK);
+        let descriptions = bytes.get(BLOCK..start).ok_or_else(damaged)?.as_chunks::<BLOCK>().0.iter();
         for block in descriptions.take_while(|block| block[0] != END_OF_FIELDS) {
             let name = block[..11].split(|&byte| byte == 0).next().unwrap_or_default();
             // Programs cut a long name at ten bytes, even within a letter.

@@ -43,7 +43,7 @@ pub(super) fn spans(shp: &[u8], shx: Option<&[u8]>) -> Result<Vec<Span>, &'stati
         }
         return Ok(spans);
     };
-    let entries = shx.get(HEADER..).unwrap_or_default().chunks_exact(8);
+    let entries = shx.get(HEADER..).unwrap_or_default().as_chunks::<8>().0.iter();
     let spans: Option<Vec<Span>> = entries.map(|entry| span(words_at(entry, 0)?)).collect();
     let fit = |spans: &Vec<Span>| spans.iter().map(Span::len).sum::<usize>() <= shp.len();
     spans.filter(fit).ok_or("it is cut short, or its .shx file belongs to another")

@@ -258,8 +258,8 @@ impl<'a> Tabu<'a> {
                 }
             }
         };
-        for side in 0..2 {
-            for shift in &border.shifts[side] {
+        for (side, shifts) in border.shifts.iter().enumerate() {
+            for shift in shifts {
                 if is_free(&shift) {
                     consider(
                         &mut best,

@@ -209,7 +209,7 @@ impl Transportation {
         cells: &PowerDiagram,
     ) -> Result<Option<ActiveSet>, Error> {
         let (totals, masses) = shards.ask(cx, &Gaps(Assign::new(fixed_point, cells)))?;
-        let bins = masses.chunks_exact(BINS).zip(&totals.masses).zip(&self.limits.max);
+        let bins = masses.as_chunks::<BINS>().0.iter().zip(&totals.masses).zip(&self.limits.max);
         let bins = bins.map(|((masses, &held), &max)| match held - max {
             excess if excess > 0 => Collect::bins_holding(masses, excess as f64),
             _ => 1,
@@ -241,12 +241,14 @@ impl Transportation {
             (self.share + 2.0 * traffic).min(self.widest) * libm::pow(1.5, (attempt - 1).max(0).into());
         // Centres that chase the noise of one active set after another settle on a wider one.
         let share = (share * libm::pow(1.2, (self.renewals - STEADY_RENEWALS).max(0).into())).min(1.0);
-        let bins = masses.chunks_exact(BINS).zip(&totals.masses).zip(max).map(|((masses, &held), &max)| {
-            let misplaced =
-                if attempt < PATIENCE { 0.0 } else { (held - max).max(0) as f64 + traffic * held as f64 };
-            let wanted = share * held.min(max) as f64 + misplaced;
-            Collect::bins_holding(masses, if share < 0.5 { wanted } else { f64::INFINITY })
-        });
+        let bins = masses.as_chunks::<BINS>().0.iter().zip(&totals.masses).zip(max).map(
+            |((masses, &held), &max)| {
+                let misplaced =
+                    if attempt < PATIENCE { 0.0 } else { (held - max).max(0) as f64 + traffic * held as f64 };
+                let wanted = share * held.min(max) as f64 + misplaced;
+                Collect::bins_holding(masses, if share < 0.5 { wanted } else { f64::INFINITY })
+            },
+        );
         let last_layer = (-libm::ilogb(share)).max(1) as u8;
         let mean_mass = ((total / self.rows as f64) as i64).max(1);
         let mut layers = shards.ask(

@@ -70,7 +70,7 @@ pub(super) fn solution(
     let classes = if classes.iter().any(Option::is_some) { classes } else { Vec::new() };
     let fault = if placement.is_hopeless { ErrorKind::Infeasible } else { ErrorKind::GaveUp };
     let (iterations, converged, fault) =
-        (state.iterations.max(1), state.converged, Some(fault).filter(|_| !placement.score.is_feasible()));
+        (state.iterations.max(1), state.converged, (!placement.score.is_feasible()).then_some(fault));
     Ok(Solution {
         cells,
         by_distance,

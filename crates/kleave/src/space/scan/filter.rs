@@ -206,7 +206,7 @@ impl Filter {
                 }
             }
             let mut norms = f32x16::splat(simd, 0.0);
-            for (first, columns) in (0..).step_by(SQUARE).zip(tile.columns.chunks_exact_mut(SQUARE)) {
+            for (first, columns) in (0..).step_by(SQUARE).zip(tile.columns.as_chunks_mut::<SQUARE>().0) {
                 let mut square = [f32x16::splat(simd, 0.0); SQUARE];
                 for (vector, staged) in square.iter_mut().zip(tile.rows.chunks_exact(padded)) {
                     *vector = f32x16::from_slice(simd, &staged[first..][..SQUARE]);

@@ -85,9 +85,9 @@ impl Case {
             let bound = |dice: &mut Dice, factors: &[f64]| {
                 let size = |dice: &mut Dice| (total / k as f64 * dice.pick(factors)).round();
                 match dice.below(6) {
-                    0 if !is_open => Some(Bound::Each(
-                        (0..k).map(|_| Some(size(dice)).filter(|_| dice.below(4) > 0)).collect(),
-                    )),
+                    0 if !is_open => {
+                        Some(Bound::Each((0..k).map(|_| (dice.below(4) > 0).then(|| size(dice))).collect()))
+                    }
                     1 | 2 => Some(Bound::All(size(dice))),
                     _ => None,
                 }
@@ -152,8 +152,7 @@ impl Case {
         let amounts = |dice: &mut Dice| {
             (0..rows).map(|_| dice.pick(&[0.0, 0.1, 1.0, 1.0, 2.0, 3.0, 5.0, 9.0])).collect::<Vec<_>>()
         };
-        let (weights, loads) =
-            (Some(amounts(dice)).filter(|_| dice.below(2) == 0), [amounts(dice), amounts(dice)]);
+        let (weights, loads) = ((dice.below(2) == 0).then(|| amounts(dice)), [amounts(dice), amounts(dice)]);
         let limit = |dice: &mut Dice, name: &str, amounts: &[f64]| {
             let total =
                 |group| (0..rows).filter(|&row| plan[row] == group).map(|row| amounts[row]).sum::<f64>();
@@ -161,7 +160,7 @@ impl Case {
                 |factor: f64| Bound::Each((0..k as u32).map(|group| Some(total(group) * factor)).collect());
             LoadLimit {
                 name: name.into(),
-                min: Some(bound(0.9)).filter(|_| dice.below(2) == 0),
+                min: (dice.below(2) == 0).then(|| bound(0.9)),
                 max: Some(bound(1.1)),
                 tolerance: None,
             }

@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use kleave::{Balance, Data, Error, Fit, Moves, Options};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -135,7 +137,7 @@ fn groups_can_be_added_and_dissolved() {
 #[test]
 fn earlier_groups_are_never_ignored() {
     let data = Data::new(&[0.0, 1.0], 1).unwrap();
-    assert!(matches!(limited(2, Moves::Rows(1)).fit(&data), Err(Error::Needs { .. })));
+    assert_matches!(limited(2, Moves::Rows(1)).fit(&data), Err(Error::Needs { .. }));
     let data = data.with_previous(&[Some(0), None]).unwrap();
-    assert!(matches!(Options::kmeans(2).fit(&data), Err(Error::Conflict { .. })));
+    assert_matches!(Options::kmeans(2).fit(&data), Err(Error::Conflict { .. }));
 }

@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use kleave::{Data, Error, Options};
 
 use super::{sites, within};
@@ -39,5 +41,5 @@ fn values_of_k_without_a_fit_are_listed() {
     };
     assert_eq!(ks(Options::bisect(1)), Ok(vec![4, 5]));
     assert_eq!(ks(within(1, 0.0, 2.0)), Ok(vec![1, 5]));
-    assert!(matches!(ks(within(1, 5.0, 9.0)), Err(Error::Underfull { .. })));
+    assert_matches!(ks(within(1, 5.0, 9.0)), Err(Error::Underfull { .. }));
 }

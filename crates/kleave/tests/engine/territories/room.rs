@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use kleave::{Balance, Bisect, Clash, Data, Error, ErrorKind, Model, Options};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -70,7 +72,7 @@ fn weighted_newcomers_need_room_for_their_weight() {
     let old = Data::new(&[0.0, 1.0, 10.0], 1).unwrap().with_weights(&[4.0, 3.0, 5.0]).unwrap();
     let mut model = within(2, 0.0, 10.0).fit(&old).unwrap().model;
     let new = Data::new(&[0.0, 10.0], 1).unwrap();
-    assert!(matches!(model.place(&new), Err(Error::Needs { .. })));
+    assert_matches!(model.place(&new), Err(Error::Needs { .. }));
     assert_eq!(
         model.place(&new.with_weights(&[4.0, 4.0]).unwrap()).unwrap_err().kind(),
         ErrorKind::Infeasible
