@@ -186,12 +186,12 @@ def _sentences(n: int, _: int) -> Matrix:
                 found.update(re.findall(r"[A-Z][a-z]*(?: [\w,'-]+){3,25}\.", " ".join(text.split())))
     texts = sorted(map(str, _rng().permutation(sorted(found))[:n]), key=len)
     fetch = partial(import_module("huggingface_hub").hf_hub_download, "Xenova/all-MiniLM-L6-v2")
-    tokenizer = import_module("tokenizers").Tokenizer.from_file(fetch("tokenizer.json"))
-    tokenizer.enable_padding()
+    tokenizers = import_module("tokenizers")
+    tokenizer = tokenizers.Tokenizer.from_file(fetch("tokenizer.json")).compile()
     model = import_module("onnxruntime").InferenceSession(fetch("onnx/model.onnx"))
     sums = []
     for start in range(0, len(texts), 256):
-        batch = tokenizer.encode_batch(texts[start : start + 256])
+        batch = tokenizer.encode_batch(texts[start : start + 256], padding=tokenizers.Padding())
         ids, mask = np.array([text.ids for text in batch]), np.array([text.attention_mask for text in batch])
         states = model.run(None, {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids})[0]
         sums.append((states * mask[..., None]).sum(axis=1))
