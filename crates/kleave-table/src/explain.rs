@@ -78,7 +78,7 @@ impl Explainer<'_> {
 
     /// `cities.csv, line 2 ("New York"), line 9 ("Troy")`.
     fn rows(&self, rows: &[usize]) -> String {
-        let names = name_column(self.table)
+        let names = name_column(self.table, self.features)
             .filter(|_| !rows.is_empty())
             .and_then(|column| self.table.texts(column).ok());
         let describe =

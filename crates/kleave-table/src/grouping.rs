@@ -75,7 +75,7 @@ impl Grouping {
             page.check(&self.table, &self.features)?;
             if page.row_name.is_none() && self.descriptions.id.is_none() {
                 preparation.name_column =
-                    name_column(&self.table).map(|column| self.table.names()[column].clone());
+                    name_column(&self.table, &self.features).map(|column| self.table.names()[column].clone());
             }
         }
         let outcome = match &self.origin {

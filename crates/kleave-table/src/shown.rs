@@ -4,6 +4,7 @@ use kleave_io::Table;
 use kleave_report::{Cells, Shown};
 
 use crate::error::Result;
+use crate::features::Features;
 use crate::placed::Placed;
 use crate::request::{Selection, column_of, columns_of, without_repeats};
 
@@ -42,8 +43,10 @@ impl Descriptions {
 }
 
 /// A column of words that tell most rows apart. One whose header says `name` comes first.
-pub fn name_column(table: &Table) -> Option<usize> {
-    let mut columns: Vec<_> = (0..table.width()).collect();
+pub fn name_column(table: &Table, features: &Features) -> Option<usize> {
+    // Features are no names, and reading them again would take as long as the rest of a report.
+    let mut columns: Vec<_> =
+        (0..table.width()).filter(|column| !features.sources.contains(column)).collect();
     columns.sort_by_key(|&column| !table.names()[column].to_lowercase().contains("name"));
     columns.into_iter().take(NAME_COLUMNS).find(|&column| {
         table.vector_width(column).is_none()
