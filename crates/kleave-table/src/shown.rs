@@ -1,5 +1,7 @@
 //! The columns that describe rows and groups without forming them: `--show` and `--id`.
 
+use std::collections::HashSet;
+
 use kleave_io::Table;
 use kleave_report::{Cells, Shown};
 
@@ -45,8 +47,10 @@ impl Descriptions {
 /// A column of words that tell most rows apart. One whose header says `name` comes first.
 pub fn name_column(table: &Table, features: &Features) -> Option<usize> {
     // Features are no names, and reading them again would take as long as the rest of a report.
-    let mut columns: Vec<_> =
-        (0..table.width()).filter(|column| !features.sources.contains(column)).collect();
+    let own = features.sources.iter().zip(&features.columns);
+    let own: HashSet<_> =
+        own.filter(|&(&at, column)| column.name == table.names()[at]).map(|(&at, _)| at).collect();
+    let mut columns: Vec<_> = (0..table.width()).filter(|column| !own.contains(column)).collect();
     columns.sort_by_key(|&column| !table.names()[column].to_lowercase().contains("name"));
     columns.into_iter().take(NAME_COLUMNS).find(|&column| {
         table.vector_width(column).is_none()
