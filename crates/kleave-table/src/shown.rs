@@ -47,6 +47,7 @@ impl Descriptions {
 /// A column of words that tell most rows apart. One whose header says `name` comes first.
 pub fn name_column(table: &Table, features: &Features) -> Option<usize> {
     // Features are no names, and reading them again would take as long as the rest of a report.
+    // A feature under another name is only derived from its column, or stands in for a missing position.
     let own = features.sources.iter().zip(&features.columns);
     let own: HashSet<_> =
         own.filter(|&(&at, column)| column.name == table.names()[at]).map(|(&at, _)| at).collect();
