@@ -2,7 +2,7 @@
 
 use std::assert_matches;
 
-use kleave::{Balance, Data, Error, Fit, Init, Options};
+use kleave::{Balance, Data, Error, Fit, Init, NO_GROUP, Options};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
@@ -73,6 +73,28 @@ fn many_rows_at_few_places_meet_a_tolerance() {
     let (places, weights) = islands(4000, 1, 12);
     let points = places[..2 * 80].repeat(50);
     assert_within_five_percent(&points, &weights, 310);
+}
+
+#[test]
+fn rules_hold_among_many_weighted_groups() {
+    let (points, weights) = islands(2000, 1, 13);
+    let data = Data::new(&points, 2).unwrap().with_weights(&weights).unwrap();
+    let share = (weights.iter().sum::<f64>() / 230.0).floor();
+    let fit = |balance: Balance, max: f64, data: &Data| {
+        let labels = Options::new(balance.max_size(max)).k(230).fit(data).unwrap().labels;
+        let mut sizes = [0.0; 230];
+        let served = labels.iter().zip(&weights).filter(|(label, _)| **label != NO_GROUP);
+        served.for_each(|(&label, weight)| sizes[label as usize] += weight);
+        assert!(sizes.iter().all(|size| (1.0..=max).contains(size)), "at most {max}");
+        labels
+    };
+    assert!(fit(Balance::default().leave_out(true), share - 3.0, &data).contains(&NO_GROUP));
+    let earlier = Vec::from_iter(fit(Balance::default(), share + 6.0, &data).into_iter().map(Some));
+    let labels = fit(Balance::default(), share + 4.0, &data.with_previous(&earlier).unwrap());
+    assert!(labels.iter().zip(&earlier).filter(|(new, old)| Some(**new) == **old).count() > 1000);
+    let pins = Vec::from_iter(earlier.iter().zip(0..).map(|(&group, row)| group.filter(|_| row % 20 == 0)));
+    let labels = fit(Balance::default(), share + 6.0, &data.with_pins(&pins).unwrap());
+    assert!(labels.iter().zip(&pins).all(|(&label, pin)| pin.is_none_or(|pin| pin == label)));
 }
 
 /// Equal sizes with every row in its cheapest cell prove an assignment optimal, by duality.

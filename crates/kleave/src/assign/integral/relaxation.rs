@@ -6,8 +6,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::single_load::Division;
-use crate::assign::transport::Accuracy;
+use super::single_load::{Division, UsedGroups};
+use crate::assign::transport::{Accuracy, MANY_GROUPS};
 use crate::problem::{CLOSED, Candidates, Centres, Costs, Limits, Listing, MovePenalty, Part, Problem};
 use crate::runtime::{Context, Error};
 use crate::space::scan::SHORTLIST;
@@ -227,10 +227,18 @@ impl Relaxation {
         let (units, is_first) = (&*problem.units, old.all.is_empty());
         // The flow starts again from the prices, and must not keep a unit beyond the radius for old times' sake.
         let carries_shares = extends || (limited_loads(problem).len() > 1 && problem.costs.reach.is_none());
+        // Among many groups, the best few candidates alone leave some cut off, and each takes a flow to find.
+        let keeps_used =
+            problem.k() > MANY_GROUPS && problem.costs.reach.is_none() && limited_loads(problem).len() == 1;
+        let used =
+            (keeps_used && !is_first && !carries_shares).then(|| UsedGroups::new(units, &old, &old_shares));
         let kept = |unit: usize, groups: &mut Vec<u32>| {
             let span = if is_first || !carries_shares { 0..0 } else { old.span(unit) };
             groups.extend(
                 span.filter(|&index| extends || old_shares[index] > 0.0).map(|index| old.all[index].group),
+            );
+            groups.extend(
+                used.iter().flat_map(|used| used.of(unit)).filter(|&&group| (group as usize) < problem.k()),
             );
         };
         let width = match units.width {

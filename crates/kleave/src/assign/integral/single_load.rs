@@ -1,8 +1,10 @@
 //! The relaxation with one limited load, which is a transportation problem and is solved exactly.
 
+use std::ops::Range;
+
 use super::grain::Grain;
 use crate::assign::transport::{Accuracy, Edges, Flow, MANY_GROUPS, retreat};
-use crate::problem::{Candidates, Limits, Problem};
+use crate::problem::{Candidates, Limits, Problem, Units};
 use crate::runtime::{Context, Error};
 use crate::space::Multiplicity;
 
@@ -21,6 +23,33 @@ pub(crate) struct Division {
     pub free: Vec<i64>,
     /// For each group and load, all that is not among the shares.
     pub held: Vec<i64>,
+}
+
+/// The groups that a division uses at each position. Units that share one get the same list, so that they
+/// stay one point of the flow.
+pub(super) struct UsedGroups {
+    groups: Vec<u32>,
+    spans: Vec<Range<usize>>,
+}
+
+impl UsedGroups {
+    pub fn new(units: &Units, candidates: &Candidates, shares: &[f64]) -> Self {
+        let (mut groups, mut spans, mut used) = (Vec::new(), Vec::new(), Vec::new());
+        for alike in Vec::from_iter(0..units.len()).chunk_by(|&a, &b| units.position(a) == units.position(b))
+        {
+            let listed = alike.iter().flat_map(|&unit| candidates.span(unit));
+            used.extend(listed.filter(|&index| shares[index] > 0.0).map(|index| candidates.all[index].group));
+            used.sort_unstable();
+            used.dedup();
+            spans.resize(spans.len() + alike.len(), groups.len()..groups.len() + used.len());
+            groups.append(&mut used);
+        }
+        Self { groups, spans }
+    }
+
+    pub fn of(&self, unit: usize) -> &[u32] {
+        &self.groups[self.spans[unit].clone()]
+    }
 }
 
 impl Division {

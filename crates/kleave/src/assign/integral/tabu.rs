@@ -60,6 +60,23 @@ struct Shift {
     cost: f64,
     rank: f64,
     moved: i64,
+    /// The unit's first load.
+    load: i64,
+}
+
+/// What a group pays for its first load alone. That is quick to tell, and rules out most steps.
+#[derive(Clone, Copy, Default)]
+struct FirstLoad {
+    penalty: f64,
+    /// The least and the greatest change that keep it within its limits.
+    room: [i64; 2],
+}
+
+impl FirstLoad {
+    #[inline(always)]
+    fn after(self, change: i64) -> f64 {
+        self.penalty * (change - self.room[1]).max(self.room[0] - change).max(0) as f64
+    }
 }
 
 /// A shift from either side of a border, or from both.
@@ -184,12 +201,13 @@ impl<'a> Tabu<'a> {
         let (group, choices) = (self.partition.label(unit), std::mem::take(&mut self.choices[unit as usize]));
         let here =
             choices.iter().find(|choice| choice.group == group).expect("a unit is in one of its choices");
+        let load = self.partition.problem.units.loads(unit as usize).first().copied().unwrap_or(0);
         for there in choices.iter().filter(|choice| choice.group != group) {
             let (cost, rank, moved) =
                 (there.cost - here.cost, there.rank - here.rank, there.moved - here.moved);
             let (border, side) = self.border(group, there.group);
             let place = border.shifts[side].partition_point(|shift| shift.rank <= rank);
-            border.shifts[side].insert(place, Shift { unit, cost, rank, moved });
+            border.shifts[side].insert(place, Shift { unit, cost, rank, moved, load });
         }
         self.choices[unit as usize] = choices;
     }
@@ -242,15 +260,30 @@ impl<'a> Tabu<'a> {
         penalty
     }
 
+    #[inline(always)]
+    fn first_load(&self, group: usize) -> FirstLoad {
+        let (limits, loads) = (&self.partition.problem.limits, self.partition.loads(group));
+        loads.first().map_or_default(|held| FirstLoad {
+            penalty: self.penalties[group * (loads.len() + 1)],
+            room: [limits[0].min[group] - held, limits[0].max[group] - held],
+        })
+    }
+
     /// The best step across a border, and when a tabu unit could next offer a better one.
     fn weigh(&self, border: &Border, now: usize, swaps: usize) -> (Step, usize) {
         let (present, spare) = (self.penalty(border.groups, [None; 2]), self.spare_moves());
         let (mut best, mut wakes_at) = (NO_STEP, usize::MAX);
         let is_free = |shift: &&Shift| self.tabu_until[shift.unit as usize] <= now;
+        let (a, b) = (self.first_load(border.groups[0]), self.first_load(border.groups[1]));
+        let least_change = |cost: f64, load: i64| cost + (a.after(-load) + b.after(load) - present);
         let consider = |best: &mut Step, shifts: [Option<&Shift>; 2], cost: f64, moved: i64| {
-            if cost - present < best.change && moved <= spare.max(0) {
+            if moved <= spare.max(0) {
                 let change =
                     cost + (self.penalty(border.groups, shifts.map(|shift| Some(shift?.unit))) - present);
+                debug_assert!({
+                    let [there, back] = shifts.map(|shift| shift.map_or(0, |shift| shift.load));
+                    least_change(cost, there - back) <= change
+                });
                 // Trading like for like changes nothing, and would always look better than a step uphill.
                 let is_idle = change == 0.0 && shifts.iter().all(Option::is_some);
                 if change < best.change && !is_idle {
@@ -260,26 +293,20 @@ impl<'a> Tabu<'a> {
         };
         for (side, shifts) in border.shifts.iter().enumerate() {
             for shift in shifts {
-                if is_free(&shift) {
-                    consider(
-                        &mut best,
-                        [0, 1].map(|at| (at == side).then_some(shift)),
-                        shift.cost,
-                        shift.moved,
-                    );
-                } else {
+                if !is_free(&shift) {
                     wakes_at = wakes_at.min(self.tabu_until[shift.unit as usize]);
+                } else if least_change(shift.cost, [shift.load, -shift.load][side]) < best.change {
+                    let shifts = [0, 1].map(|at| (at == side).then_some(shift));
+                    consider(&mut best, shifts, shift.cost, shift.moved);
                 }
             }
         }
         for there in border.shifts[0].iter().filter(is_free).take(swaps) {
             for back in border.shifts[1].iter().filter(is_free).take(swaps) {
-                consider(
-                    &mut best,
-                    [Some(there), Some(back)],
-                    there.cost + back.cost,
-                    there.moved + back.moved,
-                );
+                let cost = there.cost + back.cost;
+                if least_change(cost, there.load - back.load) < best.change {
+                    consider(&mut best, [Some(there), Some(back)], cost, there.moved + back.moved);
+                }
             }
         }
         (best, wakes_at)
