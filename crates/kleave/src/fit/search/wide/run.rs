@@ -146,9 +146,13 @@ impl Search<'_> {
             cx.report("refining", number + 1, MAX_ROUNDS);
             if number >= 2 && found.excess > MAX_EXCESS {
                 return Ok(None);
-            } else if number > 0
-                && (self.options.tries == Some(1) || found.gain <= ROUND_GAIN * self.options.tol * found.mse)
-            {
+            }
+            // Limits take two rounds to come near enough for exact prices.
+            let is_enough = match self.options.tries {
+                Some(1) => number > 0 || self.limits.is_none(),
+                _ => number > 0 && found.gain <= ROUND_GAIN * self.options.tol * found.mse,
+            };
+            if is_enough {
                 break;
             }
         }
