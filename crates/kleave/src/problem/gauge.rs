@@ -223,6 +223,17 @@ impl Gauge {
         Ok(found)
     }
 
+    /// For each centre, the `count` nearest of them, itself included, as [`Gauge::nearest`] gives those.
+    pub fn neighbours(&self, cx: Context, centres: &Centres, count: usize) -> Result<Vec<u32>, Error> {
+        let found = match self.paths() {
+            Some(paths) => {
+                paths.neighbours(&Vec::from_iter(centres.points.iter().map(|&node| node as u32)), count)
+            }
+            None => self.nearest(cx, &centres.points, centres, &vec![0.0; centres.k()], count)?,
+        };
+        Ok(found.into_iter().map(|(_, centre)| centre).collect())
+    }
+
     /// The nearest centre of each point, or the first if it reaches none.
     pub fn owners(&self, cx: Context, points: &[f64], centres: &Centres) -> Result<Vec<u32>, Error> {
         if self.ground.is_none() {

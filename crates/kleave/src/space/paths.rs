@@ -205,6 +205,28 @@ impl Paths {
         })
     }
 
+    /// For each of a few `nodes`, the `count` nearest among them, as [`Paths::nearest`] gives those. A search
+    /// from each ends once it has met so many.
+    pub fn neighbours(&self, nodes: &[u32], count: usize) -> Vec<(f64, u32)> {
+        let mut places = FxHashMap::<_, Vec<u32>>::default();
+        nodes.iter().zip(0..).for_each(|(&node, place)| places.entry(node).or_default().push(place));
+        let around = |search: &mut Search| {
+            let (mut met, mut seen) = (Vec::<(f64, u32)>::new(), 0);
+            while met.get(count - 1).is_none_or(|last| search.horizon() <= last.0)
+                && search.step(self).is_some()
+            {
+                for node in &search.settled[std::mem::replace(&mut seen, search.settled.len())..] {
+                    let here = places.get(node).into_iter().flatten();
+                    met.extend(here.map(|&place| (search.distances[*node as usize], place)));
+                }
+            }
+            met.sort_unstable_by_key(|&(distance, place)| (distance.to_bits(), place));
+            met.resize(count, (f64::INFINITY, NONE));
+            met
+        };
+        nodes.iter().flat_map(|&node| self.search(node, around)).collect()
+    }
+
     /// If the searches have grown large, drops all but those from the `centres`.
     pub fn trim(&self, centres: impl Iterator<Item = u32>) {
         if self.held.load(Relaxed) > 2 * KEPT[0] + KEPT[1] * self.nodes() {
@@ -293,6 +315,10 @@ mod tests {
             }
             let sources =
                 Vec::from_iter((0..6).map(|_| (random.below(nodes) as u32, random.below(3) as f64)));
+            let few = Vec::from_iter(sources.iter().map(|source| source.0));
+            let by_one_search = paths.nearest(&Vec::from_iter(few.iter().map(|&node| (node, 0.0))), 3);
+            let of_few = few.iter().flat_map(|&node| &by_one_search[node as usize * 3..][..3]);
+            assert!(paths.neighbours(&few, 3).iter().eq(of_few));
             for (node, found) in (0..).zip(paths.nearest(&sources, 3).chunks(3)) {
                 let mut ranked =
                     Vec::from_iter(sources.iter().map(|source| between(source.0, node)).zip(0u32..));

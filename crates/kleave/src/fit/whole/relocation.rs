@@ -114,11 +114,11 @@ impl Descent<'_> {
         random: &mut Random,
     ) -> Result<Vec<Vec<usize>>, Error> {
         let k = members.len();
-        let near = self.problem.costs.gauge.nearest(cx, &centres.points, centres, &vec![0.0; k], size)?;
+        let near = self.problem.costs.gauge.neighbours(cx, centres, size)?;
         let (mut seeds, mut is_taken, mut tiles) = (Vec::from_iter(0..k), vec![false; k], Vec::new());
         random.shuffle(&mut seeds);
         for seed in seeds {
-            let tile = near[seed * size..][..size].iter().map(|near| near.1 as usize);
+            let tile = near[seed * size..][..size].iter().map(|&near| near as usize);
             let tile: Vec<_> = tile.filter(|&group| group < k).collect();
             let units: usize = tile.iter().map(|&group| members[group].len()).sum();
             if room > 0 && units > 0 && tile.iter().all(|&group| !is_taken[group]) {
