@@ -139,7 +139,7 @@ def _time(job: Job, single_threaded: bool) -> Reading:
     cpu_clock = time.thread_time if single_threaded else time.process_time
     walls: list[float] = []
     cpus: list[float] = []
-    # Reading a workload for the first time can take more memory than the job, so the peak starts anew.
+    # Reading a workload for the first time can take more memory than the job, so this resets VmHWM.
     Path("/proc/self/clear_refs").write_text("5")
     before, others, spent = memory_mb("VmRSS"), _others_seconds(), 0.0
     while spent < SLOW and (len(walls) < 5 or spent < 0.3):

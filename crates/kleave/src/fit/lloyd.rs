@@ -16,7 +16,7 @@ use crate::space::scan::MAX_DIMS;
 use crate::space::{PowerDiagram, squared};
 
 /// A single start on wide rows is asked for to save time, so it ends at this many times the tolerance.
-/// That costs under 0.5% of the squared error.
+/// On embeddings that costs up to about 0.5% of the squared error.
 const SINGLE_START: f64 = 10.0;
 
 /// How rows get their groups.

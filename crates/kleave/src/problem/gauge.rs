@@ -223,7 +223,7 @@ impl Gauge {
         Ok(found)
     }
 
-    /// For each centre, the `count` nearest of them, itself included, as [`Gauge::nearest`] gives those.
+    /// For each centre, the numbers of its `count` nearest centres, itself included, padded with [`NONE`].
     pub fn neighbours(&self, cx: Context, centres: &Centres, count: usize) -> Result<Vec<u32>, Error> {
         let found = match self.paths() {
             Some(paths) => {

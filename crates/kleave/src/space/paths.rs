@@ -205,8 +205,8 @@ impl Paths {
         })
     }
 
-    /// For each of a few `nodes`, the `count` nearest among them, as [`Paths::nearest`] gives those. A search
-    /// from each ends once it has met so many.
+    /// For each of `nodes`, its `count` nearest among them as (distance, place in `nodes`), nearest first
+    /// and padded with [`NONE`]. The search from each ends once it has met so many.
     pub fn neighbours(&self, nodes: &[u32], count: usize) -> Vec<(f64, u32)> {
         let mut places = FxHashMap::<_, Vec<u32>>::default();
         nodes.iter().zip(0..).for_each(|(&node, place)| places.entry(node).or_default().push(place));

@@ -227,7 +227,8 @@ impl Relaxation {
         let (units, is_first) = (&*problem.units, old.all.is_empty());
         // The flow starts again from the prices, and must not keep a unit beyond the radius for old times' sake.
         let carries_shares = extends || (limited_loads(problem).len() > 1 && problem.costs.reach.is_none());
-        // Among many groups, the best few candidates alone leave some cut off, and each takes a flow to find.
+        // Among many groups, the best few candidates alone can leave a group with no way in or out, and
+        // finding each such group costs a flow.
         let keeps_used =
             problem.k() > MANY_GROUPS && problem.costs.reach.is_none() && limited_loads(problem).len() == 1;
         let used =
