@@ -226,9 +226,11 @@ impl Gauge {
     /// For each centre, the numbers of its `count` nearest centres, itself included, padded with [`NONE`].
     pub fn neighbours(&self, cx: Context, centres: &Centres, count: usize) -> Result<Vec<u32>, Error> {
         let found = match self.paths() {
-            Some(paths) => {
-                paths.neighbours(&Vec::from_iter(centres.points.iter().map(|&node| node as u32)), count)
-            }
+            Some(paths) => paths.neighbours(
+                cx,
+                &Vec::from_iter(centres.points.iter().map(|&node| node as u32)),
+                count,
+            )?,
             None => self.nearest(cx, &centres.points, centres, &vec![0.0; centres.k()], count)?,
         };
         Ok(found.into_iter().map(|(_, centre)| centre).collect())

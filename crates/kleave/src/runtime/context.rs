@@ -1,5 +1,7 @@
 //! The machine that a fit runs on: its vector width, its threads and whoever is watching.
 
+use std::ops::Range;
+
 use fearless_simd::Level;
 use rayon::prelude::*;
 
@@ -9,6 +11,8 @@ use super::monitor::{Monitor, Progress};
 /// Below about this many arithmetic steps, starting threads costs more than they save.
 const THREADED_WORK: usize = 1 << 21;
 const MAX_THREADS: usize = 256;
+/// Waking a thread costs about as much as visiting this many points.
+const LEAST_PART: usize = 4096;
 
 /// None of this ever changes a result.
 #[derive(Clone, Copy)]
@@ -61,10 +65,31 @@ impl<'a> Context<'a> {
         job: impl Fn(T) -> Result<U, Error> + Sync + Send,
     ) -> Result<Vec<U>, Error> {
         if self.threads > 1 && items.len() > 1 {
-            items.into_par_iter().map(job).collect::<Vec<_>>().into_iter().collect()
+            self.each(items, job).into_iter().collect()
         } else {
             items.into_iter().map(job).collect()
         }
+    }
+
+    /// As [`Context::map`], for a job that cannot fail.
+    pub fn each<T: Send, U: Send>(self, items: Vec<T>, job: impl Fn(T) -> U + Sync + Send) -> Vec<U> {
+        if self.threads > 1 && items.len() > 1 {
+            items.into_par_iter().map(job).collect()
+        } else {
+            items.into_iter().map(job).collect()
+        }
+    }
+
+    /// How many of `count` small items each thread takes.
+    pub fn part_size(self, count: usize) -> usize {
+        count.div_ceil(self.threads).max(LEAST_PART)
+    }
+
+    /// Applies `job` to one part of `0..count` on each thread. What the results add up to must not
+    /// depend on where the parts end.
+    pub fn in_parts<U: Send>(self, count: usize, job: impl Fn(Range<usize>) -> U + Sync + Send) -> Vec<U> {
+        let size = self.part_size(count);
+        self.each((0..count).step_by(size).map(|first| first..count.min(first + size)).collect(), job)
     }
 
     pub fn proceed(self) -> Result<(), Error> {

@@ -8,6 +8,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::links::{Links, NONE};
+use crate::runtime::{Context, Error};
 
 /// The distances that are kept from nodes that are no centres: this many, and this many for each node.
 const KEPT: [usize; 2] = [2 << 20, 16];
@@ -207,7 +208,7 @@ impl Paths {
 
     /// For each of `nodes`, its `count` nearest among them as (distance, place in `nodes`), nearest first
     /// and padded with [`NONE`]. The search from each ends once it has met so many.
-    pub fn neighbours(&self, nodes: &[u32], count: usize) -> Vec<(f64, u32)> {
+    pub fn neighbours(&self, cx: Context, nodes: &[u32], count: usize) -> Result<Vec<(f64, u32)>, Error> {
         let mut places = FxHashMap::<_, Vec<u32>>::default();
         nodes.iter().zip(0..).for_each(|(&node, place)| places.entry(node).or_default().push(place));
         let around = |search: &mut Search| {
@@ -224,7 +225,7 @@ impl Paths {
             met.resize(count, (f64::INFINITY, NONE));
             met
         };
-        nodes.iter().flat_map(|&node| self.search(node, around)).collect()
+        Ok(cx.map(nodes.to_vec(), |node| cx.proceed().map(|()| self.search(node, around)))?.concat())
     }
 
     /// If the searches have grown large, drops all but those from the `centres`.
@@ -318,7 +319,7 @@ mod tests {
             let few = Vec::from_iter(sources.iter().map(|source| source.0));
             let by_one_search = paths.nearest(&Vec::from_iter(few.iter().map(|&node| (node, 0.0))), 3);
             let of_few = few.iter().flat_map(|&node| &by_one_search[node as usize * 3..][..3]);
-            assert!(paths.neighbours(&few, 3).iter().eq(of_few));
+            assert!(paths.neighbours(Context::serial(&()), &few, 3).unwrap().iter().eq(of_few));
             for (node, found) in (0..).zip(paths.nearest(&sources, 3).chunks(3)) {
                 let mut ranked =
                     Vec::from_iter(sources.iter().map(|source| between(source.0, node)).zip(0u32..));

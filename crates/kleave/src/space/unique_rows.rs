@@ -71,6 +71,7 @@ impl UniqueRows {
         }
         self.values.append(&mut other.values);
         self.copies.append(&mut other.copies);
+        drop(other);
         let mut order: Vec<_> = (0..self.len()).collect();
         // Both halves are in order already, which a stable sort finds.
         order.sort_by(|&a, &b| self.compare(a, b));

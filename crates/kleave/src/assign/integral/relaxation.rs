@@ -224,13 +224,12 @@ impl Relaxation {
     ) -> Result<bool, Error> {
         let (old, old_shares) =
             (std::mem::take(&mut self.division.candidates), std::mem::take(&mut self.division.shares));
-        let (units, is_first) = (&*problem.units, old.all.is_empty());
+        let (units, is_first, limited) = (&*problem.units, old.all.is_empty(), limited_loads(problem).len());
         // The flow starts again from the prices, and must not keep a unit beyond the radius for old times' sake.
-        let carries_shares = extends || (limited_loads(problem).len() > 1 && problem.costs.reach.is_none());
+        let carries_shares = extends || (limited > 1 && problem.costs.reach.is_none());
         // Among many groups, the best few candidates alone can leave a group with no way in or out, and
         // finding each such group costs a flow.
-        let keeps_used =
-            problem.k() > MANY_GROUPS && problem.costs.reach.is_none() && limited_loads(problem).len() == 1;
+        let keeps_used = problem.k() > MANY_GROUPS && problem.costs.reach.is_none() && limited == 1;
         let used =
             (keeps_used && !is_first && !carries_shares).then(|| UsedGroups::new(units, &old, &old_shares));
         let kept = |unit: usize, groups: &mut Vec<u32>| {
@@ -246,12 +245,7 @@ impl Relaxation {
             // Each further candidate takes a wider search, and few units of a large group lie at a corner.
             0 | 1 if problem.costs.gauge.paths().is_some() && units.len() > LARGE_GROUP * problem.k() => 2,
             // Without limits or rivals, a unit has no use for its second best.
-            _ if units.len() >= MANY_UNITS
-                && limited_loads(problem).is_empty()
-                && Self::is_integral(problem) =>
-            {
-                1
-            }
+            _ if units.len() >= MANY_UNITS && limited == 0 && Self::is_integral(problem) => 1,
             0 | 1 => SHORTLIST,
             _ => SHORTLIST + 2,
         };

@@ -3,9 +3,10 @@
 //! A thin weighted sample of the frozen rows, the *coreset*, comes along. Without it, a boundary that
 //! runs through sparse rows would use up its part of the active set, and the prices would overshoot.
 
+use std::ops::Range;
+
 use super::edges::{Edge, Edges};
-use super::flow::{Flow, ROUNDING};
-use super::warm_start::{MANY_GROUPS, retreat};
+use super::warm_start::MANY_GROUPS;
 use crate::numeric::{ClusterSums, FixedPoint, Values};
 use crate::problem::Limits;
 use crate::runtime::{Context, Error, vectorised};
@@ -15,17 +16,14 @@ use crate::space::{Multiplicity, PowerDiagram, UniqueRows, WIDE, ranks};
 /// A point that fills several groups gets this many edges for each. Its neighbours may fill as many,
 /// and without edges past theirs the prices overshoot.
 const HEAVY_EDGES: f64 = 4.0;
-/// A path this many times a usual cost, as across a sea, may have taken prices past an edge that is missing.
-const LONG_PATH: f64 = 16.0;
-/// It has, if this share of the points then have a better cell than their edges lead to.
-const OVERSHOT: f64 = 0.1;
 
 pub(crate) struct ActiveSet {
     /// The rows themselves, then the coreset.
     pub points: UniqueRows,
     /// Where the coreset begins.
     pub real: usize,
-    scanner: Scanner,
+    /// One for each thread, with the values that it covers.
+    scanners: Vec<(Scanner, Range<usize>)>,
     pub edges: Edges,
     /// Each point's best cell when the edges were last listed.
     pub homes: Vec<u32>,
@@ -56,7 +54,8 @@ impl ActiveSet {
         }
         points.values.append(&mut coreset.values);
         points.copies.append(&mut coreset.copies);
-        if cells.k() > MANY_GROUPS && cells.dims < WIDE {
+        let is_sorted = cells.k() > MANY_GROUPS && cells.dims < WIDE;
+        if is_sorted {
             // The flow reads a group's edges together, and among many points each would miss the cache.
             let (homes, mut order) = (owners(cx, &points.values, cells)?, Vec::from_iter(0..points.len()));
             order[..real].sort_by_key(|&point| homes[point]);
@@ -64,11 +63,15 @@ impl ActiveSet {
             wanted = order[real..].iter().map(|&point| wanted[point - real]).collect();
             points = points.select(&order);
         }
-        let scanner = Scanner::new(cx.level, Values::F64(&points.values), points.dims, cells.k());
+        let scanners = cx.in_parts(points.len(), |part| {
+            let span = part.start * points.dims..part.end * points.dims;
+            let k = cells.k().div_ceil(if is_sorted { points.len().div_ceil(part.len()) } else { 1 });
+            (Scanner::new(cx.level, Values::F64(&points.values[span.clone()]), points.dims, k), span)
+        });
         let mut active = Self {
             points,
             real,
-            scanner,
+            scanners,
             edges: Edges::default(),
             homes: Vec::new(),
             frozen: totals.clone(),
@@ -119,14 +122,8 @@ impl ActiveSet {
 
     /// Takes the points out of `totals`, where each was counted at its home.
     pub fn freeze(&mut self, cx: Context, fixed_point: &FixedPoint, totals: &ClusterSums) {
-        let mut rest = totals.clone();
-        vectorised!(
-            cx.level,
-            for (point, (copies, &home)) in self.points.copies.iter().zip(&self.homes).enumerate() {
-                rest.add(fixed_point, home as usize, self.points.row(point), -copies.mass());
-            }
-        );
-        self.frozen = rest;
+        let at_home = |point: usize| std::iter::once((self.homes[point], -self.points.copies[point].mass()));
+        self.frozen = self.add_to(cx, fixed_point, totals.clone(), at_home);
     }
 
     /// Follows a change in the order of the groups.
@@ -148,41 +145,21 @@ impl ActiveSet {
         Ok(())
     }
 
-    /// Adds edges for the points that have a cell which beats all of theirs, if more than a `share` of
-    /// them do. Returns whether that was so.
-    pub fn extend(
+    /// Returns each point's best few cells.
+    pub(super) fn find_homes(
         &mut self,
         cx: Context,
         cells: &PowerDiagram,
-        limits: &Limits,
-        share: f64,
-    ) -> Result<bool, Error> {
-        let lists = self.find_homes(cx, cells)?;
-        let is_beaten = |point: usize| {
-            let (edges, home) = (self.edges.of(point), self.homes[point]);
-            edges.iter().all(|edge| edge.group != home) && {
-                let least = cells.score(self.points.row(point), home as usize);
-                let beats = |cost: f64, price: f64| cost + price - least > ROUNDING * (cost + price.abs());
-                edges.iter().all(|edge| beats(edge.cost, cells.prices[edge.group as usize]))
-            }
-        };
-        let is_beaten = Vec::from_iter((0..lists.len()).map(is_beaten));
-        let is_needed =
-            is_beaten.iter().filter(|&&is_beaten| is_beaten).count() as f64 > share * lists.len() as f64;
-        if is_needed {
-            self.add_edges(cells, limits, &lists, |_| true, |point| is_beaten[point]);
-        }
-        Ok(is_needed)
-    }
-
-    /// Returns each point's best few cells.
-    fn find_homes(&mut self, cx: Context, cells: &PowerDiagram) -> Result<Vec<[u32; SHORTLIST]>, Error> {
-        let lists = self.scanner.shortlists(cx, Values::F64(&self.points.values), cells)?;
+    ) -> Result<Vec<[u32; SHORTLIST]>, Error> {
+        let lists = cx.map(self.scanners.iter().collect(), |(scanner, span)| {
+            scanner.shortlists(cx, Values::F64(&self.points.values[span.clone()]), cells)
+        })?;
+        let lists = lists.concat();
         self.homes = lists.iter().map(|list| list[0]).collect();
         Ok(lists)
     }
 
-    fn add_edges(
+    pub(super) fn add_edges(
         &mut self,
         cells: &PowerDiagram,
         limits: &Limits,
@@ -211,111 +188,42 @@ impl ActiveSet {
         });
     }
 
-    /// Finds the cheapest flow along the edges, adding some where groups would be cut off.
-    pub fn solve(
-        &mut self,
-        cx: Context,
-        flow: &mut Flow,
-        cells: &mut PowerDiagram,
-        limits: &Limits,
-    ) -> Result<(), Error> {
-        let mut overshot_from: Option<Vec<f64>> = None;
-        loop {
-            self.edges.measure(cx, &self.points, cells);
-            if let Some(earlier) = overshot_from {
-                retreat(
-                    &self.edges,
-                    &self.points.copies,
-                    &self.frozen.masses,
-                    limits,
-                    &earlier,
-                    &mut cells.prices,
-                );
-            }
-            let start = cells.prices.clone();
-            let closed = flow.solve(
-                cx,
-                &mut self.edges,
-                &self.points.copies,
-                &self.frozen.masses,
-                limits,
-                &mut cells.prices,
-            )?;
-            let is_far = cells.k() > MANY_GROUPS && flow.longest > LONG_PATH * self.edges.typical_cost();
-            overshot_from = (is_far && self.extend(cx, cells, limits, OVERSHOT)?).then_some(start);
-            match (closed.is_empty(), &overshot_from) {
-                (true, None) => return Ok(()),
-                (true, Some(_)) => continue,
-                (false, _) => flow.upset()?,
-            }
-            let mut exits = Vec::new();
-            for groups in closed {
-                exits.append(&mut self.find_exits(cx, cells, &groups)?);
-            }
-            if exits.is_empty() {
-                return Err(Error::Transport("the shards' rows changed during the fit".into()));
-            }
-            exits.sort_unstable_by(|a, b| b.cmp(a));
-            self.edges.rebuild(
-                self.points.len(),
-                cells.k(),
-                |_| true,
-                |point, groups| {
-                    while let Some((_, group)) = exits.pop_if(|exit| exit.0 == point) {
-                        groups.push(group);
-                    }
-                },
-            );
-        }
-    }
-
-    /// Lists, for each point in some groups, its best cell outside them.
-    fn find_exits(
-        &self,
-        cx: Context,
-        cells: &PowerDiagram,
-        groups: &[u32],
-    ) -> Result<Vec<(usize, u32)>, Error> {
-        let mut is_inside = vec![false; cells.k()];
-        groups.iter().for_each(|&group| is_inside[group as usize] = true);
-        let others: Vec<_> = (0..cells.k()).filter(|&group| !is_inside[group]).collect();
-        if others.is_empty() {
-            return Ok(Vec::new());
-        }
-        let held = self.edges.all.iter().filter(|edge| edge.flow > 0 && is_inside[edge.group as usize]);
-        let mut points: Vec<_> = held.map(|edge| edge.point as usize).collect();
-        points.dedup();
-        let values: Vec<_> = points.iter().flat_map(|&point| self.points.row(point)).copied().collect();
-        let labels = owners(cx, &values, &cells.select(&others))?;
-        Ok(points
-            .into_iter()
-            .zip(labels)
-            .map(|(point, label)| (point, others[label as usize] as u32))
-            .collect())
-    }
-
     /// The totals of all rows under the present flow.
     pub fn totals(&self, cx: Context, fixed_point: &FixedPoint) -> ClusterSums {
-        let mut totals = self.frozen.clone();
-        vectorised!(
-            cx.level,
-            for edge in &self.edges.all {
-                if edge.flow > 0 {
-                    totals.add(
-                        fixed_point,
-                        edge.group as usize,
-                        self.points.row(edge.point as usize),
-                        edge.flow,
-                    );
+        self.add_to(cx, fixed_point, self.frozen.clone(), |point| {
+            self.edges.of(point).iter().filter(|edge| edge.flow > 0).map(|edge| (edge.group, edge.flow))
+        })
+    }
+
+    /// Adds each point's `shares`, as (group, mass), to `totals`.
+    fn add_to<I: Iterator<Item = (u32, i64)>>(
+        &self,
+        cx: Context,
+        fixed_point: &FixedPoint,
+        mut totals: ClusterSums,
+        shares: impl Fn(usize) -> I + Sync,
+    ) -> ClusterSums {
+        let parts = cx.in_parts(self.points.len(), |part| {
+            let mut sums = ClusterSums::new(fixed_point, totals.masses.len());
+            vectorised!(
+                cx.level,
+                for point in part {
+                    for (group, mass) in shares(point) {
+                        sums.add(fixed_point, group as usize, self.points.row(point), mass);
+                    }
                 }
-            }
-        );
+            );
+            sums
+        });
+        parts.iter().for_each(|sums| totals.merge(sums));
         totals
     }
 
     /// The share of the points that have left their homes.
-    pub fn wear(&self) -> f64 {
+    pub fn wear(&self, cx: Context) -> f64 {
         let stays = |edge: &&Edge| (edge.flow > 0) & (edge.group == self.homes[edge.point as usize]);
-        1.0 - self.edges.all.iter().filter(stays).count() as f64 / self.homes.len().max(1) as f64
+        let counts =
+            cx.in_parts(self.homes.len(), |part| self.edges.of_all(part).iter().filter(stays).count());
+        1.0 - counts.iter().sum::<usize>() as f64 / self.homes.len().max(1) as f64
     }
 }

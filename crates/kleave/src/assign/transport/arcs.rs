@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::edges::Edges;
 use crate::numeric::sortable;
+use crate::runtime::Context;
 
 /// Stands for the edge at an end of a move that is a hub or the sink, and so has none.
 pub(super) const NO_EDGE: u32 = u32::MAX;
@@ -19,6 +20,8 @@ pub(super) const NO_EDGE: u32 = u32::MAX;
 const HUB_EDGES: usize = 16;
 /// The most moves that a queue keeps room for between two flows.
 const LONG_QUEUE: usize = 128;
+/// For a small group that loses a point or two, reading this many points again costs less than queues do.
+const RESCANS: usize = 160;
 
 /// Flow leaves one edge of a point for another.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,6 +48,8 @@ struct Node {
     leaving: Vec<Arc>,
     /// The edges that have gained flow since the moves were last put in their queues.
     arrivals: Vec<u32>,
+    /// How many more arrivals it may read again before it takes to queues.
+    rescans: usize,
 }
 
 #[derive(Default)]
@@ -77,7 +82,7 @@ impl Arcs {
     }
 
     /// Starts again from the present flow, reusing only memory.
-    pub fn rebuild(&mut self, k: usize, edges: &Edges, is_heavy: impl Fn(usize) -> bool) {
+    pub fn rebuild(&mut self, cx: Context, k: usize, edges: &Edges, is_heavy: impl Fn(usize) -> bool) {
         self.hubs = (0..edges.points() as u32)
             .filter(|&point| edges.span(point as usize).len() > HUB_EDGES && is_heavy(point as usize))
             .collect();
@@ -94,6 +99,7 @@ impl Arcs {
         for node in &mut self.nodes {
             node.leaving.clear();
             node.arrivals.clear();
+            node.rescans = RESCANS;
         }
         for (&point, node) in self.hubs.iter().zip(&mut self.nodes[k + 1..]) {
             node.leaving.extend(edges.span(point as usize).map(|to| {
@@ -101,23 +107,25 @@ impl Arcs {
                 Arc { target, queue: NO_EDGE, cost, from: NO_EDGE, to: to as u32 }
             }));
         }
-        for (edge, index) in edges.all.iter().zip(0..) {
-            if edge.flow > 0 {
-                self.nodes[edge.group as usize].arrivals.push(index);
+        let (nodes, hub_nodes) = (self.nodes.len(), &self.hub_nodes);
+        let size = (k * cx.part_size(edges.points())).div_ceil(edges.points().max(1));
+        cx.each(self.nodes[..k].chunks_mut(size).zip((0..).step_by(size)).collect(), |(groups, first)| {
+            for (edge, index) in edges.all.iter().zip(0..) {
+                if edge.flow > 0
+                    && let Some(group) = groups.get_mut((edge.group as usize).wrapping_sub(first))
+                {
+                    group.arrivals.push(index);
+                }
             }
-        }
-        for group in 0..k {
-            let arrivals = std::mem::take(&mut self.nodes[group].arrivals);
-            // Reading them all first lets the cache misses overlap.
-            std::hint::black_box(
-                arrivals
-                    .iter()
-                    .map(|&from| edges.span(edges.all[from as usize].point as usize).end)
-                    .sum::<usize>(),
-            );
-            arrivals.iter().for_each(|&from| self.offer(edges, from as usize));
-            self.nodes[group].arrivals = arrivals;
-        }
+            let mut places = vec![0; nodes];
+            for Node { leaving, arrivals, .. } in groups {
+                // Reading them all first lets the cache misses overlap.
+                let ends =
+                    arrivals.iter().map(|&from| edges.span(edges.all[from as usize].point as usize).end);
+                std::hint::black_box(ends.sum::<usize>());
+                arrivals.iter().for_each(|&from| Self::offer(hub_nodes, edges, from, leaving, &mut places));
+            }
+        });
     }
 
     /// Calls `visit` with the target of each move away from an edge, its cost, and its new edge.
@@ -142,11 +150,15 @@ impl Arcs {
 
     /// Lowers the arcs to the moves away from an edge. `places` must be those of its group.
     #[inline(always)]
-    fn offer(&mut self, edges: &Edges, from: usize) {
-        let (tail, from) = (edges.all[from].group, from as u32);
-        let arcs = &mut self.nodes[tail as usize].leaving;
-        Self::moves(&self.hub_nodes, edges, from as usize, |target, cost, to| {
-            let place = &mut self.places[target as usize];
+    fn offer(
+        hub_nodes: &FxHashMap<u32, u32>,
+        edges: &Edges,
+        from: u32,
+        arcs: &mut Vec<Arc>,
+        places: &mut [u32],
+    ) {
+        Self::moves(hub_nodes, edges, from as usize, |target, cost, to| {
+            let place = &mut places[target as usize];
             match arcs.get_mut(*place as usize).filter(|arc| arc.target == target) {
                 Some(arc) if cost < arc.cost => (arc.cost, arc.from, arc.to) = (cost, from, to),
                 Some(_) => {}
@@ -170,13 +182,21 @@ impl Arcs {
     pub fn open(&mut self, edges: &Edges, from: usize) {
         let group = edges.all[from].group as usize;
         self.take_in_hand(group);
-        self.offer(edges, from);
-        self.nodes[group].arrivals.push(from as u32);
+        let Node { leaving, arrivals, .. } = &mut self.nodes[group];
+        Self::offer(&self.hub_nodes, edges, from as u32, leaving, &mut self.places);
+        arrivals.push(from as u32);
     }
 
     /// Withdraws the moves away from an edge that has lost all its flow.
     pub fn close(&mut self, edges: &Edges, from: usize) {
         let group = edges.all[from].group as usize;
+        match self.nodes[group].rescans.checked_sub(self.nodes[group].arrivals.len()) {
+            Some(left) if left > 0 => {
+                self.nodes[group].rescans = left;
+                return self.rescan(edges, from);
+            }
+            _ => self.nodes[group].rescans = 0,
+        }
         self.queue_arrivals(edges, group);
         for arc in self.nodes[group].leaving.iter_mut().filter(|arc| arc.from as usize == from) {
             (arc.cost, arc.from) = (f64::INFINITY, NO_EDGE);
@@ -195,12 +215,26 @@ impl Arcs {
         }
     }
 
+    /// As [`Arcs::close`], for a group whose edges with flow are all still among its arrivals.
+    fn rescan(&mut self, edges: &Edges, from: usize) {
+        let group = edges.all[from].group as usize;
+        self.take_in_hand(group);
+        let Node { leaving, arrivals, .. } = &mut self.nodes[group];
+        for arc in leaving.iter_mut().filter(|arc| arc.from as usize == from) {
+            (arc.cost, arc.from) = (f64::INFINITY, NO_EDGE);
+        }
+        arrivals.retain(|&from| edges.all[from as usize].flow != 0);
+        arrivals
+            .iter()
+            .for_each(|&from| Self::offer(&self.hub_nodes, edges, from, leaving, &mut self.places));
+    }
+
     fn queue_arrivals(&mut self, edges: &Edges, group: usize) {
         if self.nodes[group].arrivals.is_empty() {
             return;
         }
         self.take_in_hand(group);
-        let Node { leaving, arrivals } = &mut self.nodes[group];
+        let Node { leaving, arrivals, .. } = &mut self.nodes[group];
         for from in arrivals.drain(..).filter(|&from| edges.all[from as usize].flow != 0) {
             Self::moves(&self.hub_nodes, edges, from as usize, |target, cost, to| {
                 let arc = &mut leaving[self.places[target as usize] as usize];

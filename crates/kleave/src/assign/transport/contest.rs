@@ -66,7 +66,7 @@ impl Contest {
         let (first, mut new_families) = (cells.prices.clone(), 0);
         for attempt in 0..ATTEMPTS {
             let offers = self.offers(cx, shards, fixed_point.weighing, cells)?;
-            if attempt == 0 && offers.excess(limits, &cells.prices) > MAX_EXCESS {
+            if attempt == 0 && offers.excess(cx, limits, &cells.prices) > MAX_EXCESS {
                 break;
             }
             let mut prices = cells.prices.clone();
@@ -118,7 +118,7 @@ impl Contest {
         found.rows.sort_unstable_by(|a, b| {
             a.hash.cmp(&b.hash).then_with(|| by_choices(a, b).unwrap_or(std::cmp::Ordering::Equal))
         });
-        let mut offers = Offers::new(found.decided);
+        let mut offers = Offers::new(found.decided, found.choices.len());
         for copies in found.rows.chunk_by(|a, b| a.hash == b.hash && choices(a) == choices(b)) {
             offers.push(copies.iter().map(|row| row.mass).sum(), choices(&copies[0]).iter().copied());
         }

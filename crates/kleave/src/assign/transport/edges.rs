@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::runtime::{Context, vectorised};
-use crate::space::{PowerDiagram, UniqueRows, squared};
+use crate::space::{Multiplicity, PowerDiagram, UniqueRows, squared};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Edge {
@@ -37,6 +37,61 @@ impl Edges {
         &self.all[self.span(point)]
     }
 
+    /// The edges of at least one point.
+    pub fn of_all(&self, points: Range<usize>) -> &[Edge] {
+        &self.all[self.span(points.start).start..self.span(points.end - 1).end]
+    }
+
+    /// The edges of a part of the points for each thread.
+    fn parts<'a>(cx: Context, mut rest: &'a mut [Edge], ends: &[u32]) -> Vec<&'a mut [Edge]> {
+        let mut start = 0;
+        let ends = ends.chunks(cx.part_size(ends.len())).filter_map(|ends| ends.last());
+        ends.filter_map(|&end| rest.split_off_mut(..(end - std::mem::replace(&mut start, end)) as usize))
+            .collect()
+    }
+
+    /// Puts every point at its least cost + price, and adds its mass to the `loads` of its groups.
+    /// Flow stays where it is unless its edge `is_beaten` by that least score.
+    pub fn seat(
+        &mut self,
+        cx: Context,
+        points: &[Multiplicity],
+        prices: &[f64],
+        is_beaten: impl Fn(&Edge, f64) -> bool + Sync,
+        loads: &mut [i64],
+    ) {
+        let (k, Self { all, ends }) = (loads.len(), self);
+        let found = cx.each(Self::parts(cx, all, ends), |mut rest| {
+            let mut loads = vec![0; k];
+            let mut start = rest[0].point.checked_sub(1).map_or(0, |before| ends[before as usize]);
+            while let Some(&Edge { point, .. }) = rest.first() {
+                let (end, mass) = (ends[point as usize], points[point as usize].mass());
+                let edges;
+                (edges, rest) = rest.split_at_mut((end - std::mem::replace(&mut start, end)) as usize);
+                let (mut best, mut least, mut placed) = (0, f64::INFINITY, 0);
+                for (index, edge) in edges.iter().enumerate() {
+                    let score = edge.cost + prices[edge.group as usize];
+                    (best, least) = if score < least { (index, score) } else { (best, least) };
+                }
+                if edges[best].flow != mass {
+                    for edge in edges.iter_mut().filter(|edge| edge.flow > 0) {
+                        if is_beaten(edge, least) {
+                            edge.flow = 0;
+                        }
+                        placed += edge.flow;
+                        loads[edge.group as usize] += edge.flow;
+                    }
+                    edges[best].flow += mass - placed;
+                }
+                loads[edges[best].group as usize] += mass - placed;
+            }
+            loads
+        });
+        for part in found {
+            loads.iter_mut().zip(part).for_each(|(load, more)| *load += more);
+        }
+    }
+
     /// Adds a point with edges to some groups, each at a cost.
     pub fn push_point(&mut self, offers: impl Iterator<Item = (u32, f64)>) {
         let point = self.ends.len() as u32;
@@ -46,10 +101,8 @@ impl Edges {
 
     #[inline(always)]
     pub fn least_score(&self, point: usize, prices: &[f64]) -> f64 {
-        self.of(point)
-            .iter()
-            .map(|edge| edge.cost + prices[edge.group as usize])
-            .fold(f64::INFINITY, f64::min)
+        let scores = self.of(point).iter().map(|edge| edge.cost + prices[edge.group as usize]);
+        scores.fold(f64::INFINITY, |least, score| if score < least { score } else { least })
     }
 
     /// How far a point's best edge is ahead of its next, and the groups of both.
@@ -110,11 +163,11 @@ impl Edges {
                 edge.cost = squared(row, &centres[edge.group as usize * dims..][..dims]);
             }
         }
-        match cells.dims {
-            2 => measure(&mut self.all, &points.values, &cells.centres, 2),
-            3 => measure(&mut self.all, &points.values, &cells.centres, 3),
-            dims => vectorised!(cx.level, measure(&mut self.all, &points.values, &cells.centres, dims)),
-        }
+        cx.each(Self::parts(cx, &mut self.all, &self.ends), |edges| match cells.dims {
+            2 => measure(edges, &points.values, &cells.centres, 2),
+            3 => measure(edges, &points.values, &cells.centres, 3),
+            dims => vectorised!(cx.level, measure(edges, &points.values, &cells.centres, dims)),
+        });
     }
 
     /// The scale against which rounding is judged: the median point's least cost, or else the least

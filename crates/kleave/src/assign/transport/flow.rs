@@ -10,7 +10,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::arcs::{Arcs, NO_EDGE};
-use super::edges::Edges;
+use super::edges::{Edge, Edges};
 use crate::problem::Limits;
 use crate::runtime::{Context, Error};
 use crate::space::Multiplicity;
@@ -21,6 +21,8 @@ pub(super) const ROUNDING: f64 = 1e-13;
 const SHEDDINGS: usize = 6;
 /// Further steps gain less than the paths that they save cost.
 const NEWTON_STEPS: usize = 3;
+/// So does a step after one that left more than this share of the misplaced mass.
+const NEWTON_GAIN: f64 = 0.6;
 /// A price this many times the costs beside it leaves their differences only seven digits.
 pub(super) const COARSE: f64 = 1e9;
 
@@ -45,6 +47,8 @@ struct Visit {
 pub(crate) struct Flow {
     /// How many more times it may run out of edges before a trial is given up as cancelled, if there is a limit.
     pub(super) patience: Option<usize>,
+    /// No path may be longer than this many typical costs, if there is a limit.
+    pub(super) longest_allowed: Option<f64>,
     pub(super) arcs: Arcs,
     pub(super) prices: Vec<f64>,
     /// What each group hands on to the sink.
@@ -54,6 +58,8 @@ pub(crate) struct Flow {
     touched: Vec<u32>,
     /// The length of the last path, as a guess at the next.
     last_horizon: f64,
+    /// The mean mass that a path of the last optimisation carried.
+    pub(super) mass_per_path: f64,
     /// The longest path of the last optimisation.
     pub(super) longest: f64,
     frontier: BinaryHeap<Reverse<(u64, u32)>>,
@@ -61,7 +67,7 @@ pub(crate) struct Flow {
 
 impl Flow {
     /// Improves `prices` and the flow until the limits are met, with `base` already in the groups.
-    /// Returns the sets of groups that hold too much and have no edge to any other.
+    /// Returns the sets of groups that hold too much and have no edge to any other, or only too long a path.
     pub fn solve(
         &mut self,
         cx: Context,
@@ -101,23 +107,26 @@ impl Flow {
         let k = limits.k();
         self.longest = 0.0;
         self.prices.truncate(k + 1);
-        self.seat(edges, points, base, typical);
+        self.seat(cx, edges, points, base, typical);
         for _ in 0..SHEDDINGS {
             if !self.shed(edges, limits) {
                 break;
             }
-            self.seat(edges, points, base, typical);
+            self.seat(cx, edges, points, base, typical);
         }
         self.hand_on(limits, typical);
+        let mut before = f64::INFINITY;
         for _ in 0..NEWTON_STEPS {
-            if !self.level(edges, points, base, limits) {
+            let is_working =
+                self.misplaced() < NEWTON_GAIN * std::mem::replace(&mut before, self.misplaced());
+            if !is_working || !self.level(cx, edges, points, base, limits) {
                 break;
             }
-            self.seat(edges, points, base, typical);
+            self.seat(cx, edges, points, base, typical);
             self.hand_on(limits, typical);
         }
         let total = base.iter().sum::<i64>() + points.iter().map(Multiplicity::mass).sum::<i64>();
-        self.arcs.rebuild(k, edges, |point| points[point].mass() > total / k as i64);
+        self.arcs.rebuild(cx, k, edges, |point| points[point].mass() > total / k as i64);
         for &hub in &self.arcs.hubs {
             let score = edges.least_score(hub as usize, &self.prices);
             self.prices.push(score);
@@ -128,18 +137,27 @@ impl Flow {
         self.touched.clear();
 
         let (mut closed, mut is_stuck) = (Vec::new(), vec![false; self.arcs.nodes()]);
+        let (excess, mut paths) = (0.5 * self.misplaced(), 0.0);
+        let farthest = self.longest_allowed.map_or(f64::INFINITY, |times| times * typical);
         for source in 0..=k {
             while self.excess[source] > 0 && !is_stuck[source] {
                 cx.proceed()?;
-                if let Some(target) = self.search(source, limits) {
+                if let Some(target) = self.search(source, limits, farthest) {
                     self.push(edges, source, target, limits);
+                    paths += 1.0;
                 } else {
                     self.touched.iter().for_each(|&node| is_stuck[node as usize] = true);
                     closed.push(self.touched.iter().copied().filter(|&node| node < k as u32).collect());
                 }
             }
         }
+        self.mass_per_path = excess / f64::max(paths, 1.0);
         Ok(closed)
+    }
+
+    /// What the groups hold beyond, or short of, what they hand on.
+    pub(super) fn misplaced(&self) -> f64 {
+        self.excess[..self.taken.len()].iter().map(|excess| excess.abs() as f64).sum()
     }
 
     /// Notes that the edges at hand were not enough, and gives up a trial in which that keeps happening.
@@ -149,30 +167,14 @@ impl Flow {
     }
 
     /// Puts every point at its least cost + price, leaving it where it is on a tie.
-    fn seat(&mut self, edges: &mut Edges, points: &[Multiplicity], base: &[i64], typical: f64) {
+    fn seat(&mut self, cx: Context, edges: &mut Edges, points: &[Multiplicity], base: &[i64], typical: f64) {
         self.excess.clear();
         self.excess.extend(base);
-        for (point, copies) in points.iter().enumerate() {
-            let span = edges.span(point);
-            let edges = &mut edges.all[span];
-            let (mut best, mut least, mut placed) = (0, f64::INFINITY, 0);
-            for (index, edge) in edges.iter().enumerate() {
-                let score = edge.cost + self.prices[edge.group as usize];
-                (best, least) = if score < least { (index, score) } else { (best, least) };
-            }
-            if edges[best].flow != copies.mass() {
-                for edge in edges.iter_mut().filter(|edge| edge.flow > 0) {
-                    let price = self.prices[edge.group as usize];
-                    if edge.cost + price - least > ROUNDING * (edge.cost + price.abs() + typical) {
-                        edge.flow = 0;
-                    }
-                    placed += edge.flow;
-                    self.excess[edge.group as usize] += edge.flow;
-                }
-                edges[best].flow += copies.mass() - placed;
-            }
-            self.excess[edges[best].group as usize] += copies.mass() - placed;
-        }
+        let is_beaten = |edge: &Edge, least: f64| {
+            let price = self.prices[edge.group as usize];
+            edge.cost + price - least > ROUNDING * (edge.cost + price.abs() + typical)
+        };
+        edges.seat(cx, points, &self.prices, is_beaten, &mut self.excess);
     }
 
     /// Moves the sink's price, if it must, to where the groups above it can be full and those below
@@ -219,7 +221,7 @@ impl Flow {
 
     /// Finds the nearest node that lacks mass, and raises the prices of all nearer ones to make the
     /// way there free.
-    fn search(&mut self, source: usize, limits: &Limits) -> Option<usize> {
+    fn search(&mut self, source: usize, limits: &Limits, farthest: f64) -> Option<usize> {
         let Self { arcs, prices, taken, excess, visits, touched, frontier, last_horizon, longest, .. } = self;
         let sink = taken.len();
         touched.drain(..).for_each(|node| visits[node as usize].distance = f64::INFINITY);
@@ -227,7 +229,7 @@ impl Flow {
         visits[source].distance = 0.0;
         touched.push(source as u32);
         frontier.push(Reverse((0, source as u32)));
-        let (mut target, mut horizon) = (None, f64::INFINITY);
+        let (mut target, mut horizon) = (None, farthest);
         while let Some(Reverse((bits, node))) = frontier.pop() {
             let (here, distance) = (node as usize, visits[node as usize].distance);
             if f64::from_bits(bits) >= horizon {

@@ -11,6 +11,7 @@
 
 mod active_set;
 mod arcs;
+mod column_generation;
 mod contest;
 mod edges;
 mod flow;

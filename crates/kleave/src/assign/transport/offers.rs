@@ -26,8 +26,8 @@ pub(crate) struct Offers {
     masses: Vec<i64>,
     /// Where each point's offers begin, and where the last one's end.
     starts: Vec<usize>,
-    groups: Vec<u32>,
-    costs: Vec<f64>,
+    /// Groups and costs.
+    all: Vec<(u32, f64)>,
 }
 
 /// What came of a set of offers.
@@ -41,38 +41,35 @@ pub(crate) struct Placement {
 }
 
 impl Offers {
-    pub fn new(decided: Vec<i64>) -> Self {
-        Self { decided, masses: Vec::new(), starts: vec![0], groups: Vec::new(), costs: Vec::new() }
+    /// With room for `count` offers.
+    pub fn new(decided: Vec<i64>, count: usize) -> Self {
+        Self { decided, masses: Vec::new(), starts: vec![0], all: Vec::with_capacity(count) }
     }
 
     /// Adds a point with at least one offer.
     pub fn push(&mut self, mass: i64, offers: impl Iterator<Item = (u32, f64)>) {
-        for (group, cost) in offers {
-            self.groups.push(group);
-            self.costs.push(cost);
-        }
+        self.all.extend(offers);
         self.masses.push(mass);
-        self.starts.push(self.groups.len());
+        self.starts.push(self.all.len());
     }
 
     #[inline(always)]
     fn of(&self, point: usize) -> impl Iterator<Item = (u32, f64)> + Clone {
-        let span = self.starts[point]..self.starts[point + 1];
-        self.groups[span.clone()].iter().copied().zip(self.costs[span].iter().copied())
+        self.all[self.starts[point]..self.starts[point + 1]].iter().copied()
     }
 
     /// Each point's least cost + price, and the group that offers it.
-    fn best(&self, prices: &[f64]) -> Vec<(f64, u32)> {
+    fn best(&self, cx: Context, prices: &[f64]) -> Vec<(f64, u32)> {
         let best = |point| {
             let scores = self.of(point).map(|(group, cost)| (cost + prices[group as usize], group));
             scores.fold((f64::INFINITY, 0), |best, score| if score.0 < best.0 { score } else { best })
         };
-        (0..self.masses.len()).map(best).collect()
+        cx.in_parts(self.masses.len(), |part| Vec::from_iter(part.map(best))).concat()
     }
 
     /// The share of all mass by which the groups miss their limits at these prices.
-    pub fn excess(&self, limits: &Limits, prices: &[f64]) -> f64 {
-        let loads = self.loads(&self.best(prices));
+    pub fn excess(&self, cx: Context, limits: &Limits, prices: &[f64]) -> f64 {
+        let loads = self.loads(&self.best(cx, prices));
         let excess: i64 = loads.iter().enumerate().map(|(group, &load)| limits.excess(group, load)).sum();
         excess as f64 / loads.iter().sum::<i64>() as f64
     }
@@ -85,20 +82,21 @@ impl Offers {
 
     /// Sets prices that meet the limits, or come as near as the offers allow, in the middle of their range.
     pub fn place(&self, cx: Context, limits: &Limits, prices: &mut [f64]) -> Result<Placement, Error> {
-        let (k, mut flow, mut best) = (limits.k(), Flow::default(), self.best(prices));
+        let (k, mut flow, mut best) = (limits.k(), Flow::default(), self.best(cx, prices));
         let (loads, lightest) = (self.loads(&best), self.masses.iter().copied().min().unwrap_or(1));
-        let quota = |group| {
-            QUOTA + 3 * self.costs.len().min((limits.excess(group, loads[group]) / lightest) as usize)
-        };
+        let quota =
+            |group| QUOTA + 3 * self.all.len().min((limits.excess(group, loads[group]) / lightest) as usize);
         let mut quotas: Vec<_> = (0..k).map(quota).collect();
         let (mut attempts, mut widenings) = (0, 0);
         loop {
-            let (mut edges, active, base) = self.select(prices, &best, &quotas);
+            let reaches = self.reaches(cx, prices, &best, &quotas);
+            let (mut edges, active, base) = self.select(cx, prices, &best, &reaches);
             let points =
                 active.iter().map(|&point| Multiplicity { hash: 0, each: 1, count: self.masses[point] });
             let (points, mut found): (Vec<_>, _) = (points.collect(), prices.to_vec());
             let cut_off = smaller_side(k, &flow.solve(cx, &mut edges, &points, &base, limits, &mut found)?);
-            if !cut_off.is_empty() && widenings < WIDENINGS {
+            let has_more = |&group: &u32| reaches[group as usize].iter().any(|reach| reach.is_finite());
+            if cut_off.iter().any(has_more) && widenings < WIDENINGS {
                 cut_off.iter().for_each(|&group| quotas[group as usize] *= WIDENING);
                 widenings += 1;
                 continue;
@@ -106,7 +104,7 @@ impl Offers {
                 flow.move_inside(limits, edges.typical_cost(), &mut found);
             }
             let (mut groups, next): (Vec<_>, _) =
-                (best.iter().map(|best| best.1).collect(), self.best(&found));
+                (best.iter().map(|best| best.1).collect(), self.best(cx, &found));
             // Alike groups fill their quotas with each other's points. If they lack mass together, their
             // prices then fall much too far, so they get more entries at the prices that there were.
             let movers = next.iter().zip(&groups).filter(|(new, old)| new.1 != **old).count();
@@ -136,28 +134,60 @@ impl Offers {
         }
     }
 
-    /// The edges that are among the cheapest exits from a group or entries to one, the points that
-    /// have any, and the mass of all others in each group.
-    fn select(&self, prices: &[f64], best: &[(f64, u32)], quotas: &[usize]) -> (Edges, Vec<usize>, Vec<i64>) {
-        let lead = |point: usize, (group, cost): (u32, f64)| cost + prices[group as usize] - best[point].0;
-        let cheapest = || quotas.iter().map(|&quota| Cheapest::new(quota)).collect::<Vec<_>>();
-        let (mut exits, mut entries) = (cheapest(), cheapest());
-        for (point, &(_, home)) in best.iter().enumerate() {
-            for offer in self.of(point).filter(|offer| offer.0 != home) {
-                exits[home as usize].offer(lead(point, offer));
-                entries[offer.0 as usize].offer(lead(point, offer));
+    /// A point's offers, with how much more each costs than its best.
+    #[inline(always)]
+    fn leads(
+        &self,
+        point: usize,
+        prices: &[f64],
+        best: f64,
+    ) -> impl Iterator<Item = (u32, f64, f64)> + Clone {
+        self.of(point).map(move |(group, cost)| (group, cost, cost + prices[group as usize] - best))
+    }
+
+    /// For each group, the leads within which it has its quota of exits, and of entries.
+    fn reaches(&self, cx: Context, prices: &[f64], best: &[(f64, u32)], quotas: &[usize]) -> Vec<[f64; 2]> {
+        let mut parts = cx.in_parts(best.len(), |part| {
+            let mut found = Vec::from_iter(quotas.iter().map(|&quota| [quota; 2].map(Cheapest::new)));
+            for (point, &(score, home)) in part.clone().zip(&best[part]) {
+                for (group, _, lead) in self.leads(point, prices, score).filter(|offer| offer.0 != home) {
+                    found[home as usize][0].offer(lead);
+                    found[group as usize][1].offer(lead);
+                }
             }
+            found
+        });
+        let Some(mut all) = parts.pop() else { return vec![[f64::INFINITY; 2]; quotas.len()] };
+        for part in parts {
+            all.as_flattened_mut()
+                .iter_mut()
+                .zip(part.into_flattened())
+                .for_each(|(all, more)| all.merge(more));
         }
-        let (mut edges, mut active, mut base) = (Edges::default(), Vec::new(), self.decided.clone());
-        for (point, &(_, home)) in best.iter().enumerate() {
-            let reach = |group: u32| exits[home as usize].reach.max(entries[group as usize].reach);
-            let near = self.of(point).filter(|&offer| lead(point, offer) <= reach(offer.0));
-            if near.clone().count() > 1 {
-                edges.push_point(near);
-                active.push(point);
-            } else {
-                base[home as usize] += self.masses[point];
-            }
+        all.into_iter().map(|sides| sides.map(|side| side.reach)).collect()
+    }
+
+    /// The edges within those reaches, the points that have any, and the mass of all others in each group.
+    fn select(
+        &self,
+        cx: Context,
+        prices: &[f64],
+        best: &[(f64, u32)],
+        reaches: &[[f64; 2]],
+    ) -> (Edges, Vec<usize>, Vec<i64>) {
+        let near = |point: usize| {
+            let (score, home) = best[point];
+            let leads = self.leads(point, prices, score);
+            leads.filter(move |&(group, _, lead)| {
+                (lead <= reaches[home as usize][0]) | (lead <= reaches[group as usize][1])
+            })
+        };
+        let is_active = |&point: &usize| near(point).count() > 1;
+        let active = cx.in_parts(best.len(), |part| Vec::from_iter(part.filter(is_active))).concat();
+        let (mut edges, mut base) = (Edges::default(), self.loads(best));
+        for &point in &active {
+            edges.push_point(near(point).map(|(group, cost, _)| (group, cost)));
+            base[best[point].1 as usize] -= self.masses[point];
         }
         (edges, active, base)
     }
@@ -183,13 +213,17 @@ struct Cheapest {
     quota: usize,
     /// Floats that are not negative sort as their bits do.
     kept: BinaryHeap<u64>,
-    /// The largest of them, once the quota is full.
+    /// The least of the others.
     reach: f64,
 }
 
 impl Cheapest {
     fn new(quota: usize) -> Self {
         Self { quota, kept: BinaryHeap::new(), reach: f64::INFINITY }
+    }
+
+    fn merge(&mut self, other: Self) {
+        other.kept.into_iter().map(f64::from_bits).chain([other.reach]).for_each(|lead| self.offer(lead));
     }
 
     #[inline(always)]

@@ -9,6 +9,9 @@ use crate::numeric::select_rows;
 use crate::runtime::{Context, vectorised};
 use crate::space::{PowerDiagram, squared};
 
+/// A lead below this share of a point's cost is a tie.
+const TIE: f64 = 1e-9;
+
 #[derive(Default)]
 pub(super) struct Pivots {
     /// The middle of each group's boundaries.
@@ -25,11 +28,20 @@ impl Pivots {
             let (lead, groups) = active.edges.lead(point, &cells.prices);
             (lead, point, groups.map(|group| group as usize))
         };
-        let gaps: Vec<_> = (0..active.real).step_by(stride).map(nearly).collect();
+        // The flow leaves the last point that it moved on a boundary, however far that is from all others.
+        let is_clear = |&(gap, point, _): &(f64, usize, _)| gap > TIE * active.edges.of(point)[0].cost;
+        let mut gaps: Vec<_> = (0..active.real).step_by(stride).map(nearly).filter(is_clear).collect();
         let mut probes: Vec<_> = gaps.iter().step_by(gaps.len() / 32 + 1).map(|gap| gap.0).collect();
         probes.sort_unstable_by(f64::total_cmp);
         let typical =
             probes.get(probes.len() / 2).copied().filter(|gap| *gap > 0.0 && gap.is_finite()).unwrap_or(1.0);
+        // A group that was far too small when the active set was gathered has few of its rows, or none.
+        let mut is_missed = vec![true; cells.k()];
+        gaps.iter().flat_map(|gap| gap.2).for_each(|group| is_missed[group] = false);
+        if is_missed.contains(&true) {
+            let held = active.edges.all.iter().filter(|edge| edge.flow > 0 && is_missed[edge.group as usize]);
+            gaps.extend(held.map(|edge| nearly(edge.point as usize)).filter(is_clear));
+        }
         let mut weights = vec![0.0; cells.k()];
         self.middles.clear();
         self.middles.resize(cells.centres.len(), 0.0);

@@ -160,7 +160,7 @@ impl Transportation {
         let (mut retries, mut attempt) = (0, 0);
         loop {
             active.solve(cx, &mut self.flow, cells, &self.limits)?;
-            let (wear, is_whole) = (active.wear(), active.is_whole());
+            let (wear, is_whole) = (active.wear(cx), active.is_whole());
             self.renewals += if wear > 0.5 { 2 } else { 0 };
             self.is_worn = wear > WORN;
             if retries < RETRIES && wear > UPSET && active.extend(cx, cells, &self.limits, 0.0)? {

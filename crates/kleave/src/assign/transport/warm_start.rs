@@ -5,10 +5,13 @@ use super::edges::{Edge, Edges};
 use super::flow::Flow;
 use super::newton::newton_step;
 use crate::problem::Limits;
+use crate::runtime::Context;
 use crate::space::Multiplicity;
 
-/// With fewer groups, paths are too short for a Newton step, or any other way of saving them, to pay.
+/// With fewer groups, paths are short, and most ways of saving them do not pay.
 pub(crate) const MANY_GROUPS: usize = 200;
+/// A Newton step pays if it saves a path for about this many of the edges that it reads.
+const EDGES_PER_PATH: usize = 500;
 
 /// Prices that were found on too few edges can be far past their mark. Now that there are more edges,
 /// this takes them back towards the `earlier` ones if that leaves less mass out of place.
@@ -66,33 +69,35 @@ impl Flow {
         is_raised
     }
 
-    /// Takes a Newton step where many groups have fixed sizes and much is out of place, unless it
+    /// Takes a Newton step where the groups have fixed sizes and much is out of place, unless it
     /// fails to raise the lower bound that prices give for the cost. Returns whether it did.
     pub(super) fn level(
         &mut self,
+        cx: Context,
         edges: &Edges,
         points: &[Multiplicity],
         base: &[i64],
         limits: &Limits,
     ) -> bool {
         let k = limits.k();
-        let misplaced: f64 = self.excess[..k].iter().map(|excess| excess.abs() as f64).sum();
-        let each = points.first().map_or(0, |point| point.each) as f64;
+        let each = self.mass_per_path.max(points.first().map_or(0, |point| point.each) as f64);
+        let few = if k < MANY_GROUPS { 4 * k } else { k.min(1000) };
         let is_fixed = || limits.min.iter().zip(&limits.max).all(|(min, max)| max - min <= 1 + max / 64);
-        if k < MANY_GROUPS || misplaced < each * k as f64 * f64::min(2.0, 2000.0 / k as f64) || !is_fixed() {
+        let paths = 0.5 * self.misplaced() / each;
+        if paths < few.max(edges.all.len() / EDGES_PER_PATH) as f64 || !is_fixed() {
             return false;
         }
         let bound = |prices: &[f64]| {
-            let least = |point: usize| edges.least_score(point, prices);
+            let least = |point: usize| points[point].mass() as f64 * edges.least_score(point, prices);
             let scores: f64 =
-                points.iter().enumerate().map(|(point, copies)| copies.mass() as f64 * least(point)).sum();
+                cx.in_parts(points.len(), |part| Vec::from_iter(part.map(least))).iter().flatten().sum();
             // What the groups hand on need not add up, so the mean price must not count.
             let (mean, surplus) = (prices[..k].iter().sum::<f64>() / k as f64, self.excess[k] as f64);
             scores
                 + (0..k).map(|group| prices[group] * (base[group] - self.taken[group]) as f64).sum::<f64>()
                 + mean * surplus
         };
-        let Some(change) = newton_step(edges, points, &self.prices, &self.excess[..k]) else {
+        let Some(change) = newton_step(cx, edges, points, &self.prices, &self.excess[..k]) else {
             return false;
         };
         let present = bound(&self.prices);

@@ -14,6 +14,9 @@ struct Swaps<'a> {
     partition: Partition<'a>,
     /// The means of the groups.
     cells: PowerDiagram,
+    /// Each row's squared distance from its group's mean, unless that has moved since.
+    own: Vec<f64>,
+    is_measured: Vec<bool>,
     /// Without limits, a swap gains nothing that moves do not.
     has_limits: bool,
 }
@@ -46,6 +49,8 @@ pub(super) fn swap_rows<'a>(
     let mut swaps = Swaps {
         partition: Partition::new(&problem, labels),
         cells: cells.clone(),
+        own: vec![0.0; rows.len()],
+        is_measured: vec![false; cells.k()],
         has_limits: limits.is_some(),
     };
     (0..cells.k()).for_each(|group| swaps.recentre(group));
@@ -55,6 +60,7 @@ pub(super) fn swap_rows<'a>(
 impl Swaps<'_> {
     #[inline(always)]
     fn recentre(&mut self, group: usize) {
+        self.is_measured[group] = false;
         if !self.partition.members(group).is_empty() {
             self.partition.mean(group, self.cells.centre_mut(group));
         }
@@ -107,6 +113,11 @@ impl Swaps<'_> {
             let (leaving, joining) = (size / (size - 1.0), other_size / (other_size + 1.0));
             standings[side].clear();
             let (home, away) = (&self.cells.centre(from)[..dims], &self.cells.centre(to)[..dims]);
+            if !std::mem::replace(&mut self.is_measured[from], true) {
+                for &unit in self.partition.members(from) {
+                    self.own[unit as usize] = squared(position(unit), home);
+                }
+            }
             let mut last = &[][..];
             for &unit in self.partition.members(from) {
                 let row = position(unit);
@@ -114,7 +125,7 @@ impl Swaps<'_> {
                 if self.has_limits && std::mem::replace(&mut last, row) == row {
                     continue;
                 }
-                let (own, other) = (squared(row, home), squared(row, away));
+                let (own, other) = (self.own[unit as usize], squared(row, away));
                 let change = joining * other - leaving * own + LEAST_GAIN * (own + other);
                 if may_move && change < best.0 {
                     best = (change, if side == 0 { [Some(unit), None] } else { [None, Some(unit)] });

@@ -157,8 +157,11 @@ impl Scanner {
 
 /// The best cell of each of some points, for a single use.
 pub(crate) fn owners(cx: Context, points: &[f64], cells: &PowerDiagram) -> Result<Vec<u32>, Error> {
-    let (values, mut owners) = (Values::F64(points), vec![0; points.len() / cells.dims]);
-    let scanner = Scanner::once(cx.level, values, cells.dims, cells.k());
-    scanner.label(cx, values, &Scan::new(cells, Goal::Best), &mut owners)?;
+    let (scan, mut owners) = (Scan::new(cells, Goal::Best), vec![0; points.len() / cells.dims]);
+    let size = cx.part_size(owners.len());
+    cx.map(points.chunks(size * cells.dims).zip(owners.chunks_mut(size)).collect(), |(points, owners)| {
+        let values = Values::F64(points);
+        Scanner::once(cx.level, values, cells.dims, cells.k()).label(cx, values, &scan, owners)
+    })?;
     Ok(owners)
 }

@@ -120,7 +120,7 @@ impl<'a> Hartigan<'a> {
     ) -> Result<(), Error> {
         self.measure(cx, 0..self.labels.len(), None)?;
         let place = |group: u32| self.multipliers[group as usize].groups.start as u32;
-        let mut offers = Offers::new(vec![0; limits.k()]);
+        let mut offers = Offers::new(vec![0; limits.k()], CANDIDATES * self.choices.len());
         // Farther than this, groups that are not candidates would be better.
         let (reach, before) = (0.5 * f64::from(self.lead), prices.to_vec());
         for (choices, point) in self.choices.iter().zip(self.points) {
