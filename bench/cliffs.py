@@ -5,7 +5,7 @@ from typing import Any
 
 from bench.measure import Trial
 from bench.results import Case, Cases
-from bench.scale import relative
+from bench.scale import bound_memory, relative
 
 TIMES, SECONDS = 10, 2
 """A fit on one thread may take this many times the plain one, or this long."""
@@ -13,7 +13,8 @@ TIMES, SECONDS = 10, 2
 
 def _beside_plain(workload: str, k: int, plain: str | None = None, **options: Any) -> Case:
     trial = Trial("balance", workload, k, {"n_jobs": 1, **options})
-    return partial(relative, trial, Trial("balance", plain or workload, k, {"n_jobs": 1}), TIMES, SECONDS)
+    base = Trial("balance", plain or workload, k, {"n_jobs": 1})
+    return lambda meter: bound_memory(relative(trial, base, TIMES, SECONDS, meter), meter(trial))
 
 
 CASES: Cases = {

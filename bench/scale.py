@@ -6,7 +6,7 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
-from bench.measure import Meter, Trial
+from bench.measure import Meter, Reading, Trial
 from bench.results import Case, Cases, Line, describe
 from bench.workloads import count
 
@@ -35,13 +35,17 @@ def relative(trial: Trial, base: Trial, most: float, floor: float, meter: Meter)
     return line
 
 
-def _memory(trial: Trial, meter: Meter) -> Line:
-    ours = meter(trial)
-    line = Line.of(_job(trial), trial, ours)
+def bound_memory(line: Line, ours: Reading) -> Line:
+    """A fit may add one copy of its input, 64 bytes a row and 100 MB."""
     allowed = ours.input_mb + 64 * ours.rows / 1e6 + 100
-    line.target = f"at most {allowed:,.0f} MB"
+    line.target = ", ".join(filter(None, [line.target, f"at most {allowed:,.0f} MB"]))
     line.require(ours.peak_mb <= allowed, "memory")
     return line
+
+
+def _memory(trial: Trial, meter: Meter) -> Line:
+    ours = meter(trial)
+    return bound_memory(Line.of(_job(trial), trial, ours), ours)
 
 
 def _within(trial: Trial, seconds: float | None, meter: Meter) -> Line:

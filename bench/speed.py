@@ -1,4 +1,4 @@
-"""Races against the peers: the speed targets, small data, and data that tuning never saw."""
+"""Races against the peers: the speed targets, small data, and other kinds of data."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

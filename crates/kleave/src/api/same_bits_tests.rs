@@ -156,6 +156,8 @@ fn other_shapes() -> Vec<Case> {
         (700, 9, 3, 6, Metric::Euclidean),
         (3000, 2, 1 << 30, 230, Metric::Euclidean),
         (3000, 2, 5, 210, Metric::Euclidean),
+        // Enough points for the threads to share the flow's passes.
+        (9000, 2, 150, 220, Metric::Euclidean),
         (10_500, 50, 7, 100, Metric::Euclidean),
         (10_500, 32, 1 << 30, 64, Metric::Cosine),
     ] {

@@ -100,17 +100,19 @@ fn rules_hold_among_many_weighted_groups() {
 /// Equal sizes with every row in its cheapest cell prove an assignment optimal, by duality.
 #[test]
 fn prices_prove_the_assignment_to_depots_across_seas() {
-    let ((points, _), (depots, _)) = (islands(3000, 1, 3), islands(300, 1, 4));
-    let depots = Vec::from_iter(depots.iter().zip(0..).map(|(x, place)| x + f64::from(place) / 1024.0));
-    let options = Options::new(Balance::default().fixed_centres(true)).k(300);
-    let fit = options.init(Init::Centres(depots.clone())).fit(&Data::new(&points, 2).unwrap()).unwrap();
-    assert_eq!(sizes(&fit, &[1.0; 3000]), [10.0; 300]);
-    for (point, &label) in points.chunks(2).zip(&fit.labels) {
-        let score = |group: usize| {
-            let [x, y] = [0, 1].map(|axis| point[axis] - depots[2 * group + axis]);
-            x * x + y * y + fit.model.prices()[group]
-        };
-        assert!(score(label as usize) <= (0..300).map(score).fold(f64::MAX, f64::min) + 0.01);
+    for (k, size, seed) in [(300, 10, 3), (300, 30, 5), (210, 4, 7), (40, 25, 9), (40, 500, 11)] {
+        let ((points, _), (depots, _)) = (islands(k * size, 1, seed), islands(k, 1, seed + 1));
+        let depots = Vec::from_iter(depots.iter().zip(0..).map(|(x, place)| x + f64::from(place) / 1024.0));
+        let options = Options::new(Balance::default().fixed_centres(true)).k(k);
+        let fit = options.init(Init::Centres(depots.clone())).fit(&Data::new(&points, 2).unwrap()).unwrap();
+        assert_eq!(sizes(&fit, &vec![1.0; k * size]), vec![size as f64; k]);
+        for (point, &label) in points.chunks(2).zip(&fit.labels) {
+            let score = |group: usize| {
+                let [x, y] = [0, 1].map(|axis| point[axis] - depots[2 * group + axis]);
+                x * x + y * y + fit.model.prices()[group]
+            };
+            assert!(score(label as usize) <= (0..k).map(score).fold(f64::MAX, f64::min) + 0.01);
+        }
     }
 }
 

@@ -65,6 +65,7 @@ impl ActiveSet {
         }
         let scanners = cx.in_parts(points.len(), |part| {
             let span = part.start * points.dims..part.end * points.dims;
+            // A part of the sorted points meets only its share of the cells.
             let k = cells.k().div_ceil(if is_sorted { points.len().div_ceil(part.len()) } else { 1 });
             (Scanner::new(cx.level, Values::F64(&points.values[span.clone()]), points.dims, k), span)
         });

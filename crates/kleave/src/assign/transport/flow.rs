@@ -49,6 +49,8 @@ pub(crate) struct Flow {
     pub(super) patience: Option<usize>,
     /// No path may be longer than this many typical costs, if there is a limit.
     pub(super) longest_allowed: Option<f64>,
+    /// The longest path of recent assignments, in typical costs.
+    pub(super) longest_of_late: f64,
     pub(super) arcs: Arcs,
     pub(super) prices: Vec<f64>,
     /// What each group hands on to the sink.
@@ -137,7 +139,7 @@ impl Flow {
         self.touched.clear();
 
         let (mut closed, mut is_stuck) = (Vec::new(), vec![false; self.arcs.nodes()]);
-        let (excess, mut paths) = (0.5 * self.misplaced(), 0.0);
+        let (misplaced, mut paths) = (self.misplaced(), 0.0);
         let farthest = self.longest_allowed.map_or(f64::INFINITY, |times| times * typical);
         for source in 0..=k {
             while self.excess[source] > 0 && !is_stuck[source] {
@@ -151,7 +153,7 @@ impl Flow {
                 }
             }
         }
-        self.mass_per_path = excess / f64::max(paths, 1.0);
+        self.mass_per_path = 0.5 * (misplaced - self.misplaced()) / f64::max(paths, 1.0);
         Ok(closed)
     }
 
@@ -160,7 +162,7 @@ impl Flow {
         self.excess[..self.taken.len()].iter().map(|excess| excess.abs() as f64).sum()
     }
 
-    /// Notes that the edges at hand were not enough, and gives up a trial in which that keeps happening.
+    /// Notes that the edges at hand were not enough, or led too far, and gives up a trial in which that keeps happening.
     pub(super) fn upset(&mut self) -> Result<(), Error> {
         self.patience = self.patience.map(|left| left.checked_sub(1).ok_or(Error::Cancelled)).transpose()?;
         Ok(())

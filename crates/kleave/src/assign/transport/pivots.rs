@@ -35,7 +35,7 @@ impl Pivots {
         probes.sort_unstable_by(f64::total_cmp);
         let typical =
             probes.get(probes.len() / 2).copied().filter(|gap| *gap > 0.0 && gap.is_finite()).unwrap_or(1.0);
-        // A group that was far too small when the active set was gathered has few of its rows, or none.
+        // A group that was far too small when the active set was gathered may hold only coreset points.
         let mut is_missed = vec![true; cells.k()];
         gaps.iter().flat_map(|gap| gap.2).for_each(|group| is_missed[group] = false);
         if is_missed.contains(&true) {
@@ -100,5 +100,38 @@ impl Pivots {
 
     pub fn forget(&mut self) {
         self.middles.clear();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::assign::transport::flow::Flow;
+    use crate::problem::Limits;
+    use crate::shards::Shards;
+    use crate::shards::queries::{Assign, Collect, Gaps, Statistics};
+
+    #[test]
+    fn a_far_group_that_holds_only_coreset_points_keeps_its_size_when_it_moves() {
+        let (cx, limits) = (Context::serial(&()), Limits::alike(3, 10_000, 10_000));
+        let (rows, masses) =
+            (Vec::from_iter((0..30_000).map(|row| f64::from(row) / 30_000.0)), vec![1; 30_000]);
+        let shards = &mut Shards::of_points(&rows, &masses, 1);
+        let fixed_point = &Statistics::gather(cx, shards).unwrap().fixed_point;
+        // The far cell is empty, so the rows that are gathered all lie between the other two.
+        let mut cells = PowerDiagram::free(vec![1.0 / 6.0, 0.5, 100.0], 1);
+        let (totals, bins) = shards.ask(cx, &Gaps(Assign::new(fixed_point, &cells))).unwrap();
+        let bins = bins.chunks(bins.len() / 3).map(|bins| Collect::bins_holding(bins, 200.0)).collect();
+        let query = Collect { pass: Assign::new(fixed_point, &cells), bins, last_layer: 4, mean_mass: 1 };
+        let layers = shards.ask(cx, &query).unwrap();
+        let mut active = ActiveSet::new(cx, layers, fixed_point, &cells, &limits, &totals).unwrap();
+        active.solve(cx, &mut Flow::default(), &mut cells, &limits).unwrap();
+
+        let mut pivots = Pivots::default();
+        pivots.locate(cx, &active, &cells);
+        cells.centres[2] = 90.0;
+        pivots.follow(&mut cells);
+        let held = rows.iter().filter(|&&row| cells.owner(&[row]) == 2).count();
+        assert!((9000..11_000).contains(&held), "{held}");
     }
 }
